@@ -11,7 +11,7 @@ from benchmarks.results import Results, Row
 from benchmarks.tools import Floor, Gpuprov, Peer, Tool
 from tests.lab import Host, Lab
 
-_SSH_LIBRARY = re.compile(r"\| +(fabric|paramiko)$", re.M)
+_SSH_LIBRARY = re.compile(r"\| +(paramiko)$", re.M)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -87,7 +87,7 @@ class _Rollout:
     def _load_libraries(self, batch: Sequence[Target]) -> None:
         """They are slow to load, and this thread would otherwise only wait for the hosts."""
         if not all(target.host.login.local for target in batch):
-            import_module("gpuprov.transport.ssh.network")
+            self.run.connector.network()
         if self._job.verifies and self.run.options.verify and not self.run.options.check:
             import_module("gpuprov.verify.runner")
 

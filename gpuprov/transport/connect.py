@@ -4,12 +4,14 @@ import os
 import threading
 from typing import TYPE_CHECKING
 
+from gpuprov.core.deferred import deferred
 from gpuprov.inventory.model import Host
 from gpuprov.transport import local
 from gpuprov.transport.attempt import Attempt, Attempts
 from gpuprov.transport.become import Account, root_shell
 from gpuprov.transport.prompter import Prompter, Questions
 from gpuprov.transport.shell import Shell
+from gpuprov.transport.ssh.carriers import tcp
 from gpuprov.transport.ssh.route import Routes
 
 if TYPE_CHECKING:
@@ -40,6 +42,17 @@ class Connector:
         attempt = self._attempts.begin()
         return attempt.run(lambda: self._open(attempt, host))
 
+    def network(self) -> "Network":
+        """The first call loads paramiko, which is slow."""
+        with self._lock:
+            if self._network is None:
+                # A third of that time, for a reader of ssh_config that is not used here.
+                with deferred("invoke"):
+                    from gpuprov.transport.ssh.network import Network
+
+                self._network = Network(self._attempts, self._questions, self._password)
+            return self._network
+
     def close(self) -> None:
         """End every shell and bastion connection, and every `open` or `run` that is waiting. Final."""
         self._attempts.close()
@@ -52,13 +65,9 @@ class Connector:
             shell.login_user = os.environ.get("SUDO_USER") or shell.login_user
             return shell
         hop = self._routes.to(host)
-        link = self._ssh().connect(attempt, hop, host.login.password)
+        # sshd gets ready while the library is still loading.
+        dialled = tcp(attempt, hop.endpoint) if hop.is_direct and self._network is None else None
+        with attempt.paused():
+            network = self.network()
+        link = network.connect(attempt, hop, host.login.password, dialled)
         return root_shell(attempt, link.launch, Account(link.user, host.name, password, self._questions))
-
-    def _ssh(self) -> "Network":
-        with self._lock:
-            if self._network is None:
-                from gpuprov.transport.ssh.network import Network  # Fabric takes 0.2 s to import.
-
-                self._network = Network(self._attempts, self._questions, self._password)
-            return self._network

@@ -2,7 +2,6 @@
 
 import socket
 
-import fabric
 import pytest
 
 from gpuprov import api
@@ -81,17 +80,6 @@ def test_a_silent_host_holds_up_nobody(lab, fleet):
         report = api.status(inventory, timeout=2)
 
     assert [result.status for result in report.hosts.values()] == ["unreachable", "ok", "ok", "ok"]
-
-
-def test_connections_share_no_configuration(lab, fleet, monkeypatch):
-    """Fabric rebuilds it at every write, and among 200 hosts another thread then finds it empty."""
-    seen, open_connection = [], fabric.Connection.open
-    monkeypatch.setattr(
-        fabric.Connection, "open", lambda self: seen.append(self.config) or open_connection(self)
-    )
-
-    assert api.status(lab.inventory(*fleet)).exit_code == 0
-    assert len(set(map(id, seen))) == len(fleet)
 
 
 def test_a_converged_run_costs_one_connection_and_few_round_trips(lab, fleet, monkeypatch):

@@ -88,7 +88,7 @@ from gpuprov.core.errors import UnreachableError
 from gpuprov.inventory.model import Host, Login
 from gpuprov.transport.connect import Connector
 print(Connector().open(Host("h", Login("h", local=True))).login_user)
-print({{"fabric", "paramiko", "cryptography"}} & set(sys.modules))
+print({{"paramiko", "cryptography"}} & set(sys.modules))
 try:
     Connector().open(Host("h", Login("127.0.0.1", {at(mute).port})))
 except UnreachableError as error:

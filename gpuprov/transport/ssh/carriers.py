@@ -1,4 +1,4 @@
-"""What an SSH connection can travel over: TCP, a ProxyCommand, or a tunnel through a bastion."""
+"""What an SSH connection can travel over: TCP or a ProxyCommand. They need no SSH library."""
 
 import os
 import signal
@@ -11,8 +11,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-
-import paramiko
 
 from gpuprov.core.errors import UnreachableError
 from gpuprov.transport.attempt import Attempt
@@ -93,37 +91,9 @@ def proxy_command(attempt: Attempt, endpoint: Endpoint) -> Carrier:
     return Carrier(ours, explain)
 
 
-def tunnel(attempt: Attempt, endpoint: Endpoint, bastion: Endpoint, transport: paramiko.Transport) -> Carrier:
-    attempt.expect(f"{bastion.alias} to connect to {endpoint}", endpoint.connect_timeout)
-    try:
-        channel = transport.open_channel("direct-tcpip", (endpoint.hostname, endpoint.port), ("127.0.0.1", 0))
-    except (paramiko.SSHException, EOFError, OSError) as error:
-        reason = last_words(getattr(error, "text", str(error))) or "the connection to it ended"
-        remedy = f"{CHECK_THE_HOST} The bastion must allow TCP forwarding."
-        message = f"the bastion {bastion.alias} cannot connect to {endpoint}: {reason}"
-        raise UnreachableError("unreachable", message, remedy) from error
-    sock = _Tunnel(channel)
-    attempt.own(sock.close)
-    return Carrier(sock)
-
-
-class _Tunnel:
-    """A channel that closes at once even when its bastion has stopped reading."""
-
-    def __init__(self, channel: paramiko.Channel) -> None:
-        self._channel = channel
-        self._closed = False
-        self.send, self.recv, self.settimeout = channel.send, channel.recv, channel.settimeout
-
-    def close(self) -> None:
-        if not self._closed:
-            self._closed = True
-            _in_background(self._channel.close)
-
-
-def _in_background(closer: Callable[[], object]) -> None:
+def in_background(closer: Callable[[], object], *harmless: type[Exception]) -> None:
     def close() -> None:
-        with suppress(OSError, EOFError, paramiko.SSHException):
+        with suppress(OSError, *harmless):
             closer()
 
     threading.Thread(target=close, name="gpuprov-close", daemon=True).start()
@@ -137,4 +107,4 @@ def _shut(sock: socket.socket) -> None:
 def _hang_up(process: "subprocess.Popen[bytes]") -> None:
     with suppress(OSError):
         os.killpg(process.pid, signal.SIGHUP)
-    _in_background(process.wait)
+    in_background(process.wait)

@@ -1,6 +1,7 @@
 """Asks OpenSSH what its configuration says about a host: `ssh -G` alone gets Include and Match right."""
 
 import getopt
+import os
 import re
 import shutil
 import subprocess
@@ -13,10 +14,13 @@ from gpuprov.transport.ssh.endpoint import Endpoint, account_home, config_error
 from gpuprov.transport.stream import last_words
 
 Flags = tuple[tuple[str, str], ...]
+_Options = dict[str, list[str]]
 
 _SSH_FLAGS = "1246AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:P:p:Q:R:S:W:w:"
 _FLAG_KEYWORDS = {"-i": "identityfile", "-J": "proxyjump", "-l": "user", "-p": "port"}
 _HOME_CONFIG = Path(__file__).with_name("home.ssh_config")
+_READING = re.compile(rb"^debug1: Reading configuration data ([^\r\n]*)", re.M)
+_CHATTER = re.compile(rb"^(debug[0-9]: |OpenSSH_).*\n", re.M)
 # Names end up in ProxyCommand and `Match exec`, which a shell reads.
 _UNSAFE_NAME = re.compile(r"""^-|[\s\x00-\x1f'"`$;&<>|(){}]""")
 
@@ -56,16 +60,16 @@ def resolve(destination: Destination, timeout: float) -> Endpoint:
         if not name or _UNSAFE_NAME.search(name):
             raise config_error(f"{name!r} is not a valid host or user name")
     ssh = shutil.which("ssh")
-    options = _ask_openssh(ssh, destination, timeout) if ssh else _read_flags(destination)
+    options, files = _ask_openssh(ssh, destination, timeout) if ssh else (_read_flags(destination), ())
     # ssh drops a key file that does not exist; keep it, so that a failed login can say so.
     missing = [file for file in destination.values("-i") if not Path(file).exists() and file[:1] != "~"]
     if missing:
         options["missingidentityfile"] = missing
-    return Endpoint(destination.name, options)
+    return Endpoint(destination.name, options, files=files)
 
 
-def _ask_openssh(ssh: str, destination: Destination, timeout: float) -> dict[str, list[str]]:
-    command = [ssh, "-G", "-T"]
+def _ask_openssh(ssh: str, destination: Destination, timeout: float) -> tuple[_Options, tuple[Path, ...]]:
+    command = [ssh, "-G", "-T", "-v"]
     if Path.home() != account_home() and not destination.values("-F"):
         command += ["-F", str(_HOME_CONFIG)]
     for flag, value in destination.flags:
@@ -79,21 +83,21 @@ def _ask_openssh(ssh: str, destination: Destination, timeout: float) -> dict[str
         raise config_error(message, "Check the `Match exec` commands in the SSH configuration.") from error
     except (OSError, ValueError) as error:
         raise config_error(f"cannot run {ssh}: {error}") from error
-    options: dict[str, list[str]] = {}
+    options: _Options = {}
     for line in done.stdout.decode(errors="surrogateescape").splitlines():
         keyword, _, value = line.partition(" ")
         options.setdefault(keyword, []).append(value)
     if done.returncode or "hostname" not in options:
-        raise config_error(f"ssh rejects its configuration: {last_words(done.stderr)}")
-    return options
+        raise config_error(f"ssh rejects its configuration: {last_words(_CHATTER.sub(b'', done.stderr))}")
+    return options, tuple(Path(os.fsdecode(name)) for name in dict.fromkeys(_READING.findall(done.stderr)))
 
 
-def _read_flags(destination: Destination) -> dict[str, list[str]]:
+def _read_flags(destination: Destination) -> _Options:
     """Without OpenSSH the flags are all there is. To skip a configuration file could mean the wrong host."""
     for file in destination.values("-F")[-1:] or [str(Path.home() / ".ssh/config")]:
         if Path(file).is_file():
             raise config_error(f"reading {file} needs the `ssh` program", "Install the OpenSSH client.")
-    options: dict[str, list[str]] = {}
+    options: _Options = {}
     for flag, value in destination.flags:
         keyword = _FLAG_KEYWORDS.get(flag)
         if flag == "-o" and (option := re.fullmatch(r'\s*(\w+)[\s=]+(?:"([^"]*)"|(.*))', value)):

@@ -34,6 +34,8 @@ class Endpoint:
     """Values by lower-case keyword, as `ssh -G` prints them."""
     inventory_name: str = ""
     """Empty for a bastion."""
+    files: tuple[Path, ...] = ()
+    """The configuration files that ssh says it has read."""
 
     def option(self, keyword: str, default: str = "") -> str:
         """An option's value; `none` counts as unset."""

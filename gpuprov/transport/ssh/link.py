@@ -1,9 +1,8 @@
-"""One checked and authenticated connection, made by Fabric."""
+"""One checked and authenticated connection."""
 
 from collections.abc import Callable
 from contextlib import suppress
 
-import fabric
 import paramiko
 from paramiko.ssh_exception import IncompatiblePeer
 
@@ -20,11 +19,10 @@ _BROKEN = (paramiko.SSHException, EOFError, OSError)
 
 
 class Link:
-    def __init__(self, endpoint: Endpoint, connection: fabric.Connection) -> None:
+    def __init__(self, endpoint: Endpoint, transport: paramiko.Transport) -> None:
         self.endpoint = endpoint
         self.user = endpoint.user
-        self.transport: paramiko.Transport = connection.transport
-        self._connection = connection  # paramiko closes a transport whose client is collected.
+        self.transport = transport
 
     def launch(self, command: str, *, terminal: bool) -> "ChannelStream":
         try:
@@ -74,16 +72,6 @@ class ChannelStream:
             self._channel.close()
 
 
-class _Policy(paramiko.MissingHostKeyPolicy):
-    """Fabric loads no known_hosts, so every key counts as missing and comes here."""
-
-    def __init__(self, verify: Callable[[], None]) -> None:
-        self._verify = verify
-
-    def missing_host_key(self, client: paramiko.SSHClient, hostname: str, key: paramiko.PKey) -> None:
-        self._verify()
-
-
 def establish(
     attempt: Attempt,
     endpoint: Endpoint,
@@ -115,23 +103,11 @@ def _handshake(
 ) -> Link:
     attempt.expect(f"{endpoint} to answer as an SSH server", endpoint.connect_timeout)
     wire.handshake_timeout = 2 * (endpoint.connect_timeout or attempt.timeout)  # The attempt keeps the time.
-    connection = fabric.Connection(
-        "host",  # Fabric would split a name at `@` and `:`.
-        user=endpoint.user,
-        port=endpoint.port,
-        # Lazy, so that Fabric reads neither ssh_config, which it gets wrong, nor a fabric.yml. Never shared:
-        # a connection writes to it, and another thread then finds it empty.
-        config=fabric.Config(lazy=True),
-        connect_kwargs={
-            "sock": wire.sock,
-            "transport_factory": lambda *_, **__: wire,
-            "auth_strategy": authenticator,
-        },
-    )
-    connection.host = endpoint.hostname
-    connection.client.set_missing_host_key_policy(_Policy(lambda: check.verify(attempt, wire.shown_key)))
-    connection.open()
-    return Link(endpoint, connection)
+    wire.start_client()
+    wire.get_remote_server_key()  # Raises where the exchange broke off at the last moment.
+    check.verify(attempt, wire.shown_key)
+    authenticator.authenticate(wire)
+    return Link(endpoint, wire)
 
 
 def _explain(endpoint: Endpoint, wire: Wire, carrier: Carrier, error: Exception) -> UnreachableError:

@@ -12,6 +12,7 @@ from gpuprov.transport.ssh.keyring import Keyring
 from gpuprov.transport.ssh.link import Link, establish
 from gpuprov.transport.ssh.route import Hop
 from gpuprov.transport.ssh.trust import KnownHosts
+from gpuprov.transport.ssh.tunnel import tunnel
 from gpuprov.transport.ssh.userauth import Credentials
 
 
@@ -32,16 +33,26 @@ class Network:
         self._known = KnownHosts()
         self._bastions: dict[Hop, _Bastion] = {}
 
-    def connect(self, attempt: Attempt, hop: Hop, password: str) -> Link:
-        return self._establish(attempt, hop, password or self._password, "")
+    def connect(self, attempt: Attempt, hop: Hop, password: str, dialled: carriers.Carrier | None) -> Link:
+        return self._establish(attempt, hop, password or self._password, "", dialled)
 
-    def _establish(self, attempt: Attempt, hop: Hop, password: str, password_scope: str) -> Link:
+    def _establish(
+        self,
+        attempt: Attempt,
+        hop: Hop,
+        password: str,
+        password_scope: str,
+        dialled: carriers.Carrier | None = None,
+    ) -> Link:
+        unused = [dialled] if dialled else []
+
+        def dial() -> carriers.Carrier:
+            return unused.pop() if unused else self._dial(attempt, hop)
+
         questions = None if hop.endpoint.enabled("batchmode") else self._questions
         credentials = Credentials(self._keyring, questions, password, password_scope)
         try:
-            return establish(
-                attempt, hop.endpoint, lambda: self._dial(attempt, hop), self._known, credentials
-            )
+            return establish(attempt, hop.endpoint, dial, self._known, credentials)
         except OSError as error:  # Out of descriptors or processes, most likely.
             message = f"cannot open a connection to {hop.endpoint}: {error}"
             raise UnreachableError("unreachable", message, "Lower --forks, or raise `ulimit -n`.") from error
@@ -58,7 +69,7 @@ class Network:
                 raise
             # OpenSSH itself may still get in, by Kerberos or through a ControlMaster.
             return carriers.proxy_command(attempt, hop.endpoint)
-        return carriers.tunnel(attempt, hop.endpoint, link.endpoint, link.transport)
+        return tunnel(attempt, hop.endpoint, link.endpoint, link.transport)
 
     def _shared_link(self, hop: Hop) -> Link:
         bastion = self._bastions.setdefault(hop, _Bastion())

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from gpuprov.core.errors import UnreachableError
 from gpuprov.inventory.model import Host
-from gpuprov.transport.ssh.config import Destination, destination_of, resolve, split_flags
+from gpuprov.transport.ssh.alike import Endpoints
+from gpuprov.transport.ssh.config import Destination, destination_of, split_flags
 from gpuprov.transport.ssh.endpoint import Endpoint, config_error
 
 _JUMP = re.compile(
@@ -23,12 +24,16 @@ class Hop:
     endpoint: Endpoint
     via: "Hop | None"
 
+    @property
+    def is_direct(self) -> bool:
+        return self.via is None and not self.endpoint.option("proxycommand")
+
 
 class Routes:
     """Hosts behind one bastion get the same Hop for it."""
 
     def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+        self._endpoints = Endpoints(timeout)
         self._lock = threading.RLock()
         self._bastions: dict[Destination, Hop] = {}
 
@@ -42,7 +47,7 @@ class Routes:
                 f"the jump hosts form a loop through {destination.name}",
                 "Set `ProxyJump none` for the first bastion in the SSH configuration.",
             )
-        endpoint = resolve(destination, self._timeout)
+        endpoint = self._endpoints.of(destination)
         if (bastion := _bastion_of(destination, endpoint)) is None:
             return Hop(endpoint, None)
         with self._lock:

@@ -1,4 +1,4 @@
-"""Decides whether a server's key is the right one. Fabric accepts any."""
+"""Decides whether a server's key is the right one."""
 
 import shlex
 import subprocess

@@ -76,7 +76,7 @@ class Authenticator:
         self._notes: list[str] = []
 
     def authenticate(self, transport: Wire) -> None:
-        """paramiko calls this once the host key has been checked."""
+        """Only once the host key has been checked."""
         self._wire = transport
         transport.post(MSG_SERVICE_REQUEST, blobs.strings("ssh-userauth"))
         number, message = self._exchange(MSG_USERAUTH_REQUEST, self._request("none"))
