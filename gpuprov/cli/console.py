@@ -1,19 +1,15 @@
 """Output. Whatever comes from a host or a user's file passes through `cell`, and is only ever text."""
 
-import json
 import sys
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
-from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
 from gpuprov.core.findings import Finding
 from gpuprov.core.redact import printable
-
-SCHEMA = 1
 
 
 @cache
@@ -28,10 +24,6 @@ def err() -> Console:
 
 def cell(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
-
-
-def print_json(document: Mapping[str, Any]) -> None:
-    sys.stdout.write(json.dumps({"schema": SCHEMA, **document}, indent=2) + "\n")
 
 
 def print_item(label: str, style: str, text: str, indent: int = 2, console: Console | None = None) -> None:

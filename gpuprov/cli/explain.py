@@ -14,7 +14,8 @@ from gpuprov.catalog.explanation import Explanation
 from gpuprov.catalog.hardware import label
 from gpuprov.catalog.model import Level
 from gpuprov.catalog.stack import Stack
-from gpuprov.cli.console import cell, out, print_findings, print_json
+from gpuprov.cli.console import cell, out, print_findings
+from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import json_option, setting_options
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import Finding

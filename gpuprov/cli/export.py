@@ -11,7 +11,8 @@ from typing import Any
 
 import click
 
-from gpuprov.cli.console import cell, err, print_findings, print_json
+from gpuprov.cli.console import cell, err, print_findings
+from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import Command, json_option, setting_options
 from gpuprov.core.errors import InputError
 from gpuprov.core.outfile import check_not_input, check_writable, write_bytes

@@ -1,4 +1,4 @@
-"""The commands that contact hosts."""
+"""The commands that contact hosts. What prints their results is loaded after the run, if it is needed."""
 
 import functools
 from collections.abc import Callable
@@ -10,16 +10,13 @@ import click
 
 from gpuprov.catalog.lockfile import HostLock, load_locks
 from gpuprov.cli import options as shared
-from gpuprov.cli.console import cell, err, print_findings, print_json
+from gpuprov.cli.json_output import print_json
 from gpuprov.cli.running import run_job
-from gpuprov.cli.status_table import print_status
-from gpuprov.cli.summary import print_summary
 from gpuprov.core.outfile import check_not_input, check_writable, write_text
 from gpuprov.fleet import jobs
 from gpuprov.fleet.options import Options
 from gpuprov.fleet.result import Report
 from gpuprov.verify.check import Check
-from gpuprov.verify.junit import junit_xml
 
 _READING = ("forks", "timeout")
 _PENDING = 3
@@ -59,6 +56,8 @@ class _Invocation:
                 check_not_input(path, [*self.selection.files, lock_file, *catalogs], flag)
         report = run_job(job, hosts, self.flags, self.options, self.passwords, verbose=self.verbose)
         if junit:
+            from gpuprov.verify.junit import junit_xml
+
             write_text(junit, junit_xml({name: _junit_checks(report, name) for name in report.hosts}))
         return report
 
@@ -66,6 +65,8 @@ class _Invocation:
         if self.as_json:
             print_json(report.to_json())
         else:
+            from gpuprov.cli.summary import print_summary
+
             print_summary(report, changes=self.options.check, checks=checks, verbose=self.verbose)
         return report.exit_code
 
@@ -133,6 +134,8 @@ def status(run: _Invocation) -> int:
     report = run.run(jobs.STATUS)
     if run.as_json:
         return run.finish(report)
+    from gpuprov.cli.status_table import print_status
+
     print_status(report, verbose=run.verbose)
     return report.exit_code
 
@@ -175,6 +178,8 @@ def lock(run: _Invocation, output: Path | None) -> int:
 
     Nothing is written unless every host has answered.
     """
+    from gpuprov.cli.console import cell, err, print_findings
+
     if run.as_json and not output:
         raise click.UsageError("with --json, the lock needs a file of its own: pass -o FILE")
     report = run.run(jobs.LOCK, output=output)

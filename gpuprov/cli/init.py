@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from gpuprov.cli.console import cell, out, print_json
+from gpuprov.cli.console import cell, out
+from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import json_option
 from gpuprov.core.errors import InputError
 from gpuprov.core.resources import TEMPLATES

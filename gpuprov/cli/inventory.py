@@ -9,7 +9,8 @@ import click
 
 from gpuprov.catalog.load import load_catalog
 from gpuprov.catalog.request import check_settings
-from gpuprov.cli.console import cell, err, out, print_json
+from gpuprov.cli.console import cell, err, out
+from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import HostSelection, host_options, json_option
 from gpuprov.core.errors import InputError
 from gpuprov.core.redact import without_credentials

@@ -71,7 +71,7 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Start-up makes many objects and no garbage.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     # A host's thread works for milliseconds between waits, and gains nothing from being interrupted.
     sys.setswitchinterval(0.05)
     try:
@@ -100,7 +100,8 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, code: int) -> NoReturn:
-    from gpuprov.cli.console import cell, err, print_json
+    from gpuprov.cli.console import cell, err
+    from gpuprov.cli.json_output import print_json
 
     if "--json" in sys.argv:
         print_json({"error": printable(message)})

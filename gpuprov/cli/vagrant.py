@@ -11,7 +11,8 @@ import click
 from gpuprov.catalog.load import load_catalog
 from gpuprov.catalog.lockfile import load_locks
 from gpuprov.cli import options as shared
-from gpuprov.cli.console import cell, err, out, print_findings, print_headline, print_item, print_json
+from gpuprov.cli.console import cell, err, out, print_findings, print_headline, print_item
+from gpuprov.cli.json_output import print_json
 from gpuprov.cli.progress import Progress
 from gpuprov.cli.summary import STYLES, describe_stack
 from gpuprov.core.errors import GpuprovError

@@ -10,7 +10,7 @@ from gpuprov.verify.check import Check
 
 
 def check_host(visit: Visit, settings: Settings, stack: Stack) -> None:
-    # Imported here: pytest is slow to load, and `plan` and `status` do without it.
+    # Imported here: `plan` and `status` do without testinfra.
     from gpuprov.verify.runner import run_checks
 
     result = visit.result

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, Protocol
 
-import pytest
 from testinfra.host import Host
 
 from gpuprov.core.runtime import call, library
 from gpuprov.steps.request import Context
 from gpuprov.verify.backend import in_login
 from gpuprov.verify.logins import LoginCommand
+from gpuprov.verify.outcomes import fail, skip
 
 
 @dataclass(frozen=True)
@@ -46,24 +46,24 @@ class PackageState:
             name, _, globs = spec.partition("=")
             version = self.versions.get(name)
             if version is None:
-                pytest.fail(f"{name} is not installed")
+                fail(f"{name} is not installed")
             if not any(fnmatchcase(version.rpartition(":")[2], glob) for glob in (globs or "*").split("|")):
-                pytest.fail(f"{name} is at {version}, not {globs}")
+                fail(f"{name} is at {version}, not {globs}")
 
     def assert_pinned(self, name: str) -> None:
         if not self.members.get(name):
-            pytest.fail("its packages are not pinned")
+            fail("its packages are not pinned")
         for package, version in self.members[name].items():
             if self.versions.get(package) != version:
-                pytest.fail(f"{package} was pinned at {version} and is {self.versions.get(package, 'gone')}")
+                fail(f"{package} was pinned at {version} and is {self.versions.get(package, 'gone')}")
             if package not in self.held or self.pins.get(package) != version:
-                pytest.fail(f"{package} is no longer pinned")
+                fail(f"{package} is no longer pinned")
 
 
 def skip_unless_wanted(wanted: Iterable[str], *prefixes: str) -> None:
     """A lock may describe a part of a stack, such as its runtime alone."""
     if not any(spec.startswith(prefixes) for spec in wanted):
-        pytest.skip(f"the locked packages include no {prefixes[0]}")
+        skip(f"the locked packages include no {prefixes[0]}")
 
 
 def user(host: Host, context: Context) -> str:
@@ -81,7 +81,7 @@ def login(host: Host, context: Context) -> Login:
 def _said_in_login(host: Host, context: Context, command: str) -> str:
     output = login(host, context)(command)
     if output.rc:
-        pytest.fail(f"no login shell for {user(host, context)}: {output.said}")
+        fail(f"no login shell for {user(host, context)}: {output.said}")
     return output.stdout.removesuffix("\n")
 
 
@@ -119,16 +119,16 @@ def skip_if_hidden(host: Host, context: Context) -> Callable[[str], None]:
     def check(device: str) -> None:
         """Only a cgroup denies root a device: Slurm does it to sessions outside a job."""
         if "not permitted" in host.run("true <%s", device).stderr:
-            pytest.skip(f"a cgroup hides {device} from this session; run `srun gpuprov verify --local`")
+            skip(f"a cgroup hides {device} from this session; run `srun gpuprov verify --local`")
 
     return check
 
 
 def gpus_ready(host: Host, context: Context) -> None:
     if context.reboot_reasons:
-        pytest.skip(f"a reboot is owed: {context.reboot_reasons[0]}")
+        skip(f"a reboot is owed: {context.reboot_reasons[0]}")
     if not context.stack.gpus:
-        pytest.skip("the host has no GPU")
+        skip("the host has no GPU")
 
 
 FIXTURES: Mapping[str, Callable[[Host, Context], Any]] = {

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import pytest
 from testinfra.host import Host
 
 from gpuprov.catalog.installed_nvidia import find_nvidia_driver, nvidia_names
@@ -13,13 +12,14 @@ from gpuprov.catalog.stack import Stack
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.verify.fixtures import PackageState
+from gpuprov.verify.outcomes import skip
 
 
 def test_packages_are_installed_and_pinned(stack: Stack, packages: PackageState) -> None:
     driver = stack.nvidia_driver
     assert driver, "the request has no NVIDIA driver"
     if not driver.members:
-        pytest.skip("the driver did not come from DKMS packages, so it is not pinned")
+        skip("the driver did not come from DKMS packages, so it is not pinned")
     packages.assert_installed(driver.packages)
     packages.assert_pinned("nvidia_driver")
 
@@ -27,7 +27,7 @@ def test_packages_are_installed_and_pinned(stack: Stack, packages: PackageState)
 def test_driver_is_of_the_requested_branch(stack: Stack, facts: Facts, settings: Settings) -> None:
     """A package's name and version can be those of one branch while it brings another."""
     if not stack.nvidia_driver or stack.nvidia_driver.mode != "dkms":
-        pytest.skip("the driver is kept as it is")
+        skip("the driver is kept as it is")
     branch = leading(stack.versions["nvidia_driver"], 1)
     found = find_nvidia_driver(facts, nvidia_names(facts), load_catalog(settings.catalog))
     assert found.branch == branch, f"{found.version or 'no driver'} is installed, and {branch} is asked for"
@@ -41,7 +41,7 @@ def test_service_is_running(
     host: Host, stack: Stack, gpus_ready: None, check_each: Callable[[str, Callable[[], None]], None]
 ) -> None:
     if not stack.nvidia_driver or not stack.nvidia_driver.services:
-        pytest.skip("the driver's services are not gpuprov's to change")
+        skip("the driver's services are not gpuprov's to change")
     for name in stack.nvidia_driver.services:
         check_each(name, partial(_assert_active, host, name))
 

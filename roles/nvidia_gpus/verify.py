@@ -3,23 +3,23 @@
 import re
 from collections.abc import Callable
 
-import pytest
 from testinfra.host import Host
 
 from gpuprov.catalog.stack import Stack
 from gpuprov.facts.model import Facts
 from gpuprov.verify.fixtures import Login
+from gpuprov.verify.outcomes import skip
 
 _VERSION = "/proc/driver/nvidia/version"
 
 
 def _require_driver(stack: Stack, facts: Facts) -> None:
     if not any(gpu.vendor == "nvidia" for gpu in stack.gpus):
-        pytest.skip("the host has no NVIDIA GPU")
+        skip("the host has no NVIDIA GPU")
     if facts.container and not facts.libraries.get("libcuda.so.1"):
-        pytest.skip("the driver is not passed into this container")
+        skip("the driver is not passed into this container")
     if not stack.nvidia_driver and _VERSION not in facts.files:
-        pytest.skip("no driver is loaded, and the driver is not gpuprov's to change")
+        skip("no driver is loaded, and the driver is not gpuprov's to change")
 
 
 def test_loaded_driver_agrees_with_its_libraries(
@@ -30,7 +30,7 @@ def test_loaded_driver_agrees_with_its_libraries(
     loaded = re.search(r"\s([0-9]{3,}\.[0-9.]+)\s", host.run("cat %s", _VERSION).stdout)
     assert loaded, "NVIDIA's module is not loaded; see `dmesg | grep -i nvidia`"
     if "/compat/" in library:
-        pytest.skip(f"{library} is a forward-compatibility library, whose version differs on purpose")
+        skip(f"{library} is a forward-compatibility library, whose version differs on purpose")
     assert library.endswith(f".so.{loaded[1]}"), (
         f"{loaded[1]} is loaded, and libcuda is {library or 'missing'}"
     )

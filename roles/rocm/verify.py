@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 
-import pytest
 from testinfra.host import Host
 
 from gpuprov.catalog.stack import Stack, Toolkit
 from gpuprov.facts.model import Facts
 from gpuprov.verify.fixtures import Login, PackageState, skip_unless_wanted
+from gpuprov.verify.outcomes import fail, skip
 
 
 def _rocm(stack: Stack) -> Toolkit:
@@ -35,7 +35,7 @@ def test_link_points_at_the_release(host: Host, stack: Stack) -> None:
     rocm = _rocm(stack)
     if host.run("test %s -ef %s", rocm.link, rocm.home).rc:
         target = host.run("readlink -e %s", rocm.link).stdout.strip()
-        pytest.fail(f"{rocm.link} leads to {target or 'nothing'}, not to {rocm.home}")
+        fail(f"{rocm.link} leads to {target or 'nothing'}, not to {rocm.home}")
 
 
 def test_variables_name_the_release(stack: Stack, login_environment: dict[str, str]) -> None:
@@ -59,13 +59,13 @@ def _require_device(stack: Stack, facts: Facts) -> int:
     """The number of AMD's cards."""
     cards = sum(gpu.vendor == "amd" for gpu in stack.gpus)
     if not cards:
-        pytest.skip("the host has no AMD GPU")
+        skip("the host has no AMD GPU")
     if "/dev/kfd" not in facts.device_groups:
         if facts.container:
-            pytest.skip("/dev/kfd is not passed into this container")
+            skip("/dev/kfd is not passed into this container")
         if not stack.amd_driver and "amdgpu" not in facts.modules:
-            pytest.skip("no driver is loaded, and the driver is not gpuprov's to change")
-        pytest.fail("there is no /dev/kfd: the driver has not loaded, or has rejected the card (see dmesg)")
+            skip("no driver is loaded, and the driver is not gpuprov's to change")
+        fail("there is no /dev/kfd: the driver has not loaded, or has rejected the card (see dmesg)")
     return cards
 
 
@@ -80,14 +80,12 @@ def test_ordinary_user_can_open_the_device(
     _require_device(stack, facts)
     users = [name for name in gpu_users if name != "root"]
     if not users:
-        pytest.skip("the login is root, and --users names nobody else")
+        skip("the login is root, and --users names nobody else")
     for name in users:
         if host.run("exec chroot --userspec=%s / test -r /dev/kfd -a -w /dev/kfd", name).rc:
             skip_if_hidden("/dev/kfd")
             device = host.file("/dev/kfd")
-            pytest.fail(
-                f"{name} cannot open /dev/kfd, which has group {device.group} and mode {device.mode:o}"
-            )
+            fail(f"{name} cannot open /dev/kfd, which has group {device.group} and mode {device.mode:o}")
 
 
 def test_rocminfo_sees_every_gpu(

@@ -7,7 +7,7 @@ import pytest
 from rich.console import Console
 
 from gpuprov.catalog.survey import survey
-from gpuprov.cli import console, progress, status_table, summary
+from gpuprov.cli import console, live_view, progress, status_table, summary
 from gpuprov.core.findings import blocker
 from gpuprov.fleet.result import HostResult, Report
 from gpuprov.verify.check import Check
@@ -17,7 +17,7 @@ from tests.catalog import hosts as h
 @pytest.fixture
 def terminal(monkeypatch):
     screen = Console(file=io.StringIO(), width=80, height=24, force_terminal=True, color_system=None)
-    for module in (console, progress, status_table, summary):
+    for module in (console, live_view, status_table, summary):
         for name in {"out", "err"} & vars(module).keys():
             monkeypatch.setattr(module, name, lambda: screen)
     return screen
@@ -31,7 +31,7 @@ def test_the_live_view_of_200_hosts_fits_the_screen(terminal):
         )
     view.on_result(HostResult("gpu001", "changed"))
 
-    terminal.print(view.view())
+    terminal.print(live_view.view(*view.state()))
 
     downloading, rehearsing, totals = terminal.file.getvalue().splitlines()
     assert downloading.split() == ["gpu[041-200]", "downloading", "(160):", "10%", "[=", "]"]

@@ -13,6 +13,7 @@ import pytest
 from gpuprov.catalog.stack import Gpu, Stack, Venv, Wheels
 from gpuprov.core.resources import ROLES
 from gpuprov.verify import fixtures
+from gpuprov.verify.outcomes import Skipped
 from tests.compute import cpu_gpu, prepare
 from tests.lab import cache, checkout
 
@@ -39,7 +40,7 @@ def outcomes(where, login, *vendors, frameworks=("torch",)):
     def check_each(name, function):
         try:
             found[name] = function()
-        except (AssertionError, pytest.skip.Exception) as error:
+        except (AssertionError, Skipped) as error:
             found[name] = f"{'' if isinstance(error, AssertionError) else 'skipped: '}{error}"
 
     stack = Stack(

@@ -2,16 +2,15 @@
 
 from types import SimpleNamespace
 
-import pytest
-
 from gpuprov.verify.fixtures import skip_if_hidden
+from gpuprov.verify.outcomes import Skipped
 
 
 def outcome(stderr):
     host = SimpleNamespace(run=lambda *_: SimpleNamespace(stderr=stderr))
     try:
         skip_if_hidden(host, None)("/dev/nvidia0")
-    except pytest.skip.Exception as skipped:
+    except Skipped as skipped:
         return str(skipped)
     return "goes on"
 
