@@ -13,11 +13,11 @@ from gpuprov.steps.transaction import any_of
 
 # Whatever --allow says, an export removes nothing and moves nobody's hold.
 _OVERRIDABLE = ("os-mismatch", "gpu-mismatch", "no-own-kernel", "secure-boot", "disk-space", "user-unknown")
-# An export removes nothing, and records no lock to roll back to.
+# An export removes nothing, records no lock to roll back to, and has no room for shortcuts.
 _UNUSED = frozenset(
     {"gp_pm_remove", "gp_prune", "gp_report_leftovers", "gp_remember_whole_stack", "gp_settle_records"}
     | {"gp_apt_set_purged_aside", "gp_apt_keep_dependents", "gp_apt_back_up_configuration"}
-    | {"gp_dnf_strike_purged"}
+    | {"gp_dnf_strike_purged", "gp_may_have_rival"}
 )
 
 

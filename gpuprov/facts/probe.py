@@ -12,7 +12,6 @@ _PROGRAMS = {"apt": "apt-get", "dnf": "dnf"}
 
 @once
 def probe_script(watch: Watch, venv: str = "") -> str:
-    sonames = "|".join(re.sub(r"[^\w-]", r"[\g<0>]", prefix) for prefix in watch.libraries)
     anywhere = [
         "gp_probe_system",
         "gp_probe_secure_boot",
@@ -23,9 +22,7 @@ def probe_script(watch: Watch, venv: str = "") -> str:
         call("gp_probe_logs", watch.kernel_log, watch.package_log),
         *([call("gp_probe_venv", venv)] if venv else []),
     ]
-    managed = (
-        f"gp_probe_packages\n{call('gp_probe_paths', sonames and f'^({sonames})')} {_globs(watch.paths)}"
-    )
+    managed = f"gp_probe_packages\n{call('gp_probe_paths', ' '.join(watch.libraries))} {_globs(watch.paths)}"
     common = "\n".join(anywhere)
     branches = "".join(
         f"if command -v {_PROGRAMS[manager]} >/dev/null; then\n"

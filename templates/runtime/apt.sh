@@ -1,11 +1,12 @@
 # shellcheck shell=sh
 # What apt and dpkg know of the host. The apt_*.sh files work with apt 1.6 and later.
 
+# gp_pm_state [RECORD...]
 gp_pm_state() {
-  set -- /etc/apt/preferences.d/gpuprov-*.pref
-  [ -f "$1" ] || set --
+  set -- /etc/apt/preferences.d/gpuprov-*.pref "$@"
+  [ -f "$1" ] || shift
   # shellcheck disable=SC2016 # dpkg's own variables
-  dpkg-query -W -f '${Status} ${binary:Package} ${Version}\n' | awk '
+  dpkg-query -W -f '${Status} ${binary:Package} ${Version}\n' | awk "$GP_AWK_RECORDED"'
     $1 == "Package:" { name = $2 }
     $1 == "Pin:" { version = $3 }
     $1 == "Pin-Priority:" && $2 > 1000 { print "pinned", name, version }
@@ -26,7 +27,14 @@ gp_pm_owners() {
     shift
     set -- "$@" -e "$gp_path" -e "${gp_path#/usr}"
   done
-  { cd /var/lib/dpkg/info && exec grep -HxF "$@" -- *.list; } | sed 's/^/@gp	owner	/; s/\(:[a-z0-9]*\)*\.list:/	/'
+  IFS='
+'
+  # shellcheck disable=SC2013 # IFS is a line break
+  for gp_line in $(cd /var/lib/dpkg/info && exec grep -HxF "$@" -- *.list); do
+    gp_name=${gp_line%%.list:/*}
+    gp_say owner "${gp_name%:*}" "${gp_line#"$gp_name".list:}"
+  done
+  unset IFS
 }
 
 # Prints "provides PACKAGE CAPABILITY" and "requires PACKAGE CAPABILITY".

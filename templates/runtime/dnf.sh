@@ -1,12 +1,14 @@
 # shellcheck shell=sh
 # The package manager's side of the runtime, for dnf 4. The rehearsal is in dnf_rehearsal.py.
 
+# gp_pm_state [RECORD...]
+# shellcheck disable=SC2120 # gp_state passes them
 gp_pm_state() {
   gp_lock_list
   {
     rpm -qa --qf 'installed %{NAME} %|EPOCH?{%{EPOCH}:}:{}|%{VERSION}-%{RELEASE}\n' | sort -k 2,2 -k 3,3V
     [ -z "$gp_locking" ] || cat "$gp_list" 2>/dev/null
-  } | awk '
+  } | awk "$GP_AWK_RECORDED"'
     $1 == "installed" { sub(/^0:/, "", $3); if ($2 != "gpg-pubkey") print $0, 1; next }
     /^# (BEGIN|END) gpuprov/ { ours = $2 == "BEGIN" }
     /^[^#! \t]/ {
@@ -20,7 +22,7 @@ gp_pm_state() {
       }
       print "held", name
       if (ours) print "pinned", name, version
-    }'
+    }' - "$@"
 }
 
 gp_lock_list() {

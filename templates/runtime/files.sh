@@ -22,8 +22,9 @@ gp_rewrite() {
   gp_backup "$gp_real" && gp_write "$gp_real" "$(stat -c %a "$gp_real")" "$(stat -c %u:%g "$gp_real")"
 }
 
+# For $(...) only.
 gp_attributes() {
-  stat -c '|%n|%a %U:%G|%n|%a %u:%g|' "$@"
+  exec stat -c '|%n|%a %U:%G|%n|%a %u:%g|' "$@"
 }
 
 # One process for all the tests that follow, where nothing changes between them.

@@ -90,24 +90,37 @@ gp_probe_kernels() {
   done
 }
 
-# gp_probe_paths LIBRARY_PATTERN PATH...
+# gp_probe_paths SONAME_PREFIXES PATH...
 gp_probe_paths() {
-  gp_libraries=
-  [ -z "$1" ] || gp_libraries=$(ldconfig -p | awk -v pattern="$1" '$1 ~ pattern && $2 ~ /64/ { print $1 "=" $NF }')
+  gp_prefixes=$1
   shift
   for gp_path; do
     shift
     [ -e "$gp_path" ] || [ -h "$gp_path" ] || continue
     set -- "$@" "$gp_path"
     gp_say path "$gp_path"
-    [ ! -h "$gp_path" ] || gp_say link "$gp_path" "$(readlink -m "$gp_path")"
+    [ -h "$gp_path" ] || continue
+    if cd -P "$gp_path"; then gp_say link "$gp_path" "$PWD" && cd /; else gp_say link "$gp_path" "$(readlink -m "$gp_path")"; fi
   done
+  gp_probe_libraries "$gp_prefixes"
   for gp_library in $gp_libraries; do
     gp_path=$(readlink -f "${gp_library#*=}")
     set -- "$@" "$gp_path"
     gp_say library "${gp_library%%=*}" "$gp_path"
   done
   [ $# = 0 ] || gp_pm_owners "$@"
+}
+
+# Sets gp_libraries to SONAME=PATH for the 64-bit libraries in the loader's cache that have these prefixes.
+gp_probe_libraries() {
+  gp_libraries='' gp_listing=${1:+$(ldconfig -p)}
+  for gp_prefix in $1; do
+    case $gp_listing in *"	$gp_prefix"*) ;; *) continue ;; esac
+    gp_libraries=$(printf '%s\n' "$gp_listing" | awk -v prefixes="$1" '
+      BEGIN { count = split(prefixes, prefix, " ") }
+      $2 ~ /64/ { for (i = 1; i <= count; i++) if (index($1, prefix[i]) == 1) { print $1 "=" $NF; next } }')
+    return
+  done
 }
 
 gp_probe_devices() {

@@ -22,7 +22,19 @@ gp_without_rivals() {
 }
 
 gp_has_no_rival() {
-  [ -z "$gp_urls$gp_parts" ] || gp_without_rivals "$1" >/dev/null
+  [ -z "$gp_urls$gp_parts" ] || ! gp_may_have_rival "$1" || gp_without_rivals "$1" >/dev/null
+}
+
+# Most files mention no rival at all, and built-ins see that sooner than awk can start.
+gp_may_have_rival() {
+  [ -r "$1" ] || return 0
+  case $gp_urls$gp_parts in *[*?[]*) return 0 ;; esac
+  while IFS= read -r gp_line || [ -n "$gp_line" ]; do
+    for gp_word in $gp_urls $gp_parts; do
+      case $gp_line in *"${gp_word%/}"*) return 0 ;; esac
+    done
+  done <"$1"
+  return 1
 }
 
 gp_test_sources() {

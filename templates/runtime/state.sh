@@ -12,13 +12,10 @@ gp_repository() {
 "
 }
 
-gp_records() {
-  set -- /var/lib/gpuprov/sets/*[!~]
-  [ ! -f "$1" ] || awk '{ set = FILENAME; sub(/.*\//, "", set); print "record", set, $0 }' "$@"
-}
-
 gp_state() {
-  gp_pm_state && gp_records
+  set -- /var/lib/gpuprov/sets/*[!~]
+  [ -f "$1" ] || shift
+  gp_pm_state "$@"
 }
 
 gp_rules() {
