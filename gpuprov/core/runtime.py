@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import cache
 from pathlib import Path
 
 from gpuprov.core.once import once
@@ -58,6 +59,7 @@ def _definitions(manager: str) -> dict[str, str]:
     return {name: text if name.startswith("GP_") else _unindent(text) for name, text in definitions.items()}
 
 
+@cache
 def _compact(path: Path) -> str:
     lines = [line for line in path.read_text().splitlines() if line.strip()[:1] not in ("", "#")]
     text = "".join(f"{line}\n" for line in lines)

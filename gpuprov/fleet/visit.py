@@ -88,8 +88,9 @@ class Visit:
     def probe(self) -> Facts:
         self._survey = None
         # The shell keeps the report: the tests then need not read the package database again.
-        script = probe_script(self.catalog.watch, self.settings.venv)
-        self.shell.define(f"GP_PROBED=$({call('eval', script)})")
+        self.shell.define(
+            f"GP_PROBED=$({call('eval', probe_script(self.catalog.watch, self.settings.venv))})"
+        )
         self.result.facts = parse_facts(self.shell.run('printf "%s\\n" "$GP_PROBED"').output)
         return self.result.facts
 

@@ -14,6 +14,8 @@ from gpuprov.steps.transaction import Lock, PackageSet, Transaction, merge
 RIVALS = 0
 """The index of the call that disables rival sources."""
 
+_VERBS = {"gp_plan": ("test", "show"), "gp_apply": ("test", "fix")}
+
 
 @dataclass(frozen=True)
 class Conditions:
@@ -49,9 +51,9 @@ class Program:
         arguments = transaction.rival_urls(staying_only=True), transaction.rival_parts(staying_only=True)
         return replace(self, calls=(replace(self.calls[RIVALS], arguments=arguments), *self.calls[1:]))
 
-    def functions(self) -> frozenset[str]:
+    def functions(self, verbs: Sequence[str] = ("test", "fix")) -> frozenset[str]:
         """Those that the runtime finds by their kind, not by a mention."""
-        return frozenset(f"gp_{verb}_{each.kind}" for each in self.calls for verb in ("test", "fix"))
+        return frozenset(f"gp_{verb}_{each.kind}" for each in self.calls for verb in verbs)
 
     def preamble(self) -> str:
         arch = f"GP_ARCH={shlex.quote(self.arch)}\n"
@@ -101,9 +103,9 @@ class Program:
     def standalone(self, body: str) -> str:
         """`body`, after all that it needs."""
         script = self.preamble() + body
-        shows = {f"gp_show_{each.kind}" for each in self.calls}
         roots = frozenset(name for name in mentioned(script) if not name.startswith("gp_value"))
-        return library(self.transaction.manager, roots | self.functions() | shows) + script
+        verbs = [verb for caller in roots & _VERBS.keys() for verb in _VERBS[caller]]
+        return library(self.transaction.manager, roots | self.functions(verbs)) + script
 
 
 def compile_steps(

@@ -29,9 +29,10 @@ gp_probe_system() {
   read -r gp_arch </proc/sys/kernel/arch && [ "$gp_arch" = x86_64 ] && [ -e /lib64/ld-linux-x86-64.so.2 ] || gp_arch=$(uname -m)
   gp_say arch "$gp_arch"
   if gp_in_container; then gp_say container; fi
-  for gp_file in /usr/bin/python3.*[0-9] /usr/bin/gcc-[0-9]* /usr/local/bin/python3.*[0-9] /usr/local/bin/gcc-[0-9]*; do
-    [ -x "$gp_file" ] || continue
+  # Each pattern costs a reading of the whole directory.
+  for gp_file in /usr/bin/[pg][yc][tc]* /usr/local/bin/[pg][yc][tc]*; do
     gp_name=${gp_file##*/}
+    case $gp_name in python3.*[0-9] | gcc-[0-9]*) [ -x "$gp_file" ] || continue ;; *) continue ;; esac
     gp_say program "$gp_name"
     # shellcheck disable=SC3013 # every sh has -ef
     [ ! "$gp_file" -ef "/usr/bin/${gp_name%[.-]*}" ] || gp_say default "/usr/bin/${gp_name%[.-]*}" "$gp_name"
