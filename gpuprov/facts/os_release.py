@@ -1,15 +1,15 @@
 """A host's os-release, read by `distro`."""
 
 import tempfile
-from functools import cache
 from pathlib import Path
 
 import distro
 
+from gpuprov.core.once import once
 from gpuprov.facts.model import OsRelease
 
 
-@cache
+@once
 def parse_os_release(text: str) -> OsRelease:
     # Without a root of its own, distro fills what is missing from the controller's files.
     with tempfile.TemporaryDirectory() as root:

@@ -49,5 +49,5 @@ class HostLog:
 
     def write(self, text: str) -> None:
         if self._path and text:
-            with suppress(OSError), self._path.open("a", encoding="utf-8") as file:
-                file.write(f"{time.strftime('%T')} {self.scrub(text).rstrip()}\n")
+            with suppress(OSError), self._path.open("ab", buffering=0) as file:
+                file.write(f"{time.strftime('%T')} {self.scrub(text).rstrip()}\n".encode())

@@ -13,7 +13,6 @@ from gpuprov.fleet.options import Options, parse_share
 from gpuprov.fleet.result import HostResult, Report
 from gpuprov.fleet.run import Run
 from gpuprov.fleet.targets import Target
-from gpuprov.steps.request import read_likely_roles
 from gpuprov.transport.connect import Connector
 
 
@@ -89,11 +88,8 @@ class _Rollout:
         """They are slow to load, and this thread would otherwise only wait for the hosts."""
         if not all(target.host.login.local for target in batch):
             self.run.connector.network()
-        if self._job.verifies:
-            import_module("gpuprov.steps.expand")
-            read_likely_roles(batch[0].settings)
-            if self.run.options.verify and not self.run.options.check:
-                import_module("gpuprov.verify.runner")
+        if self._job.verifies and self.run.options.verify and not self.run.options.check:
+            import_module("gpuprov.verify.runner")
 
     def _download_ahead(self, targets: Sequence[Target]) -> None:
         if self._job.prefetch and not self.run.options.check:

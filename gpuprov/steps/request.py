@@ -1,26 +1,19 @@
-"""From a resolved request to the roles that serve it, and to their Program.
-
-The reader of roles is imported on use: Jinja can load while the hosts are being connected to.
-"""
+"""From a resolved request to the roles that serve it, and to their Program."""
 
 from collections import ChainMap
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from gpuprov.catalog.demands import DRIVERS
 from gpuprov.catalog.stack import Stack
-from gpuprov.core.errors import InputError
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.steps.actions import Step
+from gpuprov.steps.expand import expand, try_out
 from gpuprov.steps.program import Conditions, Program, compile_steps
+from gpuprov.steps.roles import Role, built_in_roles, find_roles
 from gpuprov.steps.transaction import Lock
-
-if TYPE_CHECKING:
-    from gpuprov.steps.roles import Role
 
 _FROM_THE_HOST = ("stack", "facts", "gpu_users", "reboot_owed")
 
@@ -41,9 +34,7 @@ class Context:
         """The account under which checks run."""
         return next((name for name in self.users if name != "root"), "nobody")
 
-    def roles(self) -> tuple["Role", ...]:
-        from gpuprov.steps.roles import built_in_roles, find_roles
-
+    def roles(self) -> tuple[Role, ...]:
         # Whether a part of the stack suits this host is the resolver's to say, even where it was named.
         further = [
             name
@@ -58,11 +49,8 @@ class Context:
         return ChainMap(builtin, self.variables)  # type: ignore[arg-type]
 
 
-def check_roles(settings: Settings, variables: Mapping[str, Any]) -> tuple["Role", ...]:
+def check_roles(settings: Settings, variables: Mapping[str, Any]) -> tuple[Role, ...]:
     """The roles that the settings name. Raises the mistakes in them that show without a host."""
-    from gpuprov.steps.expand import try_out
-    from gpuprov.steps.roles import built_in_roles, find_roles
-
     scope = ChainMap({"settings": settings}, variables)  # type: ignore[arg-type]
     directories = [Path(each).expanduser() for each in settings.roles_path]
     replacements = [name for name in built_in_roles() if any((each / name).is_dir() for each in directories)]
@@ -72,20 +60,7 @@ def check_roles(settings: Settings, variables: Mapping[str, Any]) -> tuple["Role
     return roles
 
 
-def read_likely_roles(settings: Settings) -> None:
-    """Ahead of the hosts. A mistake in a role is for the host that needs it to report."""
-    from gpuprov.steps.roles import find_roles
-
-    for toolkit, driver in DRIVERS.items():
-        if getattr(settings, toolkit):
-            with suppress(InputError):
-                find_roles((driver, toolkit), settings.roles_path)
-
-
 def program_for(context: Context, conditions: Conditions, *, lock: Lock, update: bool = False) -> Program:
-    from gpuprov.steps.expand import expand
-    from gpuprov.steps.roles import find_roles
-
     scope = context.scope()
     leaving = [
         role

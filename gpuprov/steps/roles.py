@@ -68,7 +68,7 @@ def _check_notices(role: Role) -> None:
                 raise InputError(message, task.source.where("notify"))
 
 
-@cache
+@once
 def built_in_roles() -> list[str]:
     return sorted(path.parent.name for path in ROLES.glob("*/tasks"))
 

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from queue import SimpleQueue
 
 from gpuprov.core.errors import InputError, UnreachableError
 from gpuprov.transport.attempt import interrupted
@@ -30,6 +31,8 @@ class FramedShell:
         self._pending = [SURVIVE_SIGNALS]
         self._busy = threading.Lock()
         self._closed = False
+        self._outbox: SimpleQueue[bytes] = SimpleQueue()
+        threading.Thread(target=self._send_all, name="gpuprov-send", daemon=True).start()
 
     def define(self, script: str) -> None:
         # `command` keeps a syntax error from ending the shell; a `set -e` left on would end it later.
@@ -61,6 +64,7 @@ class FramedShell:
     def abandon(self) -> None:
         """Hang up without waiting."""
         self._closed = True
+        self._outbox.put(b"")
         self._release()
 
     def _exchange(self, command: str, silence: float, on_line: Callable[[str], None] | None) -> Completed:
@@ -82,14 +86,13 @@ class FramedShell:
                 return completed
 
     def _post(self, text: str) -> None:
-        """Send from another thread, because a host that has stopped reading must still time out."""
-        data = text.encode(errors="surrogateescape")
+        self._outbox.put(text.encode(errors="surrogateescape"))
 
-        def send() -> None:
-            with suppress(OSError):  # The reader reports the broken link.
+    def _send_all(self) -> None:
+        """In a thread of its own, because a host that has stopped reading must still time out."""
+        with suppress(OSError):  # The reader reports the broken link.
+            for data in iter(self._outbox.get, b""):
                 self._stream.send(data)
-
-        threading.Thread(target=send, name="gpuprov-send", daemon=True).start()
 
     def _receive(self, silence: float) -> bytes:
         try:

@@ -7,6 +7,7 @@ import re
 import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from gpuprov.core.errors import UnreachableError
@@ -18,6 +19,7 @@ def config_error(message: str, remedy: str = "") -> UnreachableError:
     return UnreachableError("ssh-config", message, remedy)
 
 
+@cache
 def account_home() -> Path:
     """Where OpenSSH looks for .ssh, whatever $HOME says."""
     try:

@@ -102,7 +102,6 @@ def _handshake(
     attempt: Attempt, endpoint: Endpoint, wire: Wire, check: HostKeyCheck, authenticator: Authenticator
 ) -> Link:
     attempt.expect(f"{endpoint} to answer as an SSH server", endpoint.connect_timeout)
-    wire.handshake_timeout = 2 * (endpoint.connect_timeout or attempt.timeout)  # The attempt keeps the time.
     wire.start_client()
     wire.get_remote_server_key()  # Raises where the exchange broke off at the last moment.
     check.verify(attempt, wire.shown_key)

@@ -57,6 +57,22 @@ class _Inbox:
         self.replies.put(None)
 
 
+class _ReadAhead:
+    """paramiko reads each packet in pieces, and every read hands the interpreter to another thread."""
+
+    def __init__(self, sock: socket.socket) -> None:
+        self._sock = sock
+        self._unread = memoryview(b"")
+
+    def recv(self, size: int) -> bytes:
+        self._unread = self._unread or memoryview(self._sock.recv(1 << 16))
+        piece, self._unread = self._unread[:size], self._unread[size:]
+        return bytes(piece)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sock, name)
+
+
 class Wire(_Base):  # type: ignore[misc]
     # paramiko wakes ten times a second to see whether it was closed; here closing wakes it.
     _active_check_timeout = None
@@ -69,7 +85,9 @@ class Wire(_Base):  # type: ignore[misc]
     def __init__(
         self, sock: socket.socket, endpoint: Endpoint, order_host_keys: Callable[[list[str]], list[str]]
     ) -> None:
-        super().__init__(sock)
+        super().__init__(_ReadAhead(sock))
+        # That would start a thread to keep the time, which the caller does.
+        self.packetizer.start_handshake = lambda timeout: None
         self.shown_key = b""
         self.parting_words = ""
         self.auth_handler = self._inbox = _Inbox()
@@ -104,7 +122,6 @@ class Wire(_Base):  # type: ignore[misc]
             super().run()
         finally:
             self._inbox.abort()
-            self.packetizer.complete_handshake()
 
     def _verify_key(self, host_key: bytes, sig: bytes) -> None:
         super()._verify_key(host_key, sig)
