@@ -17,7 +17,7 @@ _OVERRIDABLE = ("os-mismatch", "gpu-mismatch", "no-own-kernel", "secure-boot", "
 _UNUSED = frozenset(
     {"gp_pm_remove", "gp_prune", "gp_report_leftovers", "gp_remember_whole_stack", "gp_settle_records"}
     | {"gp_apt_set_purged_aside", "gp_apt_keep_dependents", "gp_apt_back_up_configuration"}
-    | {"gp_dnf_strike_purged", "gp_may_have_rival"}
+    | {"gp_dnf_strike_purged", "gp_may_have_rival", "gp_apt_update_together"}
 )
 
 

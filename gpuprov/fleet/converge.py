@@ -118,6 +118,6 @@ def _commit(visit: Visit, plan: Plan, rehearsal: Rehearsal) -> bool:
     visit.phase("confirming")
     visit.probe()
     tests = run_tests(visit, program, confirming=True)
-    if undone := [*tests.texts("packages"), *(program.calls[i].step.title for i in pending(tests, program))]:
+    if undone := [*tests.block("packages"), *(program.calls[i].step.title for i in pending(tests, program))]:
         raise HostError("step-failed", f"still not as asked after the change: {'; '.join(undone)}")
     return True

@@ -58,7 +58,7 @@ def make_plan(visit: Visit, goal: Goal) -> Plan | None:
     tests = run_tests(visit, program)
     result.findings += dict.fromkeys(refusal(code, message) for code, message in tests.rows("problem", 2))
     plan = Plan(Converged(goal, stack, program))
-    if "packages" in tests or pending(tests, program):
+    if tests.block("packages") or pending(tests, program):
         try:
             plan = _rehearsed(visit, plan, tests)
         except RehearsalError as error:
@@ -98,7 +98,7 @@ def _left_out_of_lock(goal: Goal, stack: Stack, facts: Facts) -> list[Finding]:
 def _rehearsed(visit: Visit, plan: Plan, tests: Frames) -> Plan:
     result, facts, program = visit.result, visit.facts, plan.converged.program
     needs_a_key = any(program.calls[index].kind == "key" for index in pending(tests, program))
-    unmet = any(text.startswith("unmet") for text in tests.texts("packages"))
+    unmet = any(text.startswith("unmet") for text in tests.block("packages"))
     rehearsal = rehearse(visit, program, solve=needs_a_key or unmet)
     steps = step_changes(tests, rehearsal)
     result.packages = package_changes(rehearsal, facts)

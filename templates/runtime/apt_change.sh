@@ -14,8 +14,9 @@ gp_apt_qualify() {
 }
 
 gp_apt_select() {
-  gp_apt_qualify | sed "s/\$/ $1/" >selections
-  [ -s selections ] || return 0
+  cat >named
+  [ -s named ] || return 0
+  gp_apt_qualify <named | sed "s/\$/ $1/" >selections
   gp_in_turn sh -c 'dpkg --set-selections <selections'
 }
 

@@ -53,35 +53,50 @@ gp_apt_watched() {
 }
 
 gp_pm_fetch() {
-  gp_apt_watched /usr/lib/apt/apt-helper download-file "$(echo "$1" | sed 's/^file:/copy:/')" "$2" && return
+  case $1 in file:*) set -- "copy:${1#*:}" "$2" ;; esac
+  gp_apt_watched /usr/lib/apt/apt-helper download-file "$@" && return
   case $1 in https:*) [ -s /etc/ssl/certs/ca-certificates.crt ] || echo "Failed to fetch it: install ca-certificates" >"$GP_LOG" ;; esac
+  return 1
+}
+
+# gp_apt_update LIST DIRECTORY. The cache is built later, once.
+gp_apt_update() {
+  gp_forget_log
+  gp_apt_watched apt-get -o Dir::Etc::sourcelist="$1" -o Dir::Etc::sourceparts="$PWD/$2" -o pkgCacheFile::Generate=0 update >&2 || :
+}
+
+# Side by side, which is quicker. What fails here is fetched again by itself, for a clear account of why.
+gp_apt_update_together() {
+  set -- ours/*.list
+  [ $# = 1 ] || gp_apt_update /dev/null ours
+}
+
+gp_apt_has_index() {
+  for gp_list in $gp_lists; do [ ! -f "$gp_list" ] || return 0; done
   return 1
 }
 
 # Old apt exits 0 when an index cannot be fetched, so the verdict is whether the index is there.
 gp_apt_index_repository() {
-  gp_only="Dir::Etc::sourcelist=$PWD/ours/$1.list"
-  echo "deb [arch=$gp_native signed-by=$PWD/keys/$1.gpg] $2/ $5" >"ours/$1.list"
-  gp_forget_log
-  gp_apt_watched apt-get -o "$gp_only" -o Dir::Etc::sourceparts="$PWD/nothing" update >&2 || :
   # shellcheck disable=SC2016 # apt's own variable
-  gp_lists=$(gp_apt apt-get -o "$gp_only" -o Dir::Etc::sourceparts="$PWD/nothing" indextargets \
-    --no-release-info --format '$(FILENAME)' 'Created-By: Packages')
-  gp_found=
+  gp_lists=$(gp_apt apt-get -o Dir::Etc::sourcelist="$PWD/ours/$1.list" -o Dir::Etc::sourceparts="$PWD/nothing" \
+    indextargets --no-release-info --format '$(FILENAME)' 'Created-By: Packages')
+  gp_apt_has_index || gp_apt_update "$PWD/ours/$1.list" nothing
   for gp_list in $gp_lists; do
     [ -f "$gp_list" ] || continue
-    gp_found=yes
-    awk -v RS= -v ORS='\n\n' -v exclude="$4" '
-      { name = "\n" $0; sub(/.*\nPackage: */, "", name); sub(/\n.*/, "", name) }
-      name !~ exclude' "$gp_list" >admitted
-    [ "$4" = '^$' ] || mv admitted "$gp_list"
+    if [ "$4" != '^$' ]; then
+      awk -v RS= -v ORS='\n\n' -v exclude="$4" '
+        { name = "\n" $0; sub(/.*\nPackage: */, "", name); sub(/\n.*/, "", name) }
+        name !~ exclude' "$gp_list" >admitted
+      mv admitted "$gp_list"
+    fi
     awk -v from="$1" '
       $1 == "Package:" { name = $2 }
       $1 == "Version:" { version = $2 }
       NF == 0 && name != "" { print "offer", name, version, from; name = "" }
       END { if (name != "") print "offer", name, version, from }' "$gp_list" >>offers
   done
-  if [ -n "$gp_found" ]; then return; fi
+  if gp_apt_has_index; then return; fi
   [ "$3" = no ] || gp_fail mirror-failed "cannot read the index of $2"
   gp_say problem repository-skipped "$2 has no usable index"
   rm "ours/$1.list"
@@ -90,11 +105,14 @@ gp_apt_index_repository() {
 gp_pm_index() {
   : >offers
   while read -r gp_name gp_url gp_required gp_exclude gp_suite; do
-    gp_apt_index_repository "$gp_name" "$gp_url" "$gp_required" "$gp_exclude" "$gp_suite"
+    echo "deb [arch=$gp_native signed-by=$PWD/keys/$gp_name.gpg] $gp_url/ $gp_suite" >"ours/$gp_name.list"
+  done <repositories
+  gp_apt_update_together
+  while read -r gp_name gp_url gp_required gp_exclude gp_suite; do
+    gp_apt_index_repository "$gp_name" "$gp_url" "$gp_required" "$gp_exclude"
   done <repositories
   cp -np /var/lib/apt/lists/*Release* /var/lib/apt/lists/*Packages* lists 2>/dev/null || :
-  gp_forget_log
-  gp_apt_watched apt-get update >&2 || :
+  gp_apt_update /dev/null sources
   sed -n 's/^[WE]: \(Failed to fetch\|The repository\)/\1/p' "$GP_LOG" | gp_relay problem source-failed
   # Of two builds with one version apt takes the first source's, so ours come first, in their order.
   while read -r gp_name gp_url; do cat "ours/$gp_name.list" 2>/dev/null || :; done <repositories >sources/000.list

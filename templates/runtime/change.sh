@@ -65,8 +65,11 @@ gp_follow() {
     # A line that was still being written.
     gp_part=$gp_part$gp_line
     [ -z "$gp_over" ] || return 0
-    gp_size=$(wc -c "$gp_log" 2>&1) || :
-    if [ "$gp_size" = "$gp_last" ]; then gp_quiet=$((gp_quiet + 1)); else gp_quiet=0 gp_last=$gp_size; fi
+    gp_quiet=$((gp_quiet + 1))
+    if [ $((gp_quiet % 10)) = 0 ]; then
+      gp_size=$(wc -c "$gp_log" 2>&1) || :
+      [ "$gp_size" = "$gp_last" ] || gp_quiet=0 gp_last=$gp_size
+    fi
     [ "$gp_quiet" -lt "$GP_STALL" ] || gp_fail change-stalled "the change has logged nothing for $GP_STALL seconds"
     gp_say alive
   done 7<"$GP_CHANGE/report"

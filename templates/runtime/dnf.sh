@@ -199,7 +199,7 @@ gp_pm_install_key() {
 
 # rpm knows a key by the end of its fingerprint. Another repository may still name the same key.
 gp_pm_forget_key() {
-  gp_print=$(gp_judge_key "$1" none)
+  gp_print=$(gp_judge_key "$1" none) || :
   for gp_other in "${1%/*}"/gpuprov-*; do
     if [ "$gp_other" != "$1" ] && [ "$(cat "$gp_other")" = "$(cat "$1")" ]; then return; fi
   done

@@ -9,7 +9,8 @@ gp_key_packets() {
   fi
 }
 
-# gp_judge_key FILE FINGERPRINTS prints "ok", "expired DATE", "untrusted FINGERPRINT" or "unreadable".
+# gp_judge_key FILE FINGERPRINTS prints "ok", "expired DATE", "untrusted FINGERPRINT" or "unreadable", and succeeds
+# with the first.
 # Every primary key in the file must be trusted, since the package manager will trust them all.
 gp_judge_key() {
   case $1 in *.gpg) exec od -An -v -tu1 "$1" ;; *) gp_key_packets "$1" | od -An -v -tu1 ;; esac | awk "$GP_AWK_KEYS" | {
@@ -31,21 +32,23 @@ gp_judge_key() {
       fi
     done
     echo "$gp_verdict"
+    [ "$gp_verdict" = ok ]
   }
 }
 
 # gp_fetch_key NAME URL FINGERPRINTS REQUIRED. The packets that were judged are the ones that are kept.
 gp_fetch_key() {
   gp_forget_log
-  if ! gp_pm_fetch "$2" "$GP_WORK/fetched/$1" >&2; then
+  # A vendor signs several repositories with one key.
+  [ "$2" = "${gp_fetched_url-}" ] || if gp_pm_fetch "$2" "$GP_WORK/fetched/$1" >&2; then
+    gp_fetched_url=$2 gp_fetched=$GP_WORK/fetched/$1
+  else
     [ "$4" = no ] || gp_fail mirror-failed "cannot fetch the signing key $2"
     return 1
   fi
-  gp_key_packets "$GP_WORK/fetched/$1" >"$GP_WORK/keys/$1.gpg" || :
+  gp_key_packets "$gp_fetched" >"$GP_WORK/keys/$1.gpg" || :
   gp_forget_log
-  gp_verdict=$(gp_judge_key "$GP_WORK/keys/$1.gpg" "$3")
-  case $gp_verdict in
-    ok) ;;
+  gp_verdict=$(gp_judge_key "$GP_WORK/keys/$1.gpg" "$3") || case $gp_verdict in
     expired*) gp_fail key-expired "the signing key $2 expired on ${gp_verdict#* }" ;;
     untrusted*) gp_fail key-untrusted "$2 holds the key $(echo "${gp_verdict#* }" | tr a-f A-F), which is not trusted" ;;
     *) gp_fail key-untrusted "$2 is not an OpenPGP public key" ;;
@@ -54,7 +57,7 @@ gp_fetch_key() {
 
 # PATH FINGERPRINTS NAME
 gp_test_key() {
-  [ -f "$1" ] && [ "$(gp_judge_key "$1" "$2")" = ok ]
+  [ -f "$1" ] && gp_judge_key "$1" "$2" >/dev/null
 }
 
 gp_fix_key() {

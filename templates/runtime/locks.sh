@@ -8,16 +8,22 @@ gp_describe_process() {
 # The package managers take fcntl locks, which flock(1) cannot see; the kernel lists their holders.
 gp_file_lock_holders() {
   # shellcheck disable=SC2013 # numbers
-  for gp_pid in $(awk '$4 == "WRITE" && $5 > 0 { print $5 }' /proc/locks | sort -u); do
+  for gp_pid in $(awk '$4 == "WRITE" && $5 > 0 && !seen[$5]++ { print $5 }' /proc/locks); do
     if readlink "/proc/$gp_pid/fd"/* | grep -Eq "$1"; then gp_describe_process "$gp_pid"; fi
   done 2>/dev/null
 }
 
+# Fails once GP_PATIENCE seconds have passed since its first call with an empty gp_deadline.
+gp_is_patient() {
+  [ "${gp_deadline:=$(($(date +%s) + GP_PATIENCE))}" -gt "$(date +%s)" ]
+}
+
 gp_await_package_lock() {
-  gp_deadline=$(($(date +%s) + GP_PATIENCE))
-  while gp_holder=$(gp_pm_lock_holders | head -n 1) && [ -n "$gp_holder" ]; do
-    [ "$(date +%s)" -lt "$gp_deadline" ] ||
-      gp_fail package-lock "$gp_holder still holds the package lock after $GP_PATIENCE seconds"
+  gp_deadline=
+  while gp_holder=$(gp_pm_lock_holders) || :; [ -n "$gp_holder" ]; do
+    gp_holder=${gp_holder%%
+*}
+    gp_is_patient || gp_fail package-lock "$gp_holder still holds the package lock after $GP_PATIENCE seconds"
     gp_say waiting "$gp_holder holds the package lock"
     sleep 1
   done
@@ -32,13 +38,13 @@ gp_in_turn() {
 
 # Takes gpuprov's own lock on descriptor 9, until the calling subshell and its heirs have ended.
 gp_take_host() {
-  gp_deadline=$(($(date +%s) + GP_PATIENCE))
-  mkdir -p /run
+  gp_deadline=
+  [ -d /run ] || mkdir /run
   (umask 077 && : >>/run/gpuprov.lock)
   exec 9>>/run/gpuprov.lock
   until flock -w 1 9; do
     gp_holder="another gpuprov run ($(cat /run/gpuprov.lock))"
-    [ "$(date +%s)" -lt "$gp_deadline" ] || gp_fail host-busy "$gp_holder is still at work after $GP_PATIENCE seconds"
+    gp_is_patient || gp_fail host-busy "$gp_holder is still at work after $GP_PATIENCE seconds"
     gp_say waiting "$gp_holder is at work"
   done
   printf '%s, since %s\n' "$1" "$(date -u '+%F %T UTC')" >/run/gpuprov.lock

@@ -54,7 +54,8 @@ gp_report_space() {
   for gp_path; do
     gp_parent=$gp_path
     until [ -e "$gp_parent/" ]; do gp_parent=${gp_parent%/*}; done
-    df -Pk "$gp_parent/" | tail -n 1 | gp_relay space "$gp_path" "$(stat -c %d "$gp_parent/")"
+    gp_line=$(df -Pk "$gp_parent/") || :
+    gp_say space "$gp_path" "$(stat -c %d "$gp_parent/")" "${gp_line#*Mounted on?}"
   done
   du -sk "$(gp_cache)" 2>/dev/null | cut -f 1 | gp_relay cached
 }

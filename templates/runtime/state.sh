@@ -34,9 +34,10 @@ gp_probed_state() {
   printf '%s\n' "${GP_PROBED:?}"
 }
 
+# The faults are the bare lines after the frame.
 gp_plan_packages() {
-  gp_faults=$(gp_package_faults gp_probed_state)
-  [ -z "$gp_faults" ] || printf '%s\n' "$gp_faults" | gp_relay packages
+  gp_say packages
+  gp_package_faults gp_probed_state 2>/dev/null
 }
 
 gp_silence_debian_prompts() {

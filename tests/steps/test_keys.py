@@ -33,7 +33,9 @@ def judge(tmp_path, content, *trusted):
     script = library("", frozenset({"gp_judge_key"})) + call(
         "gp_judge_key", tmp_path / "key", ",".join(trusted).lower()
     )
-    return subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=True).stdout.strip()
+    done = subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=False)
+    assert (done.returncode == 0) == (done.stdout == "ok\n")
+    return done.stdout.strip()
 
 
 @pytest.mark.parametrize("algorithm", ["ed25519", "rsa2048"])
