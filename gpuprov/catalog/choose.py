@@ -1,7 +1,5 @@
 """Weighs the releases against everything that is asked, and picks one."""
 
-from dataclasses import dataclass
-
 from gpuprov.catalog.amd_driver import choose_amd_driver
 from gpuprov.catalog.cudnn import CudnnChoice, choose_cudnn
 from gpuprov.catalog.demands import Demands, DriverChoice, Verdict
@@ -10,12 +8,13 @@ from gpuprov.catalog.frameworks import FrameworkChoice, choose_frameworks
 from gpuprov.catalog.model import Level, Release, RocmRelease
 from gpuprov.catalog.nvidia_driver import choose_nvidia_driver
 from gpuprov.catalog.span import begins_with, numbers
+from gpuprov.core.frozen import frozen
 
 # Findings that would hold for any release, and so are worth showing beside a refusal of this one.
 _STANDS_ALONE = ("secure-boot", "driver-runfile", "framework-mismatch")
 
 
-@dataclass(frozen=True)
+@frozen
 class Option:
     """A release with all that would go with it."""
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
 
@@ -16,10 +16,11 @@ from gpuprov.catalog.model import Level, System, rocm_name
 from gpuprov.catalog.span import numbers
 from gpuprov.catalog.stated import stated_facts
 from gpuprov.catalog.wording import listed, runs
+from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import flag_of
 
 
-@dataclass(frozen=True)
+@frozen
 class WayOut:
     sentence: str
     settings: Mapping[str, Any]

@@ -1,7 +1,5 @@
 """The repositories and packages of a CUDA toolkit, its libraries and its driver."""
 
-from dataclasses import dataclass
-
 from gpuprov.catalog.cudnn import CudnnChoice
 from gpuprov.catalog.demands import DriverChoice
 from gpuprov.catalog.fit import cuda_repo
@@ -13,10 +11,11 @@ from gpuprov.catalog.model import Branch, Catalog, CudaRelease, System
 from gpuprov.catalog.span import begins_with, leading, numbers
 from gpuprov.catalog.stack import Driver, Library, Selection, Source, Toolkit
 from gpuprov.core.findings import Finding, warning
+from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import Settings
 
 
-@dataclass(frozen=True)
+@frozen
 class NvidiaSources:
     settings: Settings
     host: Host

@@ -1,7 +1,6 @@
 """Chooses the cuDNN for a toolkit, and the repositories that may have it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from gpuprov.catalog.demands import Demands, Verdict
 from gpuprov.catalog.fit import HOW_SURE, INDEX_DECIDES, borrowing_level, cuda_repo
@@ -9,12 +8,13 @@ from gpuprov.catalog.hardware import label
 from gpuprov.catalog.installed_nvidia import InstalledCudnn
 from gpuprov.catalog.model import Catalog, CudaRelease, CudnnBuild, Level
 from gpuprov.catalog.span import Span, begins_with, leading, numbers
+from gpuprov.core.frozen import frozen
 
 # NVIDIA stopped adding to the machine-learning repositories after this.
 _IN_ML_REPOSITORY = Span(last="8.0")
 
 
-@dataclass(frozen=True)
+@frozen
 class CudnnChoice:
     version: str = ""
     """Leading numbers; empty for no cuDNN."""
@@ -25,7 +25,7 @@ class CudnnChoice:
     verdicts: tuple[Verdict, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class CudnnNeed:
     """A framework runs on this cuDNN and on later ones of the same major version."""
 

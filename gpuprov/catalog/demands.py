@@ -1,18 +1,17 @@
 """What is asked of one vendor's stack, and the verdicts on how well a release meets it."""
 
-from dataclasses import dataclass
-
 from gpuprov.catalog.host import Host
 from gpuprov.catalog.model import Catalog, Framework, Level, Release, System, Target
 from gpuprov.catalog.stack import Gpu
 from gpuprov.core.findings import Finding, blocker, warning
+from gpuprov.core.frozen import frozen
 
 TITLES = {"rocm": "ROCm", "cuda": "CUDA"}
 VENDORS = {"rocm": "amd", "cuda": "nvidia"}
 DRIVERS = {"rocm": "amd_driver", "cuda": "nvidia_driver"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Wish:
     """One value of the `framework` setting."""
 
@@ -27,7 +26,7 @@ class Wish:
         return f"{self.framework.key}=={self.version}" if self.version else self.framework.key
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Demands:
     host: Host
     toolkit: str
@@ -56,7 +55,7 @@ class Demands:
         return f"{TITLES[self.toolkit]} {release.name}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     subject: str
     """gpu, os, driver, cudnn, framework or python."""
@@ -74,7 +73,7 @@ class Verdict:
         return warning(self.code, message, self.remedy)
 
 
-@dataclass(frozen=True)
+@frozen
 class DriverChoice:
     mode: str = ""
     """As Driver.mode; empty when no driver role is to run."""

@@ -1,7 +1,7 @@
 """The resolver's choice with its reasons, the alternatives, and what conflicts when nothing fits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 from gpuprov.catalog.choose import Option, choose, weigh
@@ -14,11 +14,12 @@ from gpuprov.catalog.nvidia_driver import choose_nvidia_driver
 from gpuprov.catalog.request import read_request
 from gpuprov.catalog.resolve import resolve
 from gpuprov.catalog.stack import Resolution
+from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 
 
-@dataclass(frozen=True)
+@frozen
 class Range:
     """Neighbouring releases of which the same can be said."""
 
@@ -34,7 +35,7 @@ class Range:
         return f"{TITLES[self.toolkit]} {first}" + (f" to {last}" if last != first else "")
 
 
-@dataclass(frozen=True)
+@frozen
 class Conflict:
     demands: tuple[str, ...]
     way_out: WayOut | None
@@ -43,7 +44,7 @@ class Conflict:
         return as_sentence(list(self.demands))
 
 
-@dataclass(frozen=True)
+@frozen
 class Explanation:
     resolution: Resolution
     is_overview: bool

@@ -1,16 +1,16 @@
 """Finds the build of each framework that goes with a release, and a Python that they all take."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from gpuprov.catalog.cudnn import CudnnNeed
 from gpuprov.catalog.demands import TITLES, Demands, Verdict, Wish
 from gpuprov.catalog.model import Build, Catalog, Level, Release, RocmRelease
 from gpuprov.catalog.span import begins_with, leading, numbers
 from gpuprov.catalog.wording import listed
+from gpuprov.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Match:
     wish: Wish
     build: Build
@@ -30,7 +30,7 @@ class Match:
         return [CudnnNeed(self.title, version, self.build.evidence)]
 
 
-@dataclass(frozen=True)
+@frozen
 class FrameworkChoice:
     matches: tuple[Match, ...] = ()
     python: str = ""

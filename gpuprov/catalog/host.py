@@ -1,6 +1,5 @@
 """A host's facts as the catalog reads them."""
 
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -8,10 +7,11 @@ from gpuprov.catalog import installed_amd, installed_nvidia
 from gpuprov.catalog.hardware import find_gpus
 from gpuprov.catalog.model import Catalog, System
 from gpuprov.catalog.stack import Gpu
+from gpuprov.core.frozen import frozen
 from gpuprov.facts.model import Facts
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Host:
     facts: Facts
     catalog: Catalog

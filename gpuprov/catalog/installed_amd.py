@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.span import numbers, upstream
+from gpuprov.core.frozen import frozen
 from gpuprov.facts.model import Facts
 
 LINK = "/opt/rocm"
@@ -17,7 +17,7 @@ _RELEASE_TAG = re.compile(r"rocm-rel-(\d+\.\d+)-(\d+)")
 _DRIVER_FIELD = re.compile(r"\.(\d\d)(\d\d)(\d\d)\d\d$")
 
 
-@dataclass(frozen=True)
+@frozen
 class InstalledRocm:
     releases_of: Mapping[str, frozenset[str]]
     """Each package of the stack, and the releases that its name, version or files belong to."""
@@ -73,7 +73,7 @@ def _release_in_version(name: str, version: str, catalog: Catalog) -> str:
     return ""
 
 
-@dataclass(frozen=True)
+@frozen
 class InstalledAmdDriver:
     packages: tuple[str, ...]
     metas: tuple[str, ...]

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.span import leading, numbers, upstream
+from gpuprov.core.frozen import frozen
 from gpuprov.facts.model import Facts
 
 LINK = "/usr/local/cuda"
@@ -40,7 +40,7 @@ def find_toolkits(facts: Facts, names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(sorted(found, key=numbers))
 
 
-@dataclass(frozen=True)
+@frozen
 class InstalledCudnn:
     package: str
     package_version: str
@@ -63,7 +63,7 @@ def find_cudnn(facts: Facts, names: tuple[str, ...]) -> tuple[InstalledCudnn, ..
     return tuple(sorted(found, key=lambda one: (one.package in pinned, numbers(one.version)), reverse=True))
 
 
-@dataclass(frozen=True)
+@frozen
 class InstalledNvidiaDriver:
     packages: Mapping[str, str]
     metas: tuple[str, ...]

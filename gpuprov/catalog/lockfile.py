@@ -1,7 +1,7 @@
 """Locks: the exact packages of a host's stack, as `lock` writes them and as each change records them."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from gpuprov.catalog.resolve import resolve
 from gpuprov.catalog.stack import Selection, Stack
 from gpuprov.catalog.survey import survey
 from gpuprov.core.errors import HostError, InputError
+from gpuprov.core.frozen import frozen
 from gpuprov.core.packages import is_package_name, is_package_version
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import Settings, flag_of, parse_setting
@@ -29,7 +30,7 @@ _KEYS = ("os", "gpus", "settings", "sources", "packages", "absent", "adopted")
 _HEADER = "# The exact packages of a GPU stack. Reproduce them with: gpuprov apply --lock THIS_FILE\n"
 
 
-@dataclass(frozen=True)
+@frozen
 class HostLock:
     os: str
     gpus: tuple[str, ...]

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from fnmatch import translate
 from functools import cached_property
 
 from gpuprov.catalog.span import Span, leading, numbers
+from gpuprov.core.frozen import frozen
 from gpuprov.facts.model import Watch
 
 
@@ -23,7 +24,7 @@ class Level(IntEnum):
         return ("supported", "known to work", "unproven", "known broken")[self]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Row:
     key: str
     evidence: str
@@ -31,7 +32,7 @@ class Row:
     """The names of the fields whose values were inferred."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Vendor(Row):
     title: str
     pci: str
@@ -40,27 +41,30 @@ class Vendor(Row):
     switches: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class SigningKey(Row):
     file: str
     fingerprint: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Names(Row):
     """A family of package names."""
 
     globs: tuple[str, ...]
 
     @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(translate, self.globs)) or "(?!)")
+    def _matchers(self) -> tuple[frozenset[str], re.Pattern[str]]:
+        """Plain names stay out of the expression, which is slow to compile."""
+        wild = [glob for glob in self.globs if re.search(r"[*?[]", glob)]
+        return frozenset(self.globs).difference(wild), re.compile("|".join(map(translate, wild)) or "(?!)")
 
     def __contains__(self, name: str) -> bool:
-        return self.pattern.match(name) is not None
+        plain, wild = self._matchers
+        return name in plain or wild.match(name) is not None
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class System(Row):
     title: str
     releases: tuple[str, ...]
@@ -77,7 +81,7 @@ class System(Row):
     marker: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Support:
     releases: Span
     level: Level
@@ -86,7 +90,7 @@ class Support:
     evidence: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Target(Row):
     """GPUs that run the same code: gfx803, sm_86."""
 
@@ -102,7 +106,7 @@ class Target(Row):
     cudnn: Span = field(default_factory=Span)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class RocmRelease(Row):
     """The key has three numbers."""
 
@@ -141,7 +145,7 @@ def rocm_name(version: str) -> str:
     return version.removesuffix(".0") if version.count(".") == 2 else version
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class CudaRelease(Row):
     update: str = ""
     repos: tuple[str, ...]
@@ -167,7 +171,7 @@ class CudaRelease(Row):
 Release = RocmRelease | CudaRelease
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class CudnnBuild(Row):
     """The key is `VERSION+TAG`, where the tag is the CUDA that it was built with: `8.0.2.39+11.0`."""
 
@@ -183,7 +187,7 @@ class CudnnBuild(Row):
         return self.key.partition("+")[2]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Branch(Row):
     """A branch of NVIDIA's driver."""
 
@@ -201,7 +205,7 @@ class Branch(Row):
         return repo in self.repos or repo in self.unproven
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Framework(Row):
     title: str
     module: str = ""
@@ -211,7 +215,7 @@ class Framework(Row):
     roles: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Build(Row):
     """One version of a framework. The key is `NAME==VERSION`."""
 
@@ -238,7 +242,7 @@ class Build(Row):
         return self.rocm if toolkit == "rocm" else self.cuda
 
 
-@dataclass(frozen=True)
+@frozen
 class Card:
     target: Target
     name: str
@@ -250,7 +254,7 @@ def plain_name(text: str) -> str:
     return re.sub("[^a-z0-9]", "", re.sub(brands, "", text.lower()))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Catalog:
     """Tables with versions for keys are in rising order."""
 

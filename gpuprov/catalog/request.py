@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 from gpuprov.catalog.demands import DRIVERS, TITLES, VENDORS, Demands, Wish
 from gpuprov.catalog.frameworks import builds_of
@@ -12,6 +11,7 @@ from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.span import begins_with, leading, numbers
 from gpuprov.catalog.wording import runs
 from gpuprov.core.errors import InputError, suggest
+from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import Settings
 
 CUDA_EXTRAS = ("nccl", "nvidia_container_toolkit")
@@ -122,7 +122,7 @@ def _wishes(settings: Settings, catalog: Catalog) -> tuple[Wish, ...]:
     return tuple(wishes.values())
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     demands: tuple[Demands, ...]
     """At most one for each vendor. An empty `version` asks for the driver alone."""

@@ -1,6 +1,6 @@
 """The repositories and packages of a ROCm release and of its driver."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gpuprov.catalog.demands import Demands, DriverChoice
 from gpuprov.catalog.fit import support_for
@@ -11,6 +11,7 @@ from gpuprov.catalog.model import Level, RocmRelease, System
 from gpuprov.catalog.span import leading, numbers
 from gpuprov.catalog.stack import Driver, Selection, Source, Toolkit
 from gpuprov.core.findings import Finding, warning
+from gpuprov.core.frozen import frozen
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import Settings
 
@@ -25,7 +26,7 @@ _ROCM_URLS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class AmdSources:
     settings: Settings
     host: Host

@@ -12,6 +12,8 @@ from gpuprov.core.yamlfile import Map
 
 T = TypeVar("T")
 
+_WORD = re.compile(r"[\w/*][\w./*?+=~{}\[\]-]*", re.ASCII)
+
 Fields = dict[str, tuple[Any, str]]
 """The values of one row, each with its `file:line`."""
 
@@ -55,7 +57,7 @@ def _split(value: Any) -> list[str]:
 def _words(value: Any) -> tuple[str, ...]:
     words = _split(value)
     for word in words:
-        if not re.fullmatch(r"[\w/*][\w./*?+=~{}\[\]-]*", word, re.ASCII):
+        if not _WORD.fullmatch(word):
             raise ValueError(f"{word!r} is not a name, a version, a path or a glob")
     return tuple(words)
 

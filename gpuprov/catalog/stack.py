@@ -1,12 +1,13 @@
 """The resolver's answer: what a host should have. Roles see a Stack as the variable `stack`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from gpuprov.core.findings import Finding
+from gpuprov.core.frozen import frozen
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Source:
     """A package repository. The fields are those of a role's `repository` task."""
 
@@ -28,7 +29,7 @@ class Source:
     """Parts of URLs. The host's own sources that contain one are disabled when packages change."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Selection:
     """One pinned set of packages. Most fields are those of a role's `packages` task."""
 
@@ -59,7 +60,7 @@ class Selection:
     """Like `needs`, but one that no repository has is only a warning."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Toolkit(Selection):
     """ROCm's user space or a CUDA toolkit. `release` is its version, as in its directory's name."""
 
@@ -79,7 +80,7 @@ class Toolkit(Selection):
     """A glob. An exported script refuses a host on which it matches anything but `home`."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Library(Selection):
     """cuDNN or NCCL."""
 
@@ -88,7 +89,7 @@ class Library(Selection):
     runtime_package: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Driver(Selection):
     mode: str = "keep"
     """`dkms`: gpuprov's. `kernel`: the in-tree module. `keep`: left as it is, pinned if it has members."""
@@ -98,7 +99,7 @@ class Driver(Selection):
     """The major version of the gcc that must build the module, where the default one would not do."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Wheels:
     """What one `pip install` fetches."""
 
@@ -114,7 +115,7 @@ class Wheels:
     """Distributions in the venv that these replace, such as a build for another vendor."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Venv:
     path: str
     python: str
@@ -123,7 +124,7 @@ class Venv:
     wheels: tuple[Wheels, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Gpu:
     vendor: str
     """`amd` or `nvidia`."""
@@ -137,7 +138,7 @@ class Gpu:
     """For a stated GPU, every `vendor:device` of its target: the cards for which the same stack is right."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Stack:
     os: str = ""
     """The catalog's name for the system, such as ubuntu20.04."""
@@ -161,7 +162,7 @@ class Stack:
     venv: Venv | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Resolution:
     stack: Stack
     findings: tuple[Finding, ...] = ()
@@ -171,7 +172,7 @@ class Resolution:
     """Why the request passes over this host, if it does."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Survey:
     """What is installed on a host, whoever installed it."""
 

@@ -5,7 +5,7 @@ import functools
 import sys
 import zlib
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from gpuprov.cli.console import cell, err, print_findings
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import Command, json_option, setting_options
 from gpuprov.core.errors import InputError
+from gpuprov.core.frozen import frozen
 from gpuprov.core.outfile import check_not_input, check_writable, write_bytes
 from gpuprov.core.textfile import MAX_BYTES, read_text
 from gpuprov.export.cloud_init import read_user_data
@@ -40,7 +41,7 @@ _OPTIONS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Invocation:
     system: str
     gpus: tuple[str, ...]

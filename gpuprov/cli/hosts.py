@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from gpuprov.catalog.lockfile import HostLock, load_locks
 from gpuprov.cli import options as shared
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.running import run_job
+from gpuprov.core.frozen import frozen
 from gpuprov.core.outfile import check_not_input, check_writable, write_text
 from gpuprov.fleet import jobs
 from gpuprov.fleet.options import Options
@@ -29,7 +30,7 @@ _junit_option = click.option(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Invocation:
     selection: shared.HostSelection
     flags: dict[str, Any]

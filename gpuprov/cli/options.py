@@ -3,13 +3,14 @@
 import functools
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 import click
 
 from gpuprov.cli.terminal import ask_secret
 from gpuprov.core.errors import InputError
+from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import SETTINGS, flag_of, parse_setting
 from gpuprov.fleet.options import Options, parse_duration
 from gpuprov.inventory.model import Host
@@ -35,7 +36,7 @@ def _bundle(name: str, options: dict[str, Decorator], build: Callable[..., Any])
     return decorate
 
 
-@dataclass(frozen=True)
+@frozen
 class HostSelection:
     inventory: Sequence[str]
     limit: str
@@ -112,7 +113,7 @@ host_options = _bundle(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Passwords:
     ask_pass: bool
     ask_become_pass: bool

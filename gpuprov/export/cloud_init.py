@@ -1,12 +1,12 @@
 """User-data: a script, its command, and a reboot on its word; alone or in the user's own."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
 from gpuprov.core.errors import InputError
+from gpuprov.core.frozen import frozen
 from gpuprov.core.yamlfile import Map, parse_yaml
 from gpuprov.export.pack import self_extracting
 from gpuprov.export.request import Resolved
@@ -27,7 +27,7 @@ _IDLE_PYTHON = {"log_in": "pass", "broken": "pass", "lose_dependents": "return s
 _TAG = "tag:yaml.org,2002:"
 
 
-@dataclass(frozen=True)
+@frozen
 class OwnUserData:
     """The user's, as nodes: loading and dumping it would respell values such as 0644 and 1.10."""
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from gpuprov.catalog.load import load_catalog
 from gpuprov.catalog.lockfile import HostLock, choose_lock
@@ -12,6 +12,7 @@ from gpuprov.catalog.resolve import resolve
 from gpuprov.catalog.stated import stated_facts
 from gpuprov.core.errors import HostError, InputError
 from gpuprov.core.findings import Finding, blocker, overridden, warning
+from gpuprov.core.frozen import frozen
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import SETTINGS, Settings
 from gpuprov.inventory.errors import HOW_TO_UNLOCK
@@ -30,7 +31,7 @@ _NEEDS_EPEL = warning(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Request:
     settings: Settings
     origins: Mapping[str, str] = field(default_factory=dict)
@@ -46,7 +47,7 @@ class Request:
     """It gives the roles their variables, and its name picks an entry of `locks`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Resolved:
     context: Context
     catalog: Catalog

@@ -1,10 +1,12 @@
 """What a host has. Nothing here names a vendor: the catalog says, in a Watch, what to look at."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from gpuprov.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Watch:
     """What the probe looks at beyond the facts that every host has."""
 
@@ -24,7 +26,7 @@ class Watch:
     """An extended regular expression for the entries of apt's history to report."""
 
 
-@dataclass(frozen=True)
+@frozen
 class OsRelease:
     id: str
     version: str
@@ -33,7 +35,7 @@ class OsRelease:
     codename: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class PciDevice:
     """A display controller (class 03), an accelerator (12) or an "other" bridge (0680). Ids are bare hex."""
 
@@ -43,7 +45,7 @@ class PciDevice:
     pci_class: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Kernel:
     """An installed kernel: one with a directory in /lib/modules that is more than a leftover."""
 
@@ -53,7 +55,7 @@ class Kernel:
     """The watched modules that are installed for it outside its own tree, by DKMS or precompiled."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Package:
     name: str
     version: str
@@ -61,7 +63,7 @@ class Package:
     configured: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class PinnedSet:
     """gpuprov's record of a set of packages that it pinned."""
 
@@ -76,7 +78,7 @@ class PinnedSet:
     """The boot id under which a package of the set last changed. The record outlives the set for this."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Facts:
     os: OsRelease
     arch: str = "x86_64"

@@ -22,7 +22,8 @@ def parse_facts(output: str) -> Facts:
         raise HostError("probe-failed", f"the host's shell could not run the probe: {said}")
     files = _files(frames)
     state = [line.split() for line in frames.block("state")]
-    if frames.texts("manager") in (["apt"], ["dnf"]) and not _rows(state, "installed", 4):
+    installed = _rows(state, "installed", 4)
+    if frames.texts("manager") in (["apt"], ["dnf"]) and not installed:
         raise HostError("probe-failed", "the host's package database cannot be read")
     defaults = frames.pairs("default")
     gcc = re.search(r"gcc-([0-9]+)$", defaults.get("/usr/bin/gcc", ""))
@@ -46,7 +47,7 @@ def parse_facts(output: str) -> Facts:
             for slot, *numbers in frames.rows("pci", 4)
         ),
         modules=frames.pairs("module"),
-        packages={row[1]: Package(row[1], row[2], row[3] == "1") for row in _rows(state, "installed", 4)},
+        packages={row[1]: Package(row[1], row[2], row[3] == "1") for row in installed},
         holds=frozenset(row[1] for row in _rows(state, "held", 2)),
         pins={row[1]: row[2] for row in _rows(state, "pinned", 3)},
         sets=_sets(state),

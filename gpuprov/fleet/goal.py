@@ -1,16 +1,17 @@
 """What one host is to be brought to."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from gpuprov.catalog.lockfile import HostLock
 from gpuprov.catalog.stack import Stack
+from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import Settings
 from gpuprov.steps.program import Program
 from gpuprov.steps.transaction import Lock
 
 
-@dataclass(frozen=True)
+@frozen
 class Goal:
     settings: Settings
     lock: Lock = field(default_factory=dict)
@@ -32,7 +33,7 @@ class Goal:
         return replace(self, lock=lock)
 
 
-@dataclass(frozen=True)
+@frozen
 class Converged:
     goal: Goal
     stack: Stack

@@ -1,15 +1,17 @@
 """What each command does on one host."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from gpuprov.catalog.demands import TITLES
 from gpuprov.catalog.diagnose import diagnose
 from gpuprov.catalog.lockfile import HostLock, choose_lock, lock_of, locked_stack
 from gpuprov.catalog.resolve import removal_roles, resolve
+from gpuprov.catalog.survey import survey
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import blocker, overridden
+from gpuprov.core.frozen import frozen
 from gpuprov.fleet.change import ChangeError
 from gpuprov.fleet.checking import check_host
 from gpuprov.fleet.codes import caution, refusal
@@ -25,7 +27,7 @@ REMOVABLE = tuple(TITLES)
 _STILL_ASKED = "The inventory is as it was, so the next apply goes back to what that asks for."
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     name: str
     work: Callable[[Visit], None]
@@ -106,7 +108,7 @@ def _verify(visit: Visit) -> None:
 
 def _status(visit: Visit) -> None:
     result, facts = visit.result, visit.facts
-    result.survey = found = visit.survey
+    result.survey = found = survey(facts, visit.catalog)
     result.stack, result.reboot_required = found.versions, bool(found.reboot_reasons)
     findings = list(diagnose(visit.settings, facts, visit.catalog))
     if found.reboot_reasons:
@@ -131,7 +133,7 @@ def _lock(visit: Visit) -> None:
         result.findings.append(blocker(unsettled.code, unsettled.message, unsettled.remedy))
         result.status = "refused"
         return
-    result.stack = visit.survey.versions
+    result.stack = survey(visit.facts, visit.catalog).versions
     lock = lock_of(visit.settings, visit.facts, visit.catalog)
     if lock.packages:
         result.lock = lock

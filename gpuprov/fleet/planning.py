@@ -1,12 +1,14 @@
 """What it would take to bring one host to a goal, and all that speaks against it. Nothing is changed."""
 
-from dataclasses import dataclass, field, replace
+import time
+from dataclasses import field, replace
 
 from gpuprov.catalog.lockfile import locked_stack
 from gpuprov.catalog.resolve import resolve
 from gpuprov.catalog.stack import Stack
 from gpuprov.core.findings import Finding, overridden
 from gpuprov.core.frames import Frames
+from gpuprov.core.frozen import frozen
 from gpuprov.core.runtime import in_one_write
 from gpuprov.facts.model import Facts
 from gpuprov.fleet.busy import busy_findings
@@ -22,7 +24,7 @@ from gpuprov.steps.request import program_for
 from gpuprov.steps.transaction import PackageSet
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     converged: Converged
     rehearsal: Rehearsal | None = None
@@ -116,7 +118,8 @@ def _rehearsed(visit: Visit, plan: Plan, tests: Frames) -> Plan:
 def run_tests(visit: Visit, program: Program, *, confirming: bool = False) -> Frames:
     """The packages are tested as the last probe saw them."""
     means = "" if confirming else program.transaction.means()
-    return visit.ask(program.standalone(means + in_one_write(program.all_tests())))
+    tomorrow = f"GP_TOMORROW={time.time() + 86400:.0f}\n"
+    return visit.ask(program.standalone(means + tomorrow + in_one_write(program.all_tests())))
 
 
 def pending(tests: Frames, program: Program) -> list[int]:

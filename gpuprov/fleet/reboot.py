@@ -14,7 +14,7 @@ _POLL_SECONDS = 1
 
 def settle_reboot(visit: Visit, converged: Converged) -> None:
     result = visit.result
-    reasons = visit.survey.reboot_reasons
+    reasons = visit.reboot_reasons
     result.reboot_required = bool(reasons)
     if not reasons:
         return
@@ -37,7 +37,7 @@ def settle_reboot(visit: Visit, converged: Converged) -> None:
     _reboot(visit)
     result.status = "changed"
     result.notes.append("The host was rebooted.")
-    if reasons := visit.survey.reboot_reasons:
+    if reasons := visit.reboot_reasons:
         raise HostError("reboot-failed", f"the host was rebooted, and still {'; '.join(reasons)}")
     result.reboot_required = False
 

@@ -1,11 +1,12 @@
 """Runs the real solver in scratch state on the host, and reads what it would do."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gpuprov.core.errors import HostError
 from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.frames import Frames
+from gpuprov.core.frozen import frozen
 from gpuprov.core.runtime import call
 from gpuprov.core.versions import version_key
 from gpuprov.fleet.codes import caution, finding_of, refusal
@@ -24,7 +25,7 @@ _SPARE_HINT = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     name: str
     version: str
@@ -34,7 +35,7 @@ class Row:
     installed_bytes: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Rehearsal:
     program: Program
     frames: Frames

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from importlib import import_module
 
 from gpuprov.catalog.siblings import differences
+from gpuprov.core.frozen import frozen
 from gpuprov.fleet.codes import caution, refusal
 from gpuprov.fleet.jobs import Job
 from gpuprov.fleet.logs import new_run_directory
@@ -16,7 +16,7 @@ from gpuprov.fleet.targets import Target
 from gpuprov.transport.connect import Connector
 
 
-@dataclass(frozen=True)
+@frozen
 class Observer:
     """Called from the hosts' threads."""
 

@@ -3,12 +3,13 @@
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from gpuprov.core.errors import HostError, InputError, UnreachableError
 from gpuprov.core.findings import Finding
+from gpuprov.core.frozen import frozen
 from gpuprov.fleet.codes import caution, finding_of, refusal
 from gpuprov.fleet.logs import HostLog, scrubber
 from gpuprov.fleet.options import Options
@@ -23,7 +24,7 @@ _CARRIES_ON = "The change carries on there; run the same command again to see it
 _Record = TypeVar("_Record", bound=Any)
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     """What the hosts of one run share."""
 

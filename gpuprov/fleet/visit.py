@@ -5,9 +5,10 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from gpuprov.catalog.host import Host as ProbedHost
 from gpuprov.catalog.model import Catalog
-from gpuprov.catalog.stack import Stack, Survey
-from gpuprov.catalog.survey import survey
+from gpuprov.catalog.reboot import reboot_reasons
+from gpuprov.catalog.stack import Stack
 from gpuprov.core.errors import HostError, UnreachableError
 from gpuprov.core.frames import Frames, parse_frame
 from gpuprov.core.runtime import call, library, mentioned
@@ -45,7 +46,7 @@ class Visit:
     _shell: Shell | None = None
     _work: str = field(default_factory=lambda: f"/tmp/gpuprov.{secrets.token_hex(8)}")
     _phase: str = ""
-    _survey: Survey | None = None
+    _reboot_reasons: tuple[str, ...] | None = None
 
     @property
     def shell(self) -> Shell:
@@ -61,9 +62,10 @@ class Visit:
         return self.result.facts or self.probe()
 
     @property
-    def survey(self) -> Survey:
-        self._survey = self._survey or survey(self.facts, self.catalog)
-        return self._survey
+    def reboot_reasons(self) -> tuple[str, ...]:
+        if self._reboot_reasons is None:
+            self._reboot_reasons = reboot_reasons(ProbedHost(self.facts, self.catalog))
+        return self._reboot_reasons
 
     @property
     def conditions(self) -> Conditions:
@@ -86,7 +88,7 @@ class Visit:
             raise UnreachableError("interrupted", "the run was interrupted")
 
     def probe(self) -> Facts:
-        self._survey = None
+        self._reboot_reasons = None
         # The shell keeps the report: the tests then need not read the package database again.
         self.shell.define(
             f"GP_PROBED=$({call('eval', probe_script(self.catalog.watch, self.settings.venv))})"
@@ -97,7 +99,7 @@ class Visit:
     def context(self, settings: Settings, stack: Stack) -> Context:
         login = self.shell.login_user
         users = settings.users or (() if login == "root" else (login,))
-        return Context(settings, stack, self.facts, users, self.survey.reboot_reasons, self.host.variables)
+        return Context(settings, stack, self.facts, users, self.reboot_reasons, self.host.variables)
 
     def ask(
         self, script: str, *, on_pulse: Callable[[str], None] | None = None, silence: int = 300

@@ -3,10 +3,11 @@
 import configparser
 import os
 import stat
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from gpuprov.core.errors import InputError
+from gpuprov.core.frozen import frozen
 from gpuprov.core.textfile import read_text
 from gpuprov.inventory.layer import Variable
 
@@ -30,7 +31,7 @@ _OPTIONS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class AnsibleConfig:
     options: dict[str, Variable] = field(default_factory=dict)
     file: Path | None = None

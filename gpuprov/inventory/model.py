@@ -1,11 +1,13 @@
 """A host as the inventory describes it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from gpuprov.core.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Login:
     """How to reach a host. What is left empty comes from the user's SSH configuration."""
 
@@ -19,7 +21,7 @@ class Login:
     become_password: str = field(default="", repr=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Host:
     name: str
     login: Login

@@ -1,11 +1,12 @@
 """What a task can ask for. Each class is one keyword of a task, and its fields are the arguments."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, Field, dataclass, field, fields
+from dataclasses import MISSING, Field, field, fields
 from functools import cache
 from typing import Any, get_args
 
 from gpuprov.core.errors import suggest
+from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import parse_boolean
 from gpuprov.steps import values
 from gpuprov.steps.values import choice, many, maybe
@@ -15,7 +16,7 @@ def _argument(parse: values.Parser, default: Any = MISSING, **traits: Any) -> An
     return field(default=default, metadata={"parse": parse, **traits})
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Repository:
     name: str = _argument(values.name)
     url: str = _argument(values.url)
@@ -33,7 +34,7 @@ class Repository:
         return self.required and not self.borrowed
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Packages:
     name: tuple[str, ...] = _argument(many(values.wanted), ())
     state: str = _argument(choice("present", "absent"), "present")
@@ -57,7 +58,7 @@ class Packages:
     compiler: str = _argument(maybe(values.name), "")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class File:
     path: str = _argument(values.path)
     state: str = _argument(choice("file", "directory", "absent"), "file")
@@ -69,27 +70,27 @@ class File:
     version_of: str = _argument(values.package, "")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Link:
     path: str = _argument(values.path)
     target: str = _argument(values.path, "")
     state: str = _argument(choice("present", "pruned"), "present")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Group:
     name: str = _argument(values.account)
     members: tuple[str, ...] = _argument(many(values.account), ())
     create: bool = _argument(parse_boolean, True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Service:
     name: str = _argument(values.unit)
     state: str = _argument(choice("enabled", "started", "restarted", "reloaded"), "started")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Venv:
     path: str = _argument(values.path)
     python: str = _argument(values.matching(r"/?\w[\w./-]*", "a program"), "python3")
@@ -100,13 +101,13 @@ class Venv:
     fallback: bool = _argument(parse_boolean, False)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Command:
     run: str = _argument(values.text, shell=True)
     test: str = _argument(values.text, "", shell=True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Module:
     name: str = _argument(values.name)
 
@@ -142,7 +143,7 @@ def _listed(names: Collection[str]) -> str:
     return ", ".join(names)
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """One task of one role, for one host, with its templates filled in."""
 

@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from gpuprov.core.frozen import frozen
 from gpuprov.core.runtime import call, library, mentioned
 from gpuprov.facts.model import Facts
 from gpuprov.steps.actions import File, Step
@@ -17,7 +18,7 @@ RIVALS = 0
 _VERBS = {"gp_plan": ("test", "show"), "gp_apply": ("test", "fix")}
 
 
-@dataclass(frozen=True)
+@frozen
 class Conditions:
     """What the runtime needs to know of the run."""
 
@@ -38,7 +39,7 @@ class Conditions:
         return f"{limits} GP_SPARE={spare}\n{call('gp_environment', self.proxy, ','.join(self.no_proxy))}\n"
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     transaction: Transaction
     calls: tuple[Call, ...]

@@ -2,11 +2,11 @@
 
 from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gpuprov.catalog.stack import Stack
+from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.steps.actions import Step
@@ -18,7 +18,7 @@ from gpuprov.steps.transaction import Lock
 _FROM_THE_HOST = ("stack", "facts", "gpu_users", "reboot_owed")
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     """What roles and their checks know of one host."""
 

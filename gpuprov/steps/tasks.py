@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 
 from gpuprov.core.errors import InputError
+from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import parse_boolean
 from gpuprov.core.textfile import read_text
 from gpuprov.core.yamlfile import Map, load_yaml
@@ -30,13 +31,13 @@ _ANSIBLE_MODULES = {
 _ANSIBLE_MODULES |= dict.fromkeys(("apt", "dnf", "yum", "package"), "packages") | {"with_items": "loop"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Condition:
     text: str
     where: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Task:
     source: Map
     kind: str

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cache, partial, reduce
 from typing import Any
 
@@ -11,6 +10,7 @@ import jinja2
 from jinja2 import meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import parse_boolean
 from gpuprov.core.versions import version_key
 
@@ -74,7 +74,7 @@ def _environment(shell: bool) -> _Environment:
     return environment
 
 
-@dataclass(frozen=True)
+@frozen
 class Template:
     variables: frozenset[str]
     _render: Callable[[dict[str, Any]], Any]
@@ -119,6 +119,10 @@ def _look_up(path: list[str], scope: dict[str, Any]) -> Any:
 
 
 def _variables(tree: nodes.Template) -> frozenset[str]:
+    names = list(tree.find_all(nodes.Name))
+    # Jinja's own way compiles the template once more, and is needed only where that defines names.
+    if all(name.ctx == "load" for name in names) and not tree.find(nodes.Macro):
+        return frozenset(name.name for name in names) - _environment(False).globals.keys()
     return frozenset(meta.find_undeclared_variables(tree))
 
 

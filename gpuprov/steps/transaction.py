@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fnmatch import fnmatchcase
 
 from gpuprov.core.errors import InputError, suggest
+from gpuprov.core.frozen import frozen
 from gpuprov.core.packages import is_package_name
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.runtime import call
@@ -17,7 +18,7 @@ Lock = Mapping[str, Mapping[str, str]]
 """Exact versions, by set and package."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PackageSet:
     name: str
     step: Step
@@ -32,7 +33,7 @@ class PackageSet:
         return bool(self.packages.pin) and any(fnmatchcase(package.partition(":")[0], name) for name in names)
 
 
-@dataclass(frozen=True)
+@frozen
 class Transaction:
     manager: str
     repositories: tuple[tuple[Step, Repository], ...]

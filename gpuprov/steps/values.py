@@ -22,9 +22,9 @@ def text(value: Any) -> str:
 
 def matching(pattern: str, meaning: str) -> Parser:
     def parse(value: Any) -> str:
-        if not re.fullmatch(pattern, text(value)):
+        if not re.fullmatch(pattern, result := text(value)):
             raise ValueError(f"{value!r} is not {meaning}")
-        return text(value)
+        return result
 
     return parse
 

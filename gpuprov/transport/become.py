@@ -3,9 +3,10 @@
 import re
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from gpuprov.core.errors import UnreachableError
+from gpuprov.core.frozen import frozen
 from gpuprov.transport import bootstrap
 from gpuprov.transport.attempt import Attempt
 from gpuprov.transport.framed import FramedShell
@@ -17,7 +18,7 @@ _GIVE_PASSWORD = "Give the password with -K, or in the inventory as ansible_beco
 _CHECK_PASSWORD = "Check the password. ansible_become_password, where it is set, wins over -K."
 
 
-@dataclass(frozen=True)
+@frozen
 class Account:
     """Who has logged in, and where a sudo password can come from."""
 

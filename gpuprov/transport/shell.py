@@ -1,11 +1,12 @@
 """The one interface through which the engine and the checks reach a host."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Protocol
 
+from gpuprov.core.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Completed:
     status: int
     data: bytes

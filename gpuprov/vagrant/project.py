@@ -6,11 +6,11 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gpuprov.core.errors import InputError, suggest
+from gpuprov.core.frozen import frozen
 from gpuprov.core.resources import VAGRANT
 from gpuprov.vagrant.program import Record, VagrantError, vagrant
 
@@ -20,7 +20,7 @@ def _home() -> Path:
     return state.absolute() / "gpuprov/vagrant"
 
 
-@dataclass(frozen=True)
+@frozen
 class Project:
     directory: Path
 

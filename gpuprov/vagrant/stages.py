@@ -1,7 +1,7 @@
 """What a trial does on its machine, and what it expects of each step."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,6 +9,7 @@ from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.request import check_settings
 from gpuprov.catalog.survey import survey
 from gpuprov.core.errors import HostError, InputError
+from gpuprov.core.frozen import frozen
 from gpuprov.core.resources import VAGRANT
 from gpuprov.core.runtime import call
 from gpuprov.core.settings import Settings, parse_setting
@@ -23,7 +24,7 @@ _REQUEST = ("rocm", "cuda", "cudnn", "framework", "venv", "roles")
 _NAMED = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class Stage:
     name: str
     job: Job

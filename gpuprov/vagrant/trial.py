@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gpuprov.core.frozen import frozen
 from gpuprov.fleet.result import HostResult, Report
 from gpuprov.fleet.rollout import Observer, roll_out
 from gpuprov.fleet.targets import targets_of
@@ -18,7 +18,7 @@ from gpuprov.vagrant.project import Project
 from gpuprov.vagrant.stages import Stage
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     stage: str
     result: str

@@ -1,12 +1,12 @@
 """What a role's check can take as an argument. Each is made from the testinfra host and the Context."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, Protocol
 
 from testinfra.host import Host
 
+from gpuprov.core.frozen import frozen
 from gpuprov.core.runtime import call, library
 from gpuprov.steps.request import Context
 from gpuprov.verify.backend import in_login
@@ -14,7 +14,7 @@ from gpuprov.verify.logins import LoginCommand
 from gpuprov.verify.outcomes import fail, skip
 
 
-@dataclass(frozen=True)
+@frozen
 class Output:
     rc: int
     stdout: str
@@ -31,7 +31,7 @@ class Login(Protocol):
     def __call__(self, command: str, account: str = "", seconds: int = 120) -> Output: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class PackageState:
     """The package manager's own word, from the probe that follows any change."""
 

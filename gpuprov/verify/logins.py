@@ -4,20 +4,22 @@ import re
 import secrets
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from gpuprov.core.frozen import frozen
 
 Answer = tuple[int, bytes, bytes]
 """An exit status, standard output and standard error."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LoginCommand:
     command: str
     account: str
     seconds: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Session:
     """One login, for commands of one account and one time limit."""
 

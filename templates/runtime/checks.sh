@@ -23,6 +23,11 @@ gp_run_commands() {
 # These two run in a user's login shell, whose PATH may lack anything.
 gp_find_program() {
   gp_file=$(command -v "$1") || return 0
+  # cd follows the links above a plain file, and is no process.
+  case $gp_file in /*/*)
+    if [ ! -h "$gp_file" ] && cd -P "${gp_file%/*}/"; then printf '%s\n' "${PWD%/}/${gp_file##*/}" && return; fi
+    ;;
+  esac
   exec /bin/readlink -f "$gp_file"
 }
 

@@ -12,6 +12,7 @@ gp_key_packets() {
 # gp_judge_key FILE FINGERPRINTS prints "ok", "expired DATE", "untrusted FINGERPRINT" or "unreadable", and succeeds
 # with the first.
 # Every primary key in the file must be trusted, since the package manager will trust them all.
+# The host's clock is not asked about a key that outlasts $GP_TOMORROW, where the controller has set that.
 gp_judge_key() {
   case $1 in *.gpg) exec od -An -v -tu1 "$1" ;; *) gp_key_packets "$1" | od -An -v -tu1 ;; esac | awk "$GP_AWK_KEYS" | {
     gp_verdict=unreadable
@@ -25,7 +26,7 @@ gp_judge_key() {
         case $gp_print in *"${gp_signature%%:*}") gp_signature=${gp_signature#*:} ;; *) continue ;; esac
         [ "${gp_signature%:*}" -lt "$gp_newest" ] || gp_newest=${gp_signature%:*} gp_expiry=${gp_signature#*:}
       done
-      if [ "$gp_expiry" = 0 ] || [ "$gp_expiry" -gt "$(date +%s)" ]; then
+      if [ "$gp_expiry" = 0 ] || [ "$gp_expiry" -gt "${GP_TOMORROW-$gp_expiry}" ] || [ "$gp_expiry" -gt "$(date +%s)" ]; then
         gp_verdict=ok
       elif [ "$gp_verdict" != ok ]; then
         gp_verdict="expired $(date -u -d "@$gp_expiry" +%F)"

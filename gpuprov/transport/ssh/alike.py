@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
+from gpuprov.core.frozen import frozen
 from gpuprov.transport.ssh.config import Destination, Flags, resolve
 from gpuprov.transport.ssh.endpoint import Endpoint
 
@@ -24,7 +25,7 @@ _PLAIN_NAME = re.compile(rf"[a-z][a-z0-9._-]*|({_BYTE}\.){{3}}{_BYTE}")
 _MAY_HOLD_TOKENS = ("proxycommand", "identityfile", "controlpath")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Names:
     """What the Host and HostName lines mention."""
 

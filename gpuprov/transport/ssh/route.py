@@ -3,10 +3,11 @@
 import re
 import shlex
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from gpuprov.core.errors import UnreachableError
+from gpuprov.core.frozen import frozen
 from gpuprov.inventory.model import Host
 from gpuprov.transport.ssh.alike import Endpoints
 from gpuprov.transport.ssh.config import Destination, destination_of, split_flags
@@ -19,7 +20,7 @@ _SHELL_SYNTAX = re.compile(r"[$`;&|<>(){}*?\\]")
 _MAX_JUMPS = 10
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Hop:
     endpoint: Endpoint
     via: "Hop | None"
