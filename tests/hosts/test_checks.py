@@ -97,3 +97,42 @@ def test_the_checks_see_what_a_users_programs_see(lab):
         "rocm: loader finds the release",
         "rocm: ordinary user can open the device",
     }
+
+
+def test_pytests_own_outcomes_and_the_built_in_ones_count_alike(lab):
+    checks = """
+        import pytest
+
+        def test_skips():
+            pytest.skip("not here")
+
+        def test_fails():
+            pytest.fail("wrong")
+
+        def test_waits_for_a_gpu(gpus_ready):
+            raise RuntimeError
+
+        def test_misses_a_package(packages):
+            packages.assert_installed(["absent"])
+        """
+
+    found = verify(lab, lab.host("ubuntu20.04"), checks, code=1).values()
+
+    assert [(check["result"], check["detail"]) for check in found] == [
+        ("skipped", "not here"),
+        ("failed", "wrong"),
+        ("skipped", "the host has no GPU"),
+        ("failed", "absent is not installed"),
+    ]
+
+
+def test_a_program_is_followed_through_every_link(lab):
+    host = lab.host("ubuntu20.04")
+    host.run("install -D /bin/true /opt/real/plain && ln -s plain /opt/real/linked && ln -s real /opt/way")
+    host.write("/etc/profile.d/way.sh", "PATH=$PATH:/opt/way\n")
+    checks = """
+        def test_which(which):
+            assert [which(name) for name in ("plain", "linked", "absent")] == ["/opt/real/plain"] * 2 + [""]
+        """
+
+    assert verify(lab, host, checks)["which"]["result"] == "passed"

@@ -38,13 +38,13 @@ def gpu_host(module_lab):
 def plain_pytest(module_lab, gpu_host, tmp_path):
     """Gives the process, and each check's outcome and message."""
     config, report = tmp_path / "ssh_config", tmp_path / "report.xml"
-    config.write_text(
-        f"Host gpu01\nHostName {gpu_host.address}\nPort {gpu_host.port}\nUser {gpu_host.user}\n"
-        f"IdentityFile {module_lab.ssh_key}\nUserKnownHostsFile {module_lab.known_hosts}\n"
-        f"ControlPath {module_lab.directory}/control\n"
-    )
 
-    def start(*arguments):
+    def start(*arguments, host=gpu_host):
+        config.write_text(
+            f"Host gpu01\nHostName {host.address}\nPort {host.port}\nUser {host.user}\n"
+            f"IdentityFile {module_lab.ssh_key}\nUserKnownHostsFile {module_lab.known_hosts}\n"
+            f"ControlPath {module_lab.directory}/control-%p\n"
+        )
         command = [sys.executable, "-m", "pytest", "--hosts=ssh://gpu01", f"--ssh-config={config}"]
         done = subprocess.run(
             [*command, f"--junitxml={report}", *map(str, arguments)],
@@ -109,3 +109,16 @@ def test_a_mistyped_setting_is_bad_usage(plain_pytest):
     done, outcomes = plain_pytest("--gpuprov", "rcom=6.1", ROLES)
     assert (done.returncode, outcomes) == (pytest.ExitCode.USAGE_ERROR, {})
     assert "there is no setting 'rcom'" in done.stderr
+
+
+def test_a_built_in_skip_is_pytests_from_a_fixture_and_from_a_check(plain_pytest, module_lab, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/verify.py").write_text(
+        "from gpuprov.verify.outcomes import skip\n"
+        "def test_fixture(gpus_ready): pass\n"
+        "def test_check(): skip('not here')\n"
+    )
+    bare = module_lab.host("ubuntu20.04")
+    done, outcomes = plain_pytest("-p", "gpuprov.verify.plugin", "--sudo", "mine", host=bare)
+    assert done.returncode == 0, done.stdout
+    assert list(outcomes.values()) == ["skipped: the host has no GPU", "skipped: not here"]

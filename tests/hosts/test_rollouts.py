@@ -100,3 +100,16 @@ def test_a_converged_run_costs_one_connection_and_few_round_trips(lab, fleet, mo
     assert api.verify(inventory).to_json()["hosts"]["gpu01"]["stack"]["rocm"] == "6.1"
     with pytest.raises(api.InputError, match="Did you mean rocm"):
         api.apply(inventory, rocn="6.1")
+
+
+def test_a_script_pays_for_no_library_and_no_download_that_it_does_not_need(lab):
+    host = lab.host("ubuntu20.04", gpus=["mi210"])
+    arguments = ("apply", "-i", lab.inventory(host), "--rocm", "6.1", "--amd-driver", "kernel", "--json")
+
+    result = lab.finish(lab.popen(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}))
+
+    assert result.code == 0, result
+    loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert loaded & {"testinfra", "pytest", "rich", "invoke"} == {"testinfra"}
+    vendors = [path for path in lab.mirror.requests if path.startswith("/amd/")]
+    assert len(vendors) == len(set(vendors)) > 0

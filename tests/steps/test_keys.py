@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -28,10 +29,12 @@ def make(gpg, name, algorithm="ed25519", expires="never"):
     return next(line.split(":")[9] for line in listing.splitlines() if line.startswith("fpr"))
 
 
-def judge(tmp_path, content, *trusted):
+def judge(tmp_path, content, *trusted, before=""):
     (tmp_path / "key").write_bytes(content)
-    script = library("", frozenset({"gp_judge_key"})) + call(
-        "gp_judge_key", tmp_path / "key", ",".join(trusted).lower()
+    script = (
+        before
+        + library("", frozenset({"gp_judge_key"}))
+        + call("gp_judge_key", tmp_path / "key", ",".join(trusted).lower())
     )
     done = subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=False)
     assert (done.returncode == 0) == (done.stdout == "ok\n")
@@ -61,9 +64,13 @@ def test_expiry_is_the_newest_self_signatures(gpg, tmp_path):
     fingerprint, friend = make(gpg, "lapsed", expires="20210801T120000"), make(gpg, "friend")
     gpg("--faked-system-time", "20200101T000000!", "--default-key", friend, "--quick-sign-key", fingerprint)
     assert judge(tmp_path, gpg("--export", fingerprint), fingerprint) == "expired 2021-08-01"
+    # The controller's clock only ever spares a look at the host's.
+    tomorrow = f"GP_TOMORROW={time.time() + 86400:.0f}\n"
+    assert judge(tmp_path, gpg("--export", fingerprint), fingerprint, before=tomorrow) == "expired 2021-08-01"
 
     gpg("--quick-set-expire", fingerprint, "2y")
-    assert judge(tmp_path, gpg("--export", fingerprint), fingerprint) == "ok"
+    for clock in ("", tomorrow, "GP_TOMORROW=9999999999\n"):
+        assert judge(tmp_path, gpg("--export", fingerprint), fingerprint, before=clock) == "ok"
 
 
 def test_what_is_not_wholly_a_public_key_is_unreadable(gpg, tmp_path):

@@ -49,9 +49,14 @@ OFF = "# disabled by gpuprov: "
 def test_rivals_are_disabled(tmp_path, suffix, before, after):
     file = tmp_path / f"vendor.{suffix}"
     file.write_text(before)
-    script = library("", frozenset({"gp_without_rivals"})) + f"gp_urls={URL} gp_parts={PART}\n"
-    script += call("gp_without_rivals", file)
+    script = library("", frozenset({"gp_has_no_rival"})) + f"gp_urls={URL} gp_parts={PART}\n"
 
-    result = subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=False)
+    result, tested = (
+        subprocess.run(
+            ["sh", "-c", script + call(function, file)], capture_output=True, text=True, check=False
+        )
+        for function in ("gp_without_rivals", "gp_has_no_rival")
+    )
 
     assert (result.returncode, result.stdout) == ((1, after) if after else (0, before))
+    assert tested.returncode == result.returncode
