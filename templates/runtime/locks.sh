@@ -21,8 +21,7 @@ gp_is_patient() {
 gp_await_package_lock() {
   gp_deadline=
   while gp_holder=$(gp_pm_lock_holders) || :; [ -n "$gp_holder" ]; do
-    gp_holder=${gp_holder%%
-*}
+    gp_holder=$(printf '%s\n' "$gp_holder" | head -n 1)
     gp_is_patient || gp_fail package-lock "$gp_holder still holds the package lock after $GP_PATIENCE seconds"
     gp_say waiting "$gp_holder holds the package lock"
     sleep 1
