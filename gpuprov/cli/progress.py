@@ -30,7 +30,7 @@ class Progress:
 
     @contextmanager
     def shown(self) -> Iterator[None]:
-        if sys.stderr.isatty():
+        if sys.stderr and sys.stderr.isatty():
             from gpuprov.cli.live_view import live_view  # A run in a pipe need not wait for rich to load.
 
             self._live = live_view(self.state)
@@ -56,7 +56,7 @@ class Progress:
         with self._lock:
             self._phases[host] = phase
             too_soon = phase.endswith("%") and now - self._printed.get(host, 0) < _PLAIN_PROGRESS_SECONDS
-            if not self._live and not too_soon and (self._verbose or phase not in _BRIEF):
+            if sys.stderr and not self._live and not too_soon and (self._verbose or phase not in _BRIEF):
                 self._printed[host] = now
                 sys.stderr.write(printable(f"{host}: {phase}\n"))
 

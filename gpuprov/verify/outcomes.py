@@ -1,16 +1,17 @@
-"""How the built-in checks end early. pytest's own two would load all of pytest into every run."""
+"""pytest's `skip` and `fail` for the built-in checks. pytest is slow to load, and most runs call neither."""
 
 from typing import NoReturn
 
 
-class Skipped(BaseException):
-    """Not an Exception, as in pytest, so that a check's own `except Exception` lets it through."""
-
-
 def skip(reason: str) -> NoReturn:
-    raise Skipped(reason)
+    __tracebackhide__ = True
+    import pytest
+
+    pytest.skip(reason)
 
 
 def fail(reason: str) -> NoReturn:
     __tracebackhide__ = True
-    raise AssertionError(reason)
+    import pytest
+
+    pytest.fail(reason)

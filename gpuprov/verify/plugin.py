@@ -1,7 +1,6 @@
 """Runs the roles' checks under plain pytest: `pytest -p gpuprov.verify.plugin --hosts=gpu01 --sudo roles`."""
 
 from collections.abc import Callable, Generator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,6 @@ from gpuprov.steps.request import Context, check_roles
 from gpuprov.steps.roles import built_in_roles
 from gpuprov.verify.check import Check
 from gpuprov.verify.fixtures import FIXTURES
-from gpuprov.verify.outcomes import Skipped
 from gpuprov.verify.runner import attempt
 
 _CHECKS = "verify.py"
@@ -147,8 +145,7 @@ def check_each(request: pytest.FixtureRequest) -> Callable[[str, Callable[[], No
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     parts = item.stash.get(_PARTS, [])
     try:
-        with _skips_for_pytest():
-            yield
+        yield
     finally:
         # Also when the check went on to skip itself.
         if failed := [part for part in parts if part.result == "failed"]:
@@ -157,22 +154,13 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         pytest.skip(_described(parts))
 
 
-@contextmanager
-def _skips_for_pytest() -> Generator[None, None, None]:
-    try:
-        yield
-    except Skipped as skipped:
-        pytest.skip(str(skipped))
-
-
 def _described(parts: list[Check]) -> str:
     return "\n".join(f"{part.name}: {part.detail}" for part in parts)
 
 
 def _fixture(name: str) -> object:
     def provide(host: Host, gpuprov_context: Context) -> Any:
-        with _skips_for_pytest():
-            return FIXTURES[name](host, gpuprov_context)
+        return FIXTURES[name](host, gpuprov_context)
 
     return pytest.fixture(provide, name=name)
 

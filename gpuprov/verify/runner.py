@@ -17,7 +17,6 @@ from gpuprov.transport.shell import Shell
 from gpuprov.verify.backend import Batcher, testinfra_host
 from gpuprov.verify.check import Check
 from gpuprov.verify.fixtures import FIXTURES
-from gpuprov.verify.outcomes import Skipped
 
 _ARGUMENTS = ("host", "check_each", *FIXTURES)
 
@@ -55,17 +54,13 @@ def run_checks(shell: Shell, name: str, context: Context) -> list[Check]:
 def attempt(title: str, work: Callable[[], None]) -> Check:
     try:
         work()
-    except Skipped as skipped:
+    # Python evaluates these lines only once something has been raised.
+    except import_module("pytest").skip.Exception as skipped:
         return Check(title, "skipped", str(skipped))
-    except AssertionError as failure:
+    except (AssertionError, import_module("pytest").fail.Exception) as failure:
         return Check(title, "failed", str(failure) or _failing_line(failure))
     except Exception as error:
         return Check(title, "failed", f"{type(error).__name__}: {error} ({_failing_line(error)})")
-    # Python looks at these two only when nothing above has matched.
-    except import_module("pytest").skip.Exception as skipped:
-        return Check(title, "skipped", str(skipped))
-    except import_module("pytest").fail.Exception as failure:
-        return Check(title, "failed", str(failure) or _failing_line(failure))
     return Check(title, "passed")
 
 

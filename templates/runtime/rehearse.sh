@@ -55,6 +55,7 @@ gp_report_space() {
     gp_parent=$gp_path
     until [ -e "$gp_parent/" ]; do gp_parent=${gp_parent%/*}; done
     gp_line=$(df -Pk "$gp_parent/") || :
+    case $gp_line in *"Mounted on"?*) ;; *) continue ;; esac
     gp_say space "$gp_path" "$(stat -c %d "$gp_parent/")" "${gp_line#*Mounted on?}"
   done
   du -sk "$(gp_cache)" 2>/dev/null | cut -f 1 | gp_relay cached

@@ -13,7 +13,6 @@ import pytest
 from gpuprov.catalog.stack import Gpu, Stack, Venv, Wheels
 from gpuprov.core.resources import ROLES
 from gpuprov.verify import fixtures
-from gpuprov.verify.outcomes import Skipped
 from tests.compute import cpu_gpu, prepare
 from tests.lab import cache, checkout
 
@@ -40,7 +39,7 @@ def outcomes(where, login, *vendors, frameworks=("torch",)):
     def check_each(name, function):
         try:
             found[name] = function()
-        except (AssertionError, Skipped) as error:
+        except (AssertionError, pytest.skip.Exception) as error:
             found[name] = f"{'' if isinstance(error, AssertionError) else 'skipped: '}{error}"
 
     stack = Stack(

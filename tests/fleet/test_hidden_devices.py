@@ -2,15 +2,16 @@
 
 from types import SimpleNamespace
 
+import pytest
+
 from gpuprov.verify.fixtures import skip_if_hidden
-from gpuprov.verify.outcomes import Skipped
 
 
 def outcome(stderr):
     host = SimpleNamespace(run=lambda *_: SimpleNamespace(stderr=stderr))
     try:
         skip_if_hidden(host, None)("/dev/nvidia0")
-    except Skipped as skipped:
+    except pytest.skip.Exception as skipped:
         return str(skipped)
     return "goes on"
 

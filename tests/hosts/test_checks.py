@@ -113,7 +113,10 @@ def test_pytests_own_outcomes_and_the_built_in_ones_count_alike(lab):
             raise RuntimeError
 
         def test_misses_a_package(packages):
-            packages.assert_installed(["absent"])
+            try:
+                packages.assert_installed(["absent"])
+            except Exception:
+                pass
         """
 
     found = verify(lab, lab.host("ubuntu20.04"), checks, code=1).values()

@@ -261,3 +261,10 @@ def test_someone_elses_half_configured_package_is_finished_or_named(lab):
     assert "monitor" in host.packages()
     with unchanged(host):
         run(lab, host, "status")
+
+
+def test_a_disk_that_df_cannot_read_is_passed_over(lab):
+    host = lab.host("ubuntu20.04")
+    host.write("/usr/local/bin/df", '#!/bin/sh\n[ "$2" != /boot/ ] && exec /bin/df "$@"\n', mode=0o755)
+
+    assert run(lab, host, "plan", *NEW).status == "pending"

@@ -114,11 +114,19 @@ def test_a_mistyped_setting_is_bad_usage(plain_pytest):
 def test_a_built_in_skip_is_pytests_from_a_fixture_and_from_a_check(plain_pytest, module_lab, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/verify.py").write_text(
+        "import pytest\n"
         "from gpuprov.verify.outcomes import skip\n"
+        "@pytest.fixture\ndef own(): skip('mine')\n"
+        "def test_own(own): pass\n"
+        "def test_own_again(own): pass\n"
         "def test_fixture(gpus_ready): pass\n"
         "def test_check(): skip('not here')\n"
     )
     bare = module_lab.host("ubuntu20.04")
     done, outcomes = plain_pytest("-p", "gpuprov.verify.plugin", "--sudo", "mine", host=bare)
     assert done.returncode == 0, done.stdout
-    assert list(outcomes.values()) == ["skipped: the host has no GPU", "skipped: not here"]
+    assert list(outcomes.values()) == [
+        *["skipped: mine"] * 2,
+        "skipped: the host has no GPU",
+        "skipped: not here",
+    ]

@@ -1,5 +1,6 @@
 """Batches, canaries, dead hosts, logs, the cost of a converged run, and the Python API."""
 
+import os
 import socket
 
 import pytest
@@ -113,3 +114,11 @@ def test_a_script_pays_for_no_library_and_no_download_that_it_does_not_need(lab)
     assert loaded & {"testinfra", "pytest", "rich", "invoke"} == {"testinfra"}
     vendors = [path for path in lab.mirror.requests if path.startswith("/amd/")]
     assert len(vendors) == len(set(vendors)) > 0
+
+
+def test_a_closed_standard_error_stops_nothing(lab, fleet):
+    process = lab.popen(
+        "status", "-i", lab.inventory(fleet[0]), "--json", "-v", preexec_fn=lambda: os.close(2)
+    )
+
+    assert lab.finish(process).json["hosts"]["gpu01"]["status"] == "ok"

@@ -119,8 +119,11 @@ print(paramiko.SSHConfig.from_text("Match exec true\\n User ada").lookup("gpu01"
     assert said.split() == ["False", "ada"]
 
 
-def test_a_host_name_that_is_also_the_first_alias_holds_for_the_others(tmp_path):
-    (tmp_path / "config").write_text("Host gpu*\n HostName gpu01\n")
+@pytest.mark.parametrize(
+    ("written", "first", "second"), [("gpu01", "gpu01", "gpu02"), ("10.0.0.01", "10.0.0.1", "10.0.0.2")]
+)
+def test_a_host_name_that_is_also_the_first_alias_holds_for_the_others(tmp_path, written, first, second):
+    (tmp_path / "config").write_text(f"HostName {written}\n")
     flags, endpoints = (("-F", str(tmp_path / "config")),), Endpoints(30)
 
-    assert {endpoints.of(Destination(f"gpu0{number}", flags)).hostname for number in (1, 2, 3)} == {"gpu01"}
+    assert [endpoints.of(Destination(name, flags)).hostname for name in (first, second)] == [first, first]

@@ -107,6 +107,8 @@ def _names_in(lines: Iterable[str]) -> _Names | None:
             return None
         if keyword.startswith("canonicalize") or (keyword == "match" and value not in ("all", "final all")):
             return None
+        if keyword == "hostname" and not _PLAIN_NAME.fullmatch(value):
+            return None
         if keyword in ("host", "hostname"):
             if re.search(r"""["'\\[=]""", value):
                 return None
