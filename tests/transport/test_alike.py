@@ -107,6 +107,7 @@ def test_a_rejected_configuration_is_quoted_without_debugging_lines(tmp_path):
 
 
 def test_paramiko_loads_without_invoke_and_can_still_use_it():
+    pytest.importorskip("invoke", reason="paramiko 3 does not bring it")
     program = """
 import sys
 from gpuprov.transport.connect import Connector
