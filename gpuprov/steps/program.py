@@ -52,7 +52,7 @@ class Program:
         arguments = transaction.rival_urls(staying_only=True), transaction.rival_parts(staying_only=True)
         return replace(self, calls=(replace(self.calls[RIVALS], arguments=arguments), *self.calls[1:]))
 
-    def functions(self, verbs: Sequence[str] = ("test", "fix")) -> frozenset[str]:
+    def functions(self, verbs: Sequence[str] = _VERBS["gp_apply"]) -> frozenset[str]:
         """Those that the runtime finds by their kind, not by a mention."""
         return frozenset(f"gp_{verb}_{each.kind}" for each in self.calls for verb in verbs)
 

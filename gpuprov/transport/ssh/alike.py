@@ -9,15 +9,15 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 
 from gpuprov.core.frozen import frozen
 from gpuprov.transport.ssh.config import Destination, Flags, resolve
 from gpuprov.transport.ssh.endpoint import Endpoint
+from gpuprov.transport.ssh.known_hosts import matches
 
 # Seconds to wait for the first answer, which a `Match exec` may hold up.
 _PATIENCE = 0.5
-_LINE = re.compile(r"\s*(\w+)[\s=]+(.*)")
+_LINE = re.compile(r"(\w+)[\s=]+(.*)")
 # ssh rewrites other names: capitals, and addresses such as 127.1.
 _BYTE = r"(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _PLAIN_NAME = re.compile(rf"[a-z][a-z0-9._-]*|({_BYTE}\.){{3}}{_BYTE}")
@@ -46,7 +46,7 @@ class _Family:
         """Equal for hosts that get the same options. None for a host that must be asked about by itself."""
         if not self.names or name in self.names.literal or not _PLAIN_NAME.fullmatch(name):
             return None
-        return tuple(pattern for pattern in self.names.wild if fnmatchcase(name, pattern))
+        return tuple(pattern for pattern in self.names.wild if matches(name, [pattern]))
 
 
 class Endpoints:
@@ -97,10 +97,10 @@ def _own_port(destination: Destination) -> str:
 def _names_in(lines: Iterable[str]) -> _Names | None:
     """None where a host's options can depend on more than which of these it matches."""
     names: set[str] = set()
-    for line in lines:
-        if line.strip()[:1] in ("", "#"):
+    for line in map(str.strip, lines):
+        if line[:1] in ("", "#"):
             continue
-        if not (parts := _LINE.fullmatch(line.strip())):
+        if not (parts := _LINE.fullmatch(line)):
             return None
         keyword, value = parts[1].lower(), parts[2].lower()
         if re.search("[%$]", value) and keyword not in _MAY_HOLD_TOKENS:
