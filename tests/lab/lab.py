@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 
 from tests.lab import checkout, identity, images, isolation, keys, warm
-from tests.lab.cache import LabError
+from tests.lab.cache import CACHE, LabError
 from tests.lab.hardware import GPUS, Hardware
 from tests.lab.host import Host
 from tests.lab.machine import Machine
@@ -29,11 +29,12 @@ class Lab:
 
     warm = False  # whether `gpuprov` spares Python its start-up; never where time is measured
 
-    def __init__(self):
+    def __init__(self, on_disk=False):
+        """Hosts' disks are in memory, unless they are to hold gigabytes."""
         if reason := isolation.unavailable():
             raise LabError(reason)
         os.umask(0o022)
-        self.directory = Path(tempfile.mkdtemp(dir=isolation.scratch(), prefix="lab-"))
+        self.directory = Path(tempfile.mkdtemp(dir=CACHE if on_disk else isolation.scratch(), prefix="lab-"))
         self.home = self.directory / "home"
         self.ssh_key, self.known_hosts = self.directory / "id_ed25519", self.directory / "known_hosts"
         self.home.mkdir()

@@ -104,7 +104,7 @@ class Mirror(Server):
     """Globs match the whole path, such as `/amd/*/rocblas_*.deb`; `*` crosses slashes."""
 
     def __init__(self, directory):
-        self._own, self._faults = directory, []
+        self._own, self._faults, self._served = directory, [], {}
         super().__init__()
         self.amd, self.nvidia = f"{self.url}/amd", f"{self.url}/nvidia"
 
@@ -158,12 +158,20 @@ class Mirror(Server):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content.encode() if isinstance(content, str) else content)
 
+    def serve(self, path, directory):
+        """Publish a directory of this machine, and return its URL. Its files hide the stand-ins'."""
+        self._served[tuple(path.strip("/").split("/"))] = directory
+        return f"{self.url}/{path.strip('/')}"
+
     def read(self, path):
         """What a healthy mirror serves at the path, or None."""
         parts = [part for part in path.split("/") if part not in ("", ".")]
         if not parts or ".." in parts:
             return None
         places = [self._own.joinpath(*parts), self._own.joinpath(*parts, "index.html")]
+        for top, directory in self._served.items():
+            if tuple(parts[: len(top)]) == top:
+                places.append(directory.joinpath(*parts[len(top) :]))
         if parts[0] in trees.PUBLISHERS:
             places.append(trees.tree(parts[0]).joinpath(*parts[1:]))
         return next((place.read_bytes() for place in places if place.is_file()), None)
@@ -193,7 +201,7 @@ class Mirror(Server):
                     data[:middle] + bytes(byte ^ 1 for byte in data[middle : middle + 8]) + data[middle + 8 :]
                 )
             request.begin(200, len(data), [("Content-Type", "text/html")] if path.endswith("/") else ())
-            request.write(data[:middle])
+            request.write(memoryview(data)[:middle])
             if "stall" in faults:
                 faults["stall"].ended.wait()
-            request.write(data[middle:])
+            request.write(memoryview(data)[middle:])
