@@ -77,7 +77,9 @@ def _in_tree(demands: Demands, reason: str, evidence: str = "") -> DriverChoice:
     if kernel and (lack := _too_old_for(demands, kernel)):
         level = Level.BROKEN if numbers(kernel) < numbers(_FIRST_USABLE_KERNEL) else Level.UNPROVEN
         text = f"With the kernel's own amdgpu, {lack} or later; the kernel is {kernel}"
-        remedy = "Install a newer kernel, such as Ubuntu's HWE one, or use --amd-driver dkms."
+        remedy = (
+            "Install a newer kernel, such as Ubuntu's HWE one or Debian's backport, or use --amd-driver dkms."
+        )
         return DriverChoice(
             "kernel", verdicts=(Verdict("driver", level, text, "", "kernel-too-old", remedy),)
         )

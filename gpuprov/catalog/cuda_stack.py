@@ -34,7 +34,7 @@ class NvidiaSources:
         is_ml, directory = repo.startswith("ml/"), repo.removeprefix("ml/")
         site = self.settings.nvidia_mirror or catalog.vendors["nvidia"].site
         url = f"{site}/compute/{'machine-learning' if is_ml else 'cuda'}/repos/{directory}/x86_64"
-        key = catalog.keys["nvidia-ml" if is_ml else f"nvidia-{self.system.manager}"]
+        key = catalog.nvidia_key(repo, self.system.manager)
         borrowed = repo != self.system.nvidia_repo
         no_driver = borrowed or self.settings.nvidia_driver == "keep"
         return Source(

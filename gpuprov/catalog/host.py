@@ -18,6 +18,7 @@ class Host:
 
     @cached_property
     def system(self) -> System | None:
+        """A later row wins, so that a user's file can claim a system that the catalog knows too."""
         facts = self.facts
         release = f"{facts.os.id}-{facts.os.version}"
         rows = [
@@ -25,7 +26,7 @@ class Host:
         ]
         no_kernel = facts.container or not (facts.stated or facts.kernels)
         marked = [row for row in rows if row.marker and (row.marker in facts.owners or no_kernel)]
-        return next(iter(marked + [row for row in rows if not row.marker]), None)
+        return next(iter(marked + [row for row in reversed(rows) if not row.marker]), None)
 
     @cached_property
     def gpus(self) -> tuple[Gpu, ...]:

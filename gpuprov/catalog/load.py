@@ -75,6 +75,9 @@ class _Draft:
             like, place = values.pop("like")
             if str(like) not in rows:
                 raise InputError(f"like: no earlier row is named {like}.{suggest(str(like), rows)}", place)
+            if table == "systems":
+                # The user's own description of a system holds, also once the catalog has learnt it.
+                base = {}
             own = ("avoid", "build", "cards", "ids", "patch", "update")
             base = {name: value for name, value in rows[str(like)].items() if name not in own} | base
         if "cards" in base and isinstance(values.get("cards", [None])[0], Map):

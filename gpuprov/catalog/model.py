@@ -45,6 +45,8 @@ class Vendor(Row):
 class SigningKey(Row):
     file: str
     fingerprint: str
+    repos: tuple[str, ...] = ()
+    """NVIDIA's repositories that it signs in the place of their package manager's key."""
 
 
 @frozen(kw_only=True)
@@ -71,6 +73,8 @@ class System(Row):
     manager: str
     platform: str
     codename: str = ""
+    amd_suite: str = ""
+    """The suite of AMD's repositories, where that is not the codename."""
     nvidia_repo: str
     borrows: str = ""
     kernel: str = ""
@@ -300,6 +304,11 @@ class Catalog:
     def framework(self, name: str) -> Framework | None:
         name = name.replace("_", "-")
         return next((row for row in self.frameworks.values() if name in (row.key, *row.aliases)), None)
+
+    def nvidia_key(self, repo: str, manager: str) -> SigningKey:
+        """A later row wins, so that a user's file can follow a change of key."""
+        usual = self.keys["nvidia-ml" if repo.startswith("ml/") else f"nvidia-{manager}"]
+        return [usual, *(key for key in self.keys.values() if repo in key.repos)][-1]
 
     def releases(self, toolkit: str) -> Mapping[str, Release]:
         return self.rocm if toolkit == "rocm" else self.cuda

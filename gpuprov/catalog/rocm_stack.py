@@ -38,9 +38,7 @@ class AmdSources:
         release = self.release
         if self.system.manager == "dnf":
             return self._source("rocm", f"rocm/{release.el_directory}9/{release.name}/main", "", _ROCM_URLS)
-        return self._source(
-            "rocm", f"rocm/apt/{release.name}", release.suite or self.system.codename, _ROCM_URLS
-        )
+        return self._source("rocm", f"rocm/apt/{release.name}", release.suite or self._suite, _ROCM_URLS)
 
     @property
     def driver(self) -> Source:
@@ -67,15 +65,17 @@ class AmdSources:
         older = [minor for minor in minors if "." not in own or numbers(minor) <= numbers(own)]
         return older[-1] if older else minors[0] if minors else own
 
+    @property
+    def _suite(self) -> str:
+        return self.system.amd_suite or self.system.codename
+
     def _per_system(self, name: str, area: str, directory: str, required: bool = True) -> Source:
         sites = {self.host.catalog.vendors["amd"].site, self.settings.amd_mirror} - {""}
         supersedes = tuple(
             sorted(f"{without_credentials(site).partition('://')[2]}/{area}/" for site in sites)
         )
         if self.system.manager == "apt":
-            return self._source(
-                name, f"{area}/{directory}/ubuntu", self.system.codename, supersedes, required
-            )
+            return self._source(name, f"{area}/{directory}/ubuntu", self._suite, supersedes, required)
         path = f"{area}/{directory}/{self.release.el_directory}/{self.el_minor}/main/x86_64"
         return self._source(name, path, "", supersedes, required)
 

@@ -1,4 +1,5 @@
 # CUDA toolkits. `driver` came with the last update; `floor` is the oldest that runs its programs.
+# The toolkits for Debian are those whose installers for it third-party scripts download.
 cuda:
   "10.0":
     {update: 10.0.130, repos: ubuntu1804, driver: "410.48", floor: "410.48", gcc: 7, cudnn: 7.3..7.6, default_cudnn: 7,
@@ -18,13 +19,13 @@ cuda:
   "12.0": {like: "11.8", update: 12.0.1, driver: 525.60.13, floor: 525.60.13, gcc: 12, cudnn: 8.8..9}
   "12.1": {like: "12.0", update: 12.1.1, driver: 530.30.02, cudnn: 8.9..9}
   "12.2": {like: "12.1", update: 12.2.2, repos: ubuntu2004 ubuntu2204 rhel8 rhel9, driver: 535.54.03}
-  "12.3": {like: "12.2", update: 12.3.2, driver: 545.23.06, cudnn: 9, default_cudnn: 9}
+  "12.3": {like: "12.2", update: 12.3.2, repos: ubuntu2004 ubuntu2204 debian12 rhel8 rhel9, driver: 545.23.06, cudnn: 9, default_cudnn: 9}
   "12.4": {like: "12.3", update: 12.4.1, driver: 550.54.14, gcc: 13}
-  "12.5": {like: "12.4", update: 12.5.1, repos: ubuntu2004 ubuntu2204 ubuntu2404 rhel8 rhel9, driver: 555.42.02}
+  "12.5": {like: "12.4", update: 12.5.1, repos: ubuntu2004 ubuntu2204 ubuntu2404 debian12 rhel8 rhel9, driver: 555.42.02}
   "12.6": {like: "12.5", update: 12.6.3, driver: 560.28.03}
   "12.8": {like: "12.5", update: 12.8.1, driver: "570.26", gcc: 14}
   "12.9": {like: "12.8", update: 12.9.1, driver: 575.51.03}
-  "13.0": {like: "12.9", repos: ubuntu2204 ubuntu2404 rhel8 rhel9, driver: 580.65.06, floor: 580, gcc: 15, cudnn: 9.12..9}
-  "13.1": {like: "13.0", repos: ubuntu2204 ubuntu2404 rhel9, driver: 590.44.01, avoid: true, evidence: googlecolab/backend-info; NVIDIA's container images and release notes}
-  "13.2": {like: "13.1", repos: ubuntu2204 ubuntu2404, unproven: rhel9, driver: 595.45.04, avoid: true}
-  "13.3": {like: "13.2", driver: 610.43.02, avoid: true}
+  "13.0": {like: "12.9", repos: ubuntu2204 ubuntu2404 debian12 rhel8 rhel9, driver: 580.65.06, floor: 580, gcc: 15, cudnn: 9.12..9}
+  "13.1": {like: "13.0", repos: ubuntu2204 ubuntu2404 debian12 debian13 rhel9, driver: 590.44.01, avoid: true, evidence: googlecolab/backend-info; NVIDIA's container images and release notes}
+  "13.2": {like: "13.1", repos: ubuntu2204 ubuntu2404 debian12 debian13, unproven: rhel9, driver: 595.45.04, avoid: true}
+  "13.3": {like: "13.2", repos: ubuntu2204 ubuntu2404 debian13, unproven: debian12 rhel9, driver: 610.43.02, avoid: true}

@@ -79,11 +79,12 @@ rocm:
   6.2.3: {like: 6.2.1}
   6.2.4: {like: 6.2.1}
   6.3.0: {like: 6.2.1, el_minors: 9.4 9.5, newest_kernel: "6.11", in_tree: "6.10", serves: 6.1..7.0, evidence: AMD's compatibility matrix}
-  6.3.1: {like: 6.3.0}
-  6.3.2: {like: 6.3.0}
-  6.3.3: {like: 6.3.0}
-  6.3.4: {like: 6.3.0}
-  6.4.0: {like: 6.3.0, unproven: [], in_tree: "6.12", serves: 6.1..7.2}
+  # Debian 12 lacks the libpython that rocm-gdb of earlier releases was seen to need (ROCm/ROCm#2524).
+  6.3.1: {like: 6.3.0, supported: ubuntu22.04 ubuntu24.04 debian12 el9}
+  6.3.2: {like: 6.3.1}
+  6.3.3: {like: 6.3.1}
+  6.3.4: {like: 6.3.1}
+  6.4.0: {like: 6.3.1, unproven: [], in_tree: "6.12", serves: 6.1..7.2}
   6.4.1: {like: 6.4.0, el_minors: 9.4 9.5 9.6}
   # 6.4.1's module fails on 6.14 (ROCm/ROCm#5085), and this one on 6.15 (#5109).
   6.4.2: {like: 6.4.0, el_minors: 9.4 9.6, newest_kernel: "6.14", evidence: AMD's compatibility matrix; users' logs}
@@ -91,8 +92,8 @@ rocm:
   6.4.4: {like: 6.4.2}
   7.0.0: {like: 6.4.2, driver: "30.10", graphics: "7.0", in_tree: "6.14", serves: 6.2..7.2, evidence: AMD's compatibility matrix and release notes}
   7.0.1: {like: 7.0.0, driver: 30.10.1, graphics: 7.0.1}
-  7.0.2: {like: 7.0.1, driver: 30.10.2, graphics: 7.0.2}
-  7.1.0: {like: 7.0.1, driver: "30.20", graphics: "7.1", in_tree: "6.16", serves: 6.3..7.2}
+  7.0.2: {like: 7.0.1, driver: 30.10.2, graphics: 7.0.2, supported: ubuntu22.04 ubuntu24.04 debian12 debian13 el9}
+  7.1.0: {like: 7.0.2, driver: "30.20", graphics: "7.1", in_tree: "6.16", serves: 6.3..7.2}
   7.1.1: {like: 7.1.0, driver: 30.20.1, graphics: 7.1.1, el_minors: 9.4 9.6 9.7, newest_kernel: "6.17", evidence: "AMD's compatibility matrix; ROCm/ROCm#5624"}
   7.2.0: {like: 7.1.1, driver: "30.30", graphics: "7.2", evidence: AMD's 7.2 install guide}
   7.2.1: {like: 7.2.0, driver: 30.30.1, graphics: 7.2.1}

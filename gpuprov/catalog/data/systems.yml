@@ -14,6 +14,15 @@ systems:
   ubuntu24.04:
     {like: ubuntu18.04, title: Ubuntu 24.04, releases: ubuntu-24.04, platform: ubuntu24.04, codename: noble,
      nvidia_repo: ubuntu2404, kernel: 6.8.0, gcc: 13, compilers: 9 10 11 12 13 14, pythons: "3.12"}
+  # AMD points Debian at its Ubuntu suites.
+  debian12:
+    {title: Debian 12, releases: debian-12, manager: apt, platform: debian12, codename: bookworm, amd_suite: jammy,
+     nvidia_repo: debian12, kernel: 6.1.0, gcc: 12, compilers: 11 12, pythons: "3.11",
+     evidence: Debian's package indexes; ROCm/rocm-install-on-linux}
+  # It cannot borrow: its apt refuses the key of NVIDIA's other repositories, which is bound with SHA-1.
+  debian13:
+    {like: debian12, title: Debian 13, releases: debian-13, platform: debian13, codename: trixie, amd_suite: noble,
+     nvidia_repo: debian13, kernel: 6.12.0, gcc: 14, compilers: 12 13 14, pythons: "3.13"}
   rhel9:
     {title: RHEL 9, releases: rhel-9* rocky-9* almalinux-9* centos-9*, manager: dnf, platform: el9,
      nvidia_repo: rhel9, borrows: rhel8, kernel: 5.14.0, gcc: 11, pythons: 3.9 3.11 3.12,

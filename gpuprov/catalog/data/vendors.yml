@@ -17,6 +17,9 @@ keys:
   # The copies inside the release directories have expired; this one is renewed.
   amd: {file: rocm/rocm.gpg.key, fingerprint: CA8BB4727A47B4D09B4EE8969386B48A1A693C5C, evidence: "ROCm/ROCm#1538"}
   nvidia-apt: {file: 3bf863cc.pub, fingerprint: EB693B3035CD5710E231E123A4B469963BF863CC, evidence: "NVIDIA/cuda-repo-management#4"}
+  nvidia-debian13:
+    {file: 8793F200.pub, fingerprint: 02182E60104FCDC26EAE1B8597A5D4CB8793F200, repos: debian13,
+     evidence: "NVIDIA/cuda-repo-management#39; fingerprint from third parties"}
   nvidia-dnf: {file: D42D0685.pub, fingerprint: 610C7B14E068A878070DA4E99CD0A493D42D0685, evidence: NVIDIA's container images; fingerprint from third parties}
   nvidia-ml: {file: 7fa2af80.pub, fingerprint: AE09FE4BBD223A84B2CCFCE3F60F4B3D7FA2AF80, evidence: "NVIDIA/nvidia-docker#1631"}
 
