@@ -51,6 +51,20 @@ class Archive:
             f"Signed-By: {KEYRING}\nCheck-Valid-Until: no\nTargets: Packages\n",
         )
 
+    def unpacked(self, name):
+        """A directory with the files of one package, whatever it depends on."""
+
+        def build(target):
+            with tempfile.TemporaryDirectory() as state:
+                apt = _apt(Path(state), [self])
+                run(*apt, "update")
+                url, _, _, checksum = shlex.split(run(*apt, "download", "--print-uris", name).decode())
+            file = _package_file(self, unquote(url).removeprefix(f"file:{_indexes(self)}/"))
+            run("sha256sum", "--check", input=f"{checksum.removeprefix('SHA256:')}  {file}".encode())
+            run("dpkg-deb", "--extract", file, target)
+
+        return cached(f"unpacked-{self.name}-{name}", _indexes(self).name.rpartition("-")[2], build)
+
     def _build(self, target):
         run("cp", "-al", _indexes(self) / "dists", target)
         own = f"file:{_indexes(self)}/"
