@@ -1,7 +1,10 @@
 """What is asked of one vendor's stack, and the verdicts on how well a release meets it."""
 
+from dataclasses import replace
+
 from gpuprov.catalog.host import Host
 from gpuprov.catalog.model import Catalog, Framework, Level, Release, System, Target
+from gpuprov.catalog.span import Span, numbers
 from gpuprov.catalog.stack import Gpu
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.frozen import frozen
@@ -49,10 +52,18 @@ class Demands:
 
     @property
     def targets(self) -> list[tuple[Gpu, Target]]:
-        return [(gpu, self.catalog.targets[gpu.target]) for gpu in self.gpus if gpu.target]
+        """Each known GPU with its target, whose `drivers` are those of that very card."""
+        return [(gpu, _for_card(self.catalog.targets[gpu.target], gpu)) for gpu in self.gpus if gpu.target]
 
     def title(self, release: Release) -> str:
         return f"{TITLES[self.toolkit]} {release.name}"
+
+
+def _for_card(target: Target, gpu: Gpu) -> Target:
+    if not gpu.first_driver:
+        return target
+    first = max(target.drivers.first, gpu.first_driver, key=numbers)
+    return replace(target, drivers=Span(first, target.drivers.last))
 
 
 @frozen

@@ -1,8 +1,10 @@
 """Which of a host's PCI devices are GPUs that count."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from gpuprov.catalog.model import Card, Catalog, Vendor
+from gpuprov.catalog.span import Span, numbers
 from gpuprov.catalog.stack import Gpu
 from gpuprov.facts.model import Facts, PciDevice
 
@@ -45,6 +47,7 @@ def _gpu(device: PciDevice, vendor: Vendor, card: Card | None, stated: bool, cat
         pci_id=pci_id,
         slot=device.slot,
         alike=tuple(alike) if stated else (),
+        first_driver=card.first_driver,
     )
 
 
@@ -54,8 +57,20 @@ def has_nvswitch(facts: Facts, catalog: Catalog) -> bool:
 
 
 def distinct(gpus: Iterable[Gpu]) -> tuple[Gpu, ...]:
-    """One GPU of each kind."""
-    return tuple({gpu.target or gpu.pci_id: gpu for gpu in gpus}.values())
+    """One GPU of each kind: the one that needs the newest driver."""
+    kinds: dict[str, Gpu] = {}
+    for gpu in gpus:
+        kind = gpu.target or gpu.pci_id
+        kinds[kind] = max(gpu, kinds.get(kind, gpu), key=lambda each: numbers(each.first_driver))
+    return tuple(kinds.values())
+
+
+def with_alike_for(driver: str, gpu: Gpu, catalog: Catalog) -> Gpu:
+    """The GPU, without those of its `alike` that are too new for this version of NVIDIA's driver."""
+    floors = {key: Span(catalog.cards_by_id[key].first_driver) for key in gpu.alike}
+    driven = tuple(key for key, floor in floors.items() if driver in floor)
+    # A driver that is too old for the stated card itself was allowed by the user.
+    return replace(gpu, alike=driven) if driver in Span(gpu.first_driver) else gpu
 
 
 def label(gpu: Gpu) -> str:

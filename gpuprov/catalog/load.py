@@ -113,7 +113,11 @@ class _Draft:
         for key, target in catalog.targets.items():
             self._expect("targets", key, [target.vendor], catalog.vendors)
             self._expect("targets", key, filter(None, [target.flavour]), ("open", "proprietary"))
-            for device in (*target.ids, *target.cards):
+            for branch in target.first_drivers:
+                if not re.fullmatch("[0-9]+", branch):
+                    message = f"first_drivers: {branch!r} is not a driver branch such as 535"
+                    raise InputError(message, self._places["targets", key])
+            for device in (*target.ids, *target.cards, *target.first_driver_of):
                 if not re.fullmatch("[0-9a-fA-F]{4}", device):
                     raise InputError(
                         f"{device!r} is not a device id such as 67df", self._places["targets", key]

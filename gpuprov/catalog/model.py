@@ -106,8 +106,15 @@ class Target(Row):
     integrated: bool = False
     kernel: str = ""
     drivers: Span = field(default_factory=Span)
+    first_drivers: Mapping[str, str] = field(default_factory=dict)
+    """By driver branch, the device ids that no earlier branch drives."""
     flavour: str = ""
     cudnn: Span = field(default_factory=Span)
+
+    @cached_property
+    def first_driver_of(self) -> Mapping[str, str]:
+        """By device id."""
+        return {one: branch for branch, ids in self.first_drivers.items() for one in ids.lower().split()}
 
 
 @frozen(kw_only=True)
@@ -250,6 +257,8 @@ class Build(Row):
 class Card:
     target: Target
     name: str
+    first_driver: str = ""
+    """Set where the card is newer than its target's first driver."""
 
 
 def plain_name(text: str) -> str:
@@ -282,17 +291,23 @@ class Catalog:
         for target in self.targets.values():
             named = {device: _joined(names) for device, names in target.cards.items()}
             for device, name in (dict.fromkeys(target.ids, target.family) | named).items():
-                cards[f"{self.vendors[target.vendor].pci}:{device.lower()}"] = Card(target, name)
+                card = Card(target, name, target.first_driver_of.get(device.lower(), ""))
+                cards[f"{self.vendors[target.vendor].pci}:{device.lower()}"] = card
         return cards
 
     @cached_property
     def cards_by_name(self) -> Mapping[str, Card]:
-        """By the plain name of a product or a target."""
+        """By the plain name of a product or a target. Of several cards with one name, the oldest counts."""
         cards = {}
         for target in self.targets.values():
             cards[plain_name(target.key)] = Card(target, target.family)
-            for names in target.cards.values():
-                cards |= {plain_name(name): Card(target, name) for name in names.split(", ")}
+            named = [
+                Card(target, name, target.first_driver_of.get(device.lower(), ""))
+                for device, names in target.cards.items()
+                for name in names.split(", ")
+            ]
+            named.sort(key=lambda card: numbers(card.first_driver), reverse=True)
+            cards |= {plain_name(card.name): card for card in named}
         return cards
 
     @cached_property

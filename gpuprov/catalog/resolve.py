@@ -9,6 +9,7 @@ from gpuprov.catalog.conflict import nearest, smallest_conflict
 from gpuprov.catalog.demands import DRIVERS, TITLES, VENDORS, Demands, DriverChoice
 from gpuprov.catalog.fit import what_is_published
 from gpuprov.catalog.frameworks import Match
+from gpuprov.catalog.hardware import with_alike_for
 from gpuprov.catalog.host import Host
 from gpuprov.catalog.host_findings import gpu_findings, other_toolkits, platform_findings, skipped_devices
 from gpuprov.catalog.model import Catalog, CudaRelease, Level, RocmRelease
@@ -115,11 +116,12 @@ class _Draft:
     def stack(self) -> Stack:
         host, system = self.host, self.host.system
         components = {role: component for role, component in self.components.items() if component}
+        driver = self.versions.get("nvidia_driver", "")
         return Stack(
             os=system.key if system else "",
             os_releases=system.releases if system else (),
             manager=system.manager if system else host.facts.manager,
-            gpus=host.gpus,
+            gpus=tuple(with_alike_for(driver, gpu, host.catalog) for gpu in host.gpus),
             roles=tuple(role for role in ROLES if role in components or role in self.further_roles),
             removals={role: self.removals[role] for role in reversed(ROLES) if role in self.removals},
             versions=self.versions,

@@ -135,7 +135,9 @@ class Gpu:
     """`vendor:device`; empty for a GPU that was stated by its target or its name."""
     slot: str = ""
     alike: tuple[str, ...] = ()
-    """For a stated GPU, every `vendor:device` of its target: the cards for which the same stack is right."""
+    """For a stated GPU, each `vendor:device` of its target that the stack's driver drives."""
+    first_driver: str = ""
+    """The first branch of NVIDIA's driver for this card, where that is later than its target's."""
 
 
 @frozen(kw_only=True)

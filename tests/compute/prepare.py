@@ -58,7 +58,7 @@ def amd_headers(fetch=False):
     """An include directory with the headers of HIP, rocBLAS and MIOpen."""
 
     def build(target):
-        _unpack(target / "unpacked", AMD_SUITE, "download", *AMD_PACKAGES)
+        unpack(target / "unpacked", AMD_SUITE, "download", *AMD_PACKAGES)
         shutil.copytree(target / "unpacked/usr/include", target, dirs_exist_ok=True)
         shutil.rmtree(target / "unpacked")
 
@@ -69,7 +69,7 @@ def compiler(fetch=False):
     """gcc and its C library, from the lab's oldest Debian, so that it and its output run on every host."""
 
     def build(target):
-        _unpack(target, COMPILER_SUITE, "install", "--yes", "--download-only", *COMPILER)
+        unpack(target, COMPILER_SUITE, "install", "--yes", "--download-only", *COMPILER)
         for directory in ("usr/share", "usr/lib/x86_64-linux-gnu/gconv"):
             shutil.rmtree(target / directory)
         for unused in (
@@ -106,7 +106,7 @@ def torch(fetch=False):
     return _kept("torch", (TORCH, sys.version_info[:2]), build, fetch)
 
 
-def _unpack(target, suite, *command):
+def unpack(target, suite, *command):
     """Fetch packages with an apt that shares no state with this machine's, and extract them."""
     state = target / "apt"
     for directory in ("lists", "archives"):
@@ -115,7 +115,7 @@ def _unpack(target, suite, *command):
     if not mirrors:
         raise LabError("this machine's apt has no Debian mirror: run `apt-get update` on Debian")
     keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
-    (state / "sources.list").write_text(f"deb [signed-by={keyring}] {mirrors[0]} {suite} main\n")
+    (state / "sources.list").write_text(f"deb [signed-by={keyring}] {mirrors[0]} {suite} main non-free\n")
     settings = {
         "Dir::Etc::SourceList": state / "sources.list",
         "Dir::Etc::SourceParts": "-",

@@ -6,7 +6,9 @@ import time
 
 import pytest
 
+from gpuprov.catalog.load import load_catalog
 from gpuprov.core.runtime import call, library
+from tests.catalog.prepare import nvidia_key
 
 pytestmark = pytest.mark.skipif(not shutil.which("gpg"), reason="gpg is not installed")
 
@@ -79,3 +81,12 @@ def test_what_is_not_wholly_a_public_key_is_unreadable(gpg, tmp_path):
 
     for content in (b"", b"<html>", packets[:-1], packets + b"x", gpg("--export-secret-keys", fingerprint)):
         assert judge(tmp_path, content, fingerprint) == "unreadable"
+
+
+@pytest.mark.hosts
+def test_nvidias_real_key_has_the_catalogs_fingerprint(tmp_path):
+    keys = load_catalog().keys
+    ours, another = keys["nvidia-apt"].fingerprint, keys["nvidia-dnf"].fingerprint
+
+    assert judge(tmp_path, nvidia_key(), ours) == "ok"
+    assert judge(tmp_path, nvidia_key(), another) == f"untrusted {ours.lower()}"

@@ -97,7 +97,9 @@ def _gpus(catalog: Catalog, vendor: str, toolkit: str) -> str:
 
 
 def _drivers(target: Target) -> str:
-    return f"{target.drivers}" + (f", {target.flavour}" if target.flavour else "")
+    text = f"{target.drivers}" + (f", {target.flavour}" if target.flavour else "")
+    latest = max(target.first_drivers, key=int, default="")
+    return f"{text}; its newest cards start at {latest}" if latest else text
 
 
 def _marked(row: Row, field: str) -> str:

@@ -1,4 +1,8 @@
-# NVIDIA's GPUs by compute capability. The first driver is taken to be that of the first toolkit.
+# NVIDIA's GPUs by compute capability. A target's first driver is taken to be that of its first toolkit.
+# `first_drivers` has the cards that came later, under the first branch that lists each: by the id lists of
+# Debian's nvidia-detect, and by README.md and g_nv_name_released.h of NVIDIA/open-gpu-kernel-modules.
+# 2685 is under 550, since of 535's regular releases only 535.154.05 lists it.
+# No list was found for 430, 455 or 510. They have the cards that they may have been the first to drive.
 targets:
   sm_20:
     vendor: nvidia
@@ -105,6 +109,9 @@ targets:
       1c00 1c01 1c07 1c09 1c20 1c21 1c22 1c23 1c2d 1c31 1c35 1c36 1c60 1c61 1c62 1c70 1c8c 1c8d 1c8e 1c8f 1c90
       1c91 1c92 1c94 1c96 1ca7 1ca8 1caa 1cb2 1cb3 1cb6 1cba 1cbb 1cbc 1cbd 1ccc 1ccd 1d10 1d11 1d12 1d13 1d16
       1d33 1d34 1d52 1d56
+    first_drivers:
+      430: 1c94 1c96 1cfa 1cfb 1d16
+      455: 1d02
   sm_70:
     vendor: nvidia
     family: Volta
@@ -116,6 +123,8 @@ targets:
     cards: {1d81: TITAN V, 1db1: V100, 1db2: V100, 1db3: V100, 1db4: V100, 1db5: V100, 1db6: V100, 1db7: V100,
       1db8: V100, 1df5: V100, 1df6: V100S}
     ids: 1d83 1d84 1db0 1dba 1dbd 1dbe 1dc1 1df0 1df2 1df4
+    first_drivers:
+      430: 1df0 1df2 1df6
   sm_75:
     vendor: nvidia
     family: Turing
@@ -134,6 +143,15 @@ targets:
       1ef5 1f04 1f0b 1f10 1f11 1f12 1f14 1f15 1f2e 1f36 1f50 1f51 1f54 1f55 1f76 1f81 1f91 1f92 1f94 1f95 1f96
       1f97 1f98 1f99 1f9c 1f9d 1f9f 1fa0 1fa1 1fae 1fb0 1fb1 1fb2 1fb6 1fb7 1fb8 1fb9 1fba 1fbb 1fbc 1fbf 1fd9
       1fdd 1ff0 1ff2 1ff9 2183 2186 2189 2191 2192 21ae 21bf 21c2 21c3 21d1
+    first_drivers:
+      430: 1e78 1e81 1e84 1e89 1e91 1e93 1ec2 1ec7 1ed1 1ed3 1ef5 1f06 1f09 1f0a 1f12 1f14 1f15 1f42 1f47 1f54
+        1f55 1f76 1f95 1f99 1ff9 2187 2188 2192 21c4
+      450: 1e36 1f97 1f98 1f9c 1fb0 1fbb
+      455: 1e09 1f0b 1f9d 1fb1 1fb2 1fba 1fbc 1fdd 2189
+      470: 1eb4 1f03 1f9f 1fa0 1fb6 1fb7 1ff0 1ff2
+      510: 1e37
+      515: 1f83
+      535: 1eb9
   sm_80:
     vendor: nvidia
     family: Ampere
@@ -144,6 +162,11 @@ targets:
     cards: {20b0: A100, 20b1: A100, 20b2: A100, 20b3: A100, 20b5: A100, 20b7: A30, 20bd: A800, 20f0: A100,
       20f1: A100, 20f2: A100, 20f3: A800, 20f5: A800, 20f6: A800}
     ids: 2080 2081 2082 20b4 20b6 20b8 20b9 20bb 20be 20bf 20c0 20c2 20fd 20fe 20ff
+    first_drivers:
+      455: 20b6 20b7
+      470: 20b3 20b5 20f0 20f2
+      515: 20f3 20f5 20f6
+      535: 20bd 20fd
   sm_86:
     vendor: nvidia
     family: Ampere
@@ -163,6 +186,14 @@ targets:
       24b1 24b6 24b7 24b8 24b9 24ba 24bb 24bf 24c0 24dc 24dd 24df 24e0 24fa 2505 2508 2520 2521 2523 252f 2560
       2561 2563 25a0 25a2 25a3 25a4 25a5 25a6 25a7 25aa 25ab 25ac 25af 25b2 25b5 25b8 25b9 25ba 25bb 25bc 25bd
       25e0 25e2 25e5 25ec 25f9 25fa 25fb
+    first_drivers:
+      470: 2203 220a 220d 2232 2414 2420 2438 2460 2487 248a 24a0 24b9 24ba 24bb 24e0 24fa 2507 2508 2531 2571
+        25a6 25a7 25a9 25b6 25b9 25ba 25bb 25f9 25fa
+      510: 2233 2238 24b1 25aa
+      515: 2207 24c9 2521 2544 2582 25ab 25ac 25ad 25ec 25ed 25fb
+      525: 24c7 25bc 25bd
+      535: 2584
+      550: 25b0 25b2
   sm_89:
     vendor: nvidia
     family: Ada
@@ -177,6 +208,12 @@ targets:
       27b8: L4, 2803: RTX 4060 Ti, 2805: RTX 4060 Ti, 2808: RTX 4060, 2882: RTX 4060}
     ids: 2681 26af 26b3 2717 2730 2757 2770 2785 27a0 27b0 27b1 27ba 27bb 27e0 27fa 27fb 2820 2822 2838 2860
       2878 28a0 28a1 28a3 28b0 28b8 28b9 28ba 28bb 28e0 28e1 28e3 28f8
+    first_drivers:
+      525: 26b1 26b5 26b8 2704 2717 2730 2757 2770 2782 2786 27a0 27b0 27b8 27ba 27bb 27e0 2803 2805 2820 2838
+        2860 2882 28a0 28a1 28b8 28e0 28e1 28f8
+      535: 26b2 26b3 26b9 26ba 27b1 27b2 27b6 27fb 28b9 28ba 28bb
+      550: 2685 2702 2705 2709 2783 2788 2808 2822 28a3 28b0 28e3
+      555: 2689
   sm_90:
     vendor: nvidia
     family: Hopper
@@ -188,6 +225,12 @@ targets:
       2331: H100, 2335: H200, 2336: H100, 2337: H100, 2338: H100, 2339: H100, 233b: H200, 233d: H100,
       2342: GH200, 2348: GH200, 237e: H100}
     ids: 2302 2321 2328 233a 2343 2345 237f 23b0 23f0
+    first_drivers:
+      525: 2322 2324 2330 2336 2339
+      535: 2321 2329 232c 233a 2342
+      550: 2335
+      565: 233b 2348
+      570: 230e
   sm_100:
     vendor: nvidia
     family: Blackwell
@@ -198,6 +241,8 @@ targets:
       - {releases: 12.8.., level: supported}
     cards: {2901: B200, 29bc: B100}
     ids: 2900 2909 2920 2924 2925 293d 2940 2941 297e 2980 29bb 29c0 29f1
+    first_drivers:
+      580: 29bb
   sm_103:
     vendor: nvidia
     family: Blackwell
@@ -208,6 +253,8 @@ targets:
       - {releases: 12.9.., level: supported}
     cards: {3182: B300, 31a1: GB300, 31c2: GB300, 31c3: GB300}
     ids: 3180 31c0 31fe 3200 3224 323e 3340
+    first_drivers:
+      580: 3182 31c2
   sm_120:
     vendor: nvidia
     family: Blackwell
@@ -222,3 +269,6 @@ targets:
       2d83: RTX 5050, 2f04: RTX 5070, 2f06: RTX 5060}
     ids: 2bb2 2bb4 2bb9 2bbc 2c18 2c19 2c38 2c39 2c58 2c59 2c77 2c79 2d18 2d19 2d39 2d58 2d59 2d79 2d98 2db8
       2db9 2dd8 2df9 2f18 2f38 2f58
+    first_drivers:
+      575: 2bb5
+      580: 2bb2 2bb9 2bbc 2c3a 2c77
