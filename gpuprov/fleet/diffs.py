@@ -31,6 +31,9 @@ def pin_changes(rehearsal: Rehearsal, facts: Facts) -> list[Change]:
         if each.name in rehearsal.drifted and (members or before):
             diff = f"+ {len(members)} packages pinned" if members else f"- {len(before)} packages pinned"
             changes.append(Change(each.step.role, each.step.title, diff))
+    for gone in rehearsal.program.transaction.unpinning:
+        if gone.owner in rehearsal.members:
+            changes.append(Change(gone.step.role, gone.step.title, f"- {len(gone.names)} packages pinned"))
     return changes
 
 

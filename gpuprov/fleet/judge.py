@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from gpuprov.core.findings import Finding
+from gpuprov.catalog.resolve import ROLES
+from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.sizes import human_size
 from gpuprov.facts.model import Facts
 from gpuprov.fleet.codes import refusal
@@ -23,8 +24,24 @@ def judge(rehearsal: Rehearsal, facts: Facts) -> Iterator[Finding]:
     ]
     if foreign:
         yield refusal("foreign-removal", f"the change would also remove {', '.join(foreign)}")
+    yield from _holds(rehearsal, facts, ours)
+    yield from _still_needed(rehearsal)
+    for origin in sorted({row.origin for row in rehearsal.arriving.values() if row.origin.startswith("+")}):
+        names = ", ".join(name for name, row in rehearsal.arriving.items() if row.origin == origin)
+        yield refusal(
+            "repository-disabled", f"the repository {origin[1:]} is disabled, and only it has {names}"
+        )
+    yield from _space(rehearsal)
+
+
+def _holds(rehearsal: Rehearsal, facts: Facts, ours: set[str]) -> Iterator[Finding]:
+    """A task may take a package out of a user's set, but not out of a built-in one."""
+    transaction = rehearsal.program.transaction
+    free = ours - {name for each in transaction.sets for name in each.unwanted if name in rehearsal.arriving}
+    for each in transaction.unpinning:
+        free = free.difference(each.names) if each.owner in ROLES else free.union(each.names)
     theirs = {name for record in facts.sets.values() for name in record.held_by_others}
-    held = sorted(facts.holds & {*rehearsal.arriving, *rehearsal.leaving} - (ours - theirs))
+    held = sorted(facts.holds & {*rehearsal.arriving, *rehearsal.leaving} - (free - theirs))
     for owner, record in facts.sets.items():
         if pinned := [name for name in held if name in record.packages and name not in theirs]:
             yield refusal(
@@ -35,12 +52,13 @@ def judge(rehearsal: Rehearsal, facts: Facts) -> Iterator[Finding]:
         yield refusal(
             "package-held", f"{', '.join(held)} {'is' if len(held) == 1 else 'are'} held, not by gpuprov"
         )
-    for origin in sorted({row.origin for row in rehearsal.arriving.values() if row.origin.startswith("+")}):
-        names = ", ".join(name for name, row in rehearsal.arriving.items() if row.origin == origin)
-        yield refusal(
-            "repository-disabled", f"the repository {origin[1:]} is disabled, and only it has {names}"
-        )
-    yield from _space(rehearsal)
+
+
+def _still_needed(rehearsal: Rehearsal) -> Iterator[Finding]:
+    for each in rehearsal.program.transaction.sets:
+        if back := [name for name in each.unwanted if name in rehearsal.arriving]:
+            message = f"{', '.join(back)} must be absent, and the rest of the request would install that"
+            yield blocker("solver-failed", message, f"Change the task at {each.step.where}, or the request.")
 
 
 def _space(rehearsal: Rehearsal) -> Iterator[Finding]:

@@ -28,9 +28,22 @@ class PackageSet:
     def named(self) -> list[str]:
         return [wanted.partition("=")[0] for wanted in self.packages.name]
 
+    @property
+    def unwanted(self) -> list[str]:
+        return self.named if self.packages.state == "absent" else []
+
     def claims(self, package: str) -> bool:
         names = (*self.packages.members, *self.named)
         return bool(self.packages.pin) and any(fnmatchcase(package.partition(":")[0], name) for name in names)
+
+
+@frozen
+class Unpinning:
+    """Packages that must be absent, and are pinned in a set that no task of this run declares."""
+
+    owner: str
+    step: Step
+    names: tuple[str, ...]
 
 
 @frozen
@@ -45,6 +58,7 @@ class Transaction:
     update: bool = False
     adopted: tuple[str, ...] = ()
     """Packages that are to count as someone else's, although this transaction brings them back."""
+    unpinning: tuple[Unpinning, ...] = ()
 
     def rival_urls(self, *, staying_only: bool) -> str:
         urls = [bare_url(each.url) for _, each in self.repositories if each.stays or not staying_only]
@@ -63,6 +77,7 @@ class Transaction:
     def goal(self) -> str:
         """The rules that hold once the transaction is over, as calls."""
         rows = [row for each in self.sets for row in self._rules(each)]
+        rows += [("unpin", each.owner, name) for each in self.unpinning for name in each.names]
         rows += [("prefer", each.name) for _, each in self.repositories if each.prefer]
         return "".join(f"{call('gp_rule', *row)}\n" for row in rows)
 
@@ -128,6 +143,10 @@ def merge(steps: Sequence[Step], facts: Facts, *, lock: Lock, update: bool) -> T
             name = action.pin or f"{step.role}.{sum(each.step.role == step.role for each in sets.values())}"
             exact = lock.get(name) if action.state == "present" else None
             sets[name] = PackageSet(name, step, _locked(action, exact, facts) if exact else action)
+    unpinning = tuple(_unpinning(sets, facts))
+    for gone in unpinning:
+        if len(gone.names) == len(facts.sets[gone.owner].packages):
+            sets[gone.owner] = PackageSet(gone.owner, gone.step, Packages(pin=gone.owner, state="absent"))
     purge: dict[str, str] = {}
     retiring: dict[str, str] = {}
     for each in sets.values():
@@ -140,9 +159,17 @@ def merge(steps: Sequence[Step], facts: Facts, *, lock: Lock, update: bool) -> T
         named = [name for name in each.packages.retire if name in facts.packages]
         retiring |= dict.fromkeys([*named, *_retired(each, facts, lock.get(each.name))], each.name)
     retiring = {name: owner for name, owner in retiring.items() if name not in purge}
-    return Transaction(
-        facts.manager, tuple(repositories.values()), tuple(sets.values()), purge, retiring, update
-    )
+    declared = tuple(repositories.values()), tuple(sets.values())
+    return Transaction(facts.manager, *declared, purge, retiring, update, unpinning=unpinning)
+
+
+def _unpinning(sets: Mapping[str, PackageSet], facts: Facts) -> Iterator[Unpinning]:
+    steps = {name: each.step for each in sets.values() for name in each.unwanted}
+    for owner, record in facts.sets.items():
+        found = {name: steps.get(name) or steps.get(name.partition(":")[0]) for name in record.packages}
+        leaving = {name: step for name, step in found.items() if step}
+        if leaving and owner not in sets:
+            yield Unpinning(owner, next(iter(leaving.values())), tuple(leaving))
 
 
 def _locked(packages: Packages, exact: Mapping[str, str], facts: Facts) -> Packages:
@@ -160,8 +187,7 @@ def _locked(packages: Packages, exact: Mapping[str, str], facts: Facts) -> Packa
 
 def _purged(each: PackageSet, facts: Facts) -> list[str]:
     packages = each.packages
-    absent = each.named if packages.state == "absent" else []
-    named = {*packages.replace, *absent}
+    named = {*packages.replace, *each.unwanted}
     # A half-installed member is installed afresh, and a package's other architectures go with it.
     return [
         name

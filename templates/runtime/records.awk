@@ -4,6 +4,7 @@
 $1 == "install" { arriving[$2] = $3; arrives_from[$2] = $4 }
 $1 == "adopt" { adopted[$2] }
 $1 == "remove" { leaving[$2] }
+$1 == "unpin" { unpinned[$2, $3] }
 $1 == "missing" { unavailable[$3] }
 
 function owner_of(name,  owner) {
@@ -28,6 +29,20 @@ function write(owner, row) {
   if (!(row in old_record)) drifted[owner]
 }
 
+# A set that is not in the request keeps its record, but for the packages that were taken out of it.
+function amend_other_sets(  row, field, amended) {
+  for (row in old_record) {
+    split(row, field, " ")
+    if (!(field[2] in release) && field[3] == "package" && (field[2], field[4]) in unpinned) amended[field[2]]
+  }
+  for (row in old_record) {
+    split(row, field, " ")
+    if (!(field[2] in amended)) continue
+    if (field[3] == "package" && (field[2], field[4]) in unpinned) print "drift", field[2]
+    else write(field[2], row)
+  }
+}
+
 END {
   for (name in current) if (!(name in leaving)) final[name] = current[name]
   for (name in arriving) final[name] = arriving[name]
@@ -50,4 +65,5 @@ END {
     if (owner in moved || owner in recorded_boot) write(owner, "record " owner " boot " (owner in moved ? boot : recorded_boot[owner]))
     if (owner in drifted || new_rows[owner] != old_rows[owner]) print "drift", owner
   }
+  amend_other_sets()
 }
