@@ -1,6 +1,7 @@
 """Chooses between the kernel's own amdgpu, AMD's DKMS module, and the driver that is there."""
 
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from gpuprov.catalog.demands import Demands, DriverChoice, Verdict
 from gpuprov.catalog.fit import CHECK_AFTERWARDS
@@ -20,6 +21,8 @@ def choose_amd_driver(demands: Demands, release: RocmRelease) -> DriverChoice:
         return DriverChoice()
     if demands.driver == "keep":
         return DriverChoice(verdicts=judge_kept(host, release))
+    if unfit := _without_drm(demands):
+        return DriverChoice(verdicts=(unfit,))
     if demands.driver == "kernel":
         return _in_tree(demands, "as asked")
     dkms = _dkms(demands, release)
@@ -44,6 +47,15 @@ def choose_amd_driver(demands: Demands, release: RocmRelease) -> DriverChoice:
     if kernel in Span(release.in_tree):
         return _in_tree(demands, f"which is new enough from Linux {release.in_tree}", release.evidence)
     return dkms
+
+
+def _without_drm(demands: Demands) -> Verdict | None:
+    system, kernel = demands.system, demands.host.facts.kernel
+    if not system or not any(fnmatchcase(kernel, glob) for glob in system.kernels_without_drm):
+        return None
+    text = f"The kernel {kernel} is built without DRM, so it can load no amdgpu"
+    remedy = "Install the system's standard kernel (linux-image-amd64), remove this one, and reboot."
+    return Verdict("driver", Level.BROKEN, text, system.evidence, "kernel-unsupported", remedy)
 
 
 def serves(host: Host, release: RocmRelease) -> bool:

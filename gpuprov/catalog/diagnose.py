@@ -10,6 +10,7 @@ from gpuprov.catalog.amd_driver import judge_kept
 from gpuprov.catalog.conflict import nearest
 from gpuprov.catalog.cudnn import serves
 from gpuprov.catalog.demands import TITLES, VENDORS, Demands
+from gpuprov.catalog.distribution import distribution_findings
 from gpuprov.catalog.drift import drift_findings
 from gpuprov.catalog.fit import judge_gpu
 from gpuprov.catalog.hardware import distinct
@@ -35,6 +36,7 @@ def diagnose(settings: Settings, facts: Facts, catalog: Catalog) -> tuple[Findin
         *_fit(host, "rocm"),
         *_fit(host, "cuda"),
         *_rocm_mixture(host),
+        *distribution_findings(host),
         *_links(host),
         *(_drivers(host) if host.has_own_kernel else ()),
         *(replace(finding, severity="blocker") for finding in skipped_devices(host)),

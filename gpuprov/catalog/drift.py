@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gpuprov.catalog.demands import TITLES, Demands
+from gpuprov.catalog.distribution import distribution_versions
 from gpuprov.catalog.host import Host
 from gpuprov.catalog.model import rocm_name
 from gpuprov.catalog.remedies import apply_again, apply_as_asked
@@ -20,13 +21,18 @@ def drift_findings(settings: Settings, host: Host) -> Iterator[Finding]:
         for title, wanted, present in _comparisons(demands):
             if not any(_meets(one, wanted) for one in present):
                 asked = title if wanted == "auto" else f"{title} {wanted}"
-                found = listed(list(present)) or "none"
+                found = listed(list(present)) or _distributions(host, title) or "none"
                 yield warning(
                     "drift",
                     f"{asked} is asked for, and the host has {found}.",
                     f"Run {apply_as_asked(demands)}.",
                 )
     yield from _moved_packages(host)
+
+
+def _distributions(host: Host, title: str) -> str:
+    versions = {TITLES[toolkit]: version for toolkit, version in distribution_versions(host).items()}
+    return f"only the distribution's {versions[title]}" if title in versions else ""
 
 
 def _meets(present: str, wanted: str) -> bool:

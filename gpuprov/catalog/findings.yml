@@ -46,11 +46,17 @@ toolkit-missing:
 other-toolkits:
   cause: The host has CUDA toolkits that gpuprov did not install. They stay.
   remedy: Remove them by hand if nothing needs them.
+distribution-stack:
+  cause: The host has the distribution's own build of ROCm or CUDA, in `/usr`. gpuprov shows it, but pins, locks and checks only the vendors' releases.
+  remedy: None is needed to keep it. Beside AMD's release, remove its programs and headers.
+firmware-missing:
+  cause: Debian's kernel does not bring the firmware of AMD's cards, and the host has none. gpuprov installs it from `non-free-firmware`.
+  remedy: Reboot after the change.
 release-unknown:
   cause: The ROCm or CUDA release that is installed, or that a lock names, is not in the catalog.
   remedy: Add it with a `--catalog` file, or apply a release that is listed.
 kernel-unsupported:
-  cause: The DKMS module is known or expected not to build for the running kernel or another installed one. DKMS builds for all, and one failure stops the package manager half-way.
+  cause: The DKMS module is known or expected not to build for the running kernel or another installed one. DKMS builds for all, and one failure stops the package manager half-way. Debian's cloud kernel can load no amdgpu at all.
   remedy: Use `--amd-driver kernel`, or remove the kernel that the finding names.
 kernel-too-old:
   cause: The kernel's own amdgpu is too old to compute on the card.
@@ -95,8 +101,8 @@ cudnn-unproven:
   cause: The catalog has not seen this cuDNN for the toolkit, or the build was made with another toolkit that it also serves.
   remedy: None is needed. If the repository lacks it, the refusal lists what it has.
 cudnn-missing:
-  cause: A framework needs cuDNN, and the setting is `none`.
-  remedy: Use `--cudnn auto`, unless the framework brings its own.
+  cause: A framework needs cuDNN and the setting is `none`, or NVIDIA was not seen to publish cuDNN for the system.
+  remedy: Use `--cudnn auto` or name a version, unless the framework brings its own.
 cudnn-mismatch:
   cause: The installed cuDNN is the build for another CUDA, as happens when an upgrade moves it.
   remedy: Apply the toolkit again, which installs and pins its build.

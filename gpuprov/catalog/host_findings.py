@@ -3,6 +3,7 @@
 import re
 
 from gpuprov.catalog.demands import TITLES, VENDORS, Demands
+from gpuprov.catalog.distribution import cuda_version
 from gpuprov.catalog.hardware import distinct
 from gpuprov.catalog.host import Host
 from gpuprov.catalog.wording import listed
@@ -87,6 +88,7 @@ def other_toolkits(host: Host, wanted: str) -> list[Finding]:
     meta = f"cuda-toolkit-{record.release.replace('.', '-')}" if record else ""
     ours = record.release if record and meta in record.packages and meta not in record.adopted else ""
     others = [version for version in host.toolkits if version not in (wanted, ours)]
+    others += [f"{version} of the distribution"] if (version := cuda_version(host)) else []
     if not others:
         return []
     message = f"CUDA {listed(others)} was installed by someone else, and stays."

@@ -48,6 +48,8 @@ class _Draft:
         self._rows: dict[str, dict[str, Fields]] = {table: {} for table in _TABLES}
         self._places: dict[tuple[str, str], str] = {}
         self._watch: Fields = {}
+        self._displaced: set[str] = set()
+        """The platforms of systems that a later row has replaced. Releases may still name them."""
 
     def add_file(self, path: Path) -> None:
         document = load_yaml(path)
@@ -77,6 +79,7 @@ class _Draft:
                 raise InputError(f"like: no earlier row is named {like}.{suggest(str(like), rows)}", place)
             if table == "systems":
                 # The user's own description of a system holds, also once the catalog has learnt it.
+                self._displaced |= {str(base["platform"][0])} if "platform" in base else set()
                 base = {}
             own = ("avoid", "build", "cards", "ids", "patch", "update")
             base = {name: value for name, value in rows[str(like)].items() if name not in own} | base
@@ -100,7 +103,7 @@ class _Draft:
         return catalog
 
     def _check_references(self, catalog: Catalog) -> None:
-        platforms = {system.platform for system in catalog.systems.values()}
+        platforms = {system.platform for system in catalog.systems.values()} | self._displaced
         for key, signer in catalog.keys.items():
             if not re.fullmatch("[0-9A-F]{40}", signer.fingerprint):
                 raise InputError(

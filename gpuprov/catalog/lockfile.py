@@ -7,6 +7,8 @@ from typing import Any
 
 import yaml
 
+from gpuprov.catalog import distribution
+from gpuprov.catalog.host import Host
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.resolve import resolve
 from gpuprov.catalog.stack import Selection, Stack
@@ -62,6 +64,10 @@ def locked_stack(stack: Stack, packages: Mapping[str, Mapping[str, str]]) -> Sta
         for role, exact in packages.items()
         if isinstance(part := getattr(stack, role, None), Selection)
     }
+    if theirs := packages.get(distribution.ROLE):
+        # The distribution's archive keeps only a package's latest build.
+        wanted = tuple(f"{name}={version.rpartition(':')[2]}|*" for name, version in theirs.items())
+        parts |= {distribution.ROLE: Selection(packages=wanted), "roles": (*stack.roles, distribution.ROLE)}
     return replace(stack, **parts)
 
 
@@ -83,9 +89,17 @@ def lock_of(settings: Settings, facts: Facts, catalog: Catalog) -> HostLock:
 
 
 def lock_before(
-    roles: Collection[str], changing: Collection[str], settings: Settings, facts: Facts, catalog: Catalog
+    roles: Collection[str],
+    changing: Collection[str],
+    moving: Collection[str],
+    settings: Settings,
+    facts: Facts,
+    catalog: Catalog,
 ) -> HostLock:
-    """What undoes a change that runs `roles`, and that moves the packages of those in `changing`."""
+    """What undoes a change that runs `roles`, and that moves the packages of those in `changing`.
+
+    `moving` names every package that arrives or leaves.
+    """
     whole = lock_of(settings, facts, catalog)
     # A driver that the change leaves alone is none of the rollback's business either.
     spared = [role for role in _DRIVERS if role not in changing]
@@ -99,10 +113,14 @@ def lock_before(
         values.setdefault("cudnn", "none")
     had = {role for role in roles if role in whole.packages or values.get(role) == "kernel"}
     own = {name for record in facts.sets.values() for name in record.packages.keys() - record.adopted}
+    packages = {role: whole.packages[role] for role in roles if role in whole.packages}
+    theirs = distribution.rocm_packages(Host(facts, catalog))
+    if displaced := {name: version for name, version in theirs.items() if name in moving}:
+        packages[distribution.ROLE] = displaced
     return replace(
         whole,
         settings={name: value for name, value in values.items() if value},
-        packages={role: whole.packages[role] for role in roles if role in whole.packages},
+        packages=packages,
         absent=tuple(role for role in roles if role not in had),
         adopted=tuple(name for role in roles for name in whole.packages.get(role, ()) if name not in own),
     )

@@ -75,9 +75,17 @@ class System(Row):
     codename: str = ""
     amd_suite: str = ""
     """The suite of AMD's repositories, where that is not the codename."""
+    amd_firmware: str = ""
+    """The package with amdgpu's firmware, where the kernel does not bring it."""
     nvidia_repo: str
+    nvidia_unseen: tuple[str, ...] = ()
+    """The roles whose packages were not seen in that repository."""
+    refuses_sha1: bool = False
+    """Whether its package manager refuses a key that is bound with SHA-1."""
     borrows: str = ""
     kernel: str = ""
+    kernels_without_drm: tuple[str, ...] = ()
+    """Globs of the releases that can load no amdgpu, not even AMD's."""
     gcc: str
     compilers: tuple[str, ...] = ()
     pythons: tuple[str, ...]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gpuprov.catalog import cuda_stack, rocm_stack
+from gpuprov.catalog import cuda_stack, distribution, rocm_stack
 from gpuprov.catalog.choose import Option, choose, is_installed
 from gpuprov.catalog.conflict import nearest, smallest_conflict
 from gpuprov.catalog.demands import DRIVERS, TITLES, VENDORS, Demands, DriverChoice
@@ -16,6 +16,7 @@ from gpuprov.catalog.model import Catalog, CudaRelease, Level, RocmRelease
 from gpuprov.catalog.nvidia_driver import choose_nvidia_driver
 from gpuprov.catalog.request import CUDA_EXTRAS, Request, read_request
 from gpuprov.catalog.stack import Resolution, Selection, Stack
+from gpuprov.catalog.unseen import unseen_findings
 from gpuprov.catalog.wheels import plan_venv
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import Finding, blocker
@@ -63,7 +64,7 @@ def removal_roles(what: str, settings: Settings, facts: Facts, catalog: Catalog)
         drivers = (
             ["amd_driver"] if settings.amd_driver != "keep" and Host(facts, catalog).has_own_kernel else []
         )
-        return frozenset(["rocm", *drivers])
+        return frozenset(["rocm", distribution.ROLE, *drivers])
     roles = ["cudnn", *CUDA_EXTRAS, *(["nvidia_driver"] if settings.nvidia_driver != "keep" else [])]
     return frozenset(["cuda", *(role for role in roles if role in facts.sets)])
 
@@ -183,6 +184,7 @@ class _Draft:
         override, findings = rocm_stack.gfx_override(demands, release)
         self.components |= {"amd_driver": driver, "rocm": rocm_stack.rocm_toolkit(sources, driver, override)}
         self.findings += findings + rocm_stack.el_minor_findings(sources, driver) + skipped_devices(self.host)
+        self.findings += rocm_stack.firmware_findings(sources, driver)
 
     def _add_cuda(self, release: CudaRelease, option: Option) -> None:
         host = self.host
@@ -191,7 +193,7 @@ class _Draft:
         sources = cuda_stack.NvidiaSources(self.settings, host, host.system)
         self.components["nvidia_driver"] = cuda_stack.nvidia_driver(sources, option.driver)
         self.components["cuda"], findings = cuda_stack.cuda_toolkit(sources, release)
-        self.findings += findings + other_toolkits(host, release.key)
+        self.findings += findings + other_toolkits(host, release.key) + unseen_findings(self.settings, host)
         if option.cudnn.version:
             self.components["cudnn"] = cuda_stack.cudnn_library(sources, release, option.cudnn)
         elif host.is_pinned("cudnn"):

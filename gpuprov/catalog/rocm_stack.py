@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gpuprov.catalog import distribution
 from gpuprov.catalog.demands import Demands, DriverChoice
 from gpuprov.catalog.fit import support_for
 from gpuprov.catalog.host import Host
@@ -15,6 +16,7 @@ from gpuprov.core.frozen import frozen
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import Settings
 
+_FIRMWARE = "/lib/firmware/amdgpu"
 _ROCM_URLS = (
     "/rocm/apt/",
     "/rocm/yum/",
@@ -107,6 +109,8 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
     if driver and sources.rocm in driver.sources:
         # The driver comes from the same repository, and must not be credited with the user space.
         members = [*members, *(name + end for name in names["rocm"].globs for end in ("", "-dev"))]
+    # Only as the release arrives: what someone installs later is meant to be there.
+    rivals = () if release.key in installed.releases else distribution.rocm_rivals(host)
     return Toolkit(
         release=release.key,
         sources=(sources.rocm, *sources.graphics(driver)),
@@ -115,7 +119,7 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
         ),
         members=tuple(dict.fromkeys(members)),
         replace=tuple(present) if stale else (),
-        retire=graphics_packages(host) if stale else (),
+        retire=(*(graphics_packages(host) if stale else ()), *rivals),
         # The old release's driver repository would supply the old libdrm again.
         supersedes=sources.amdgpu.supersedes if stale and leaving >= set(host.amd_driver.packages) else (),
         directories=tuple(tree for tree in installed.trees if tree != home) if stale else (),
@@ -142,7 +146,8 @@ def amd_driver(sources: AmdSources, choice: DriverChoice) -> Driver | None:
             release=host.pinned_release("amd_driver") or "kept", module="amdgpu", members=installed.packages
         )
     if choice.mode == "kernel":
-        return Driver(mode="kernel", release="kernel", module="amdgpu", replace=installed.whole)
+        needs = _lacking_firmware(host, system)
+        return Driver(mode="kernel", release="kernel", module="amdgpu", replace=installed.whole, needs=needs)
     if choice.mode != "dkms":
         return None
     return Driver(
@@ -157,6 +162,21 @@ def amd_driver(sources: AmdSources, choice: DriverChoice) -> Driver | None:
         optional=next_kernel_headers(host, system),
         compiler=module_compiler(host, system),
     )
+
+
+def _lacking_firmware(host: Host, system: System) -> tuple[str, ...]:
+    """Firmware that was placed by hand is usually newer, and the package would write over it."""
+    is_there = system.amd_firmware in host.facts.packages or _FIRMWARE in host.facts.owners
+    return (system.amd_firmware,) if system.amd_firmware and not is_there else ()
+
+
+def firmware_findings(sources: AmdSources, driver: Driver | None) -> list[Finding]:
+    package = sources.system.amd_firmware
+    if not driver or package not in driver.needs or sources.host.facts.stated:
+        return []
+    message = f"The host lacks the firmware that the kernel's amdgpu loads, so it gets {package}."
+    remedy = "That takes the component non-free-firmware. Reboot afterwards: the card starts only then."
+    return [warning("firmware-missing", message, remedy)]
 
 
 def gfx_override(demands: Demands, release: RocmRelease) -> tuple[str, list[Finding]]:
@@ -209,9 +229,11 @@ def amd_removals(
         removals["amd_driver"] = Selection(replace=host.amd_driver.whole, sources=(sources.driver,))
     if "rocm" in remove:
         gone = removals["amd_driver"].replace if removals else ()
+        # A rollback removes AMD's release alone.
+        own = distribution.rocm_packages(host) if distribution.ROLE in remove else ()
         removals["rocm"] = Selection(
             replace=tuple(name for name in host.rocm.releases_of if name not in gone),
-            retire=graphics_packages(host) if host.rocm.releases_of else (),
+            retire=(*(graphics_packages(host) if host.rocm.releases_of else ()), *own),
             directories=host.rocm.trees,
             sources=(sources.rocm, *sources.graphics()),
         )

@@ -156,6 +156,8 @@ class Stack:
     """The `stack` of the JSON output: setting names and what was chosen for them."""
     amd_driver: Driver | None = None
     rocm: Toolkit | None = None
+    distribution_rocm: Selection | None = None
+    """Only in a rollback of a change that took some of it away."""
     nvidia_driver: Driver | None = None
     cuda: Toolkit | None = None
     cudnn: Library | None = None
@@ -190,3 +192,5 @@ class Survey:
     """Whether there are such packages, and all are held."""
     reboot_reasons: tuple[str, ...]
     """Why a reboot is owed; empty when none is."""
+    from_distribution: tuple[str, ...] = ()
+    """`rocm` or `cuda`, where `versions` has the distribution's own build. `packages` never has."""

@@ -45,7 +45,8 @@ def _system_name(text: str, catalog: Catalog) -> tuple[str, str]:
         distribution = {"alma": "almalinux"}.get(distribution, distribution)
         for system in catalog.systems.values():
             if system.key == distribution + major or f"{distribution}-{major}*" in system.releases:
-                return system.key, f".{minor}" if minor else ""
+                # Debian's os-release leaves the point release out.
+                return system.key, f".{minor}" if minor and system.releases[0].endswith("*") else ""
     known = ", ".join(catalog.systems)
     raise InputError(f"there is no system {text!r}.{suggest(text, catalog.systems)} Known: {known}.", "--os")
 

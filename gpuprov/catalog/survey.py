@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from gpuprov.catalog.cuda_stack import cublas_packages, toolkit_members
+from gpuprov.catalog.distribution import distribution_versions
 from gpuprov.catalog.host import Host
 from gpuprov.catalog.model import Catalog, rocm_name
 from gpuprov.catalog.reboot import reboot_reasons
 from gpuprov.catalog.request import CUDA_EXTRAS
 from gpuprov.catalog.rocm_stack import graphics_packages
-from gpuprov.catalog.span import leading, upstream
+from gpuprov.catalog.span import leading, numbers, upstream
 from gpuprov.catalog.stack import Survey
 from gpuprov.facts.model import Facts
 
@@ -18,14 +19,16 @@ def survey(facts: Facts, catalog: Catalog) -> Survey:
     host = Host(facts, catalog)
     packages = _packages(host)
     names = [name for component in packages.values() for name in component]
+    distribution = distribution_versions(host)
     return Survey(
         os=host.system.key if host.system else f"{facts.os.id}{facts.os.version}",
         gpus=host.gpus,
-        versions=_versions(host, packages),
+        versions=_versions(host, packages, distribution),
         settings=_settings(host, packages),
         packages=packages,
         pinned=bool(names) and facts.holds.issuperset(names),
         reboot_reasons=reboot_reasons(host),
+        from_distribution=tuple(distribution),
     )
 
 
@@ -59,12 +62,14 @@ def _packages(host: Host) -> dict[str, dict[str, str]]:
     return packages
 
 
-def _versions(host: Host, packages: dict[str, dict[str, str]]) -> dict[str, str]:
+def _versions(
+    host: Host, packages: dict[str, dict[str, str]], distribution: dict[str, str]
+) -> dict[str, str]:
     nccl = [upstream(version) for version in packages.get("nccl", {}).values()]
     versions = {
-        "rocm": "+".join(map(rocm_name, host.rocm.releases)),
+        "rocm": "+".join(map(rocm_name, host.rocm.releases)) or distribution.get("rocm", ""),
         "amd_driver": "dkms" if host.amd_driver.version else "kernel" if _drives_amd_card(host) else "",
-        "cuda": "+".join(host.toolkits),
+        "cuda": "+".join(sorted({*host.toolkits, distribution.get("cuda", "")} - {""}, key=numbers)),
         "cudnn": "+".join(leading(one.version, 3) for one in host.cudnn),
         "nvidia_driver": host.nvidia_driver.version,
         "nccl": "".join(nccl[:1]),

@@ -152,7 +152,8 @@ def status(run: _Invocation) -> int:
 def remove(run: _Invocation, what: str) -> int:
     """Take a stack off, with its driver, sources, keys and pins.
 
-    ROCm goes whoever installed it. Of CUDA only what gpuprov installed goes; others' toolkits stay.
+    ROCm goes whoever installed it, the distribution's own too. Of CUDA only what gpuprov installed goes;
+    others' toolkits stay.
 
     The driver stays with --amd-driver keep or --nvidia-driver keep. `rollback` brings the stack back.
     """

@@ -60,5 +60,5 @@ def _row(result: HostResult) -> tuple[str, ...]:
         facts.kernel,
         ", ".join(drivers) or "-",
         describe_stack(stack) or "-",
-        "yes" if survey.pinned else "no" if survey.packages else "-",
+        "yes" if survey.pinned else "no" if survey.packages or survey.from_distribution else "-",
     )

@@ -101,9 +101,11 @@ def _refused_as_busy(visit: Visit, sets: Sequence[PackageSet]) -> bool:
 def _commit(visit: Visit, plan: Plan, rehearsal: Rehearsal) -> bool:
     result, goal, program = visit.result, plan.converged.goal, rehearsal.program
     pinned = [each.name for each in program.transaction.sets if each.packages.pin]
-    before = lock_before(
-        pinned, [each.name for each in rehearsal.changing_sets], visit.settings, visit.facts, visit.catalog
+    changing, moving = (
+        [each.name for each in rehearsal.changing_sets],
+        {*rehearsal.arriving, *rehearsal.leaving},
     )
+    before = lock_before(pinned, changing, moving, visit.settings, visit.facts, visit.catalog)
     recorded = "" if goal.restoring or not pinned else dump_locks({visit.host.name: before})
     visit.phase("changing")
     changed = change.commit(visit, rehearsal, recorded)

@@ -103,7 +103,21 @@ def _verify(visit: Visit) -> None:
         result.status = "failed"
     else:
         result.status = "skipped"
-        result.notes.append(resolution.skipped or "Nothing is installed, and nothing was asked for.")
+        result.notes.append(
+            resolution.skipped
+            or _only_the_distributions(visit, "checks")
+            or "Nothing is installed, and nothing was asked for."
+        )
+
+
+def _only_the_distributions(visit: Visit, verb: str) -> str:
+    found = survey(visit.facts, visit.catalog)
+    builds = " and ".join(
+        f"{TITLES[toolkit]} {found.versions[toolkit]}" for toolkit in found.from_distribution
+    )
+    return (
+        builds and f"The host has the distribution's {builds}, and gpuprov {verb} only the vendors' releases."
+    )
 
 
 def _status(visit: Visit) -> None:
@@ -139,7 +153,7 @@ def _lock(visit: Visit) -> None:
         result.lock = lock
     else:
         result.status = "skipped"
-        result.notes.append("No GPU stack is installed.")
+        result.notes.append(_only_the_distributions(visit, "locks") or "No GPU stack is installed.")
 
 
 VERIFY = Job("verify", _verify, verifies=True)

@@ -106,7 +106,7 @@ def settled(visit: Visit, program: Program) -> Program:
     kept = {
         name: user for name, user in kept.items() if not any(each.claims(name) for each in transaction.sets)
     }
-    if kept and transaction.purge:
+    if kept and (transaction.purge or all(each.packages.state == "absent" for each in transaction.sets)):
         users = ", ".join(sorted(set(kept.values())))
         visit.result.findings.append(caution("package-kept", f"kept for {users}: {', '.join(sorted(kept))}"))
     return replace(program, transaction=transaction)

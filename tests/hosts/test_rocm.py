@@ -9,6 +9,7 @@ from tests.hosts.support import (
     assert_survives_an_upgrade,
     both_managers,
     run,
+    status_of,
     target_of,
     trees,
     unchanged,
@@ -112,7 +113,7 @@ def test_an_upgrade_across_the_drivers_renaming_and_back(lab):
     assert_package_manager_works(host)
 
 
-def test_amds_rocminfo_wins_over_ubuntus_higher_version(lab):
+def test_amds_rocminfo_wins_over_ubuntus_higher_version_and_a_rollback_returns_that(lab):
     host = lab.host("ubuntu22.04", gpus=["mi210"])
     host.install("rocminfo")
     assert host.packages()["rocminfo"] == "5.0.0-1"
@@ -121,6 +122,13 @@ def test_amds_rocminfo_wins_over_ubuntus_higher_version(lab):
 
     assert host.packages()["rocminfo"].startswith("1.0.0.50701")
     assert_survives_an_upgrade(host, *STACK)
+
+    run(lab, host, "rollback")
+    assert host.packages()["rocminfo"] == "5.0.0-1"
+    assert status_of(lab, host).stack["rocm"] == "5.0.0"
+
+    run(lab, host, "remove", "rocm")
+    assert "rocminfo" not in host.packages()
 
 
 @pytest.mark.parametrize(("system", "release"), [("ubuntu24.04", "7.2"), ("rocky9", "6.2.4")])

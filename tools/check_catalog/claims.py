@@ -24,7 +24,7 @@ class Claim:
     subject: str
     """Such as `rocm=6.1` or `torch=2.4`."""
     os: str
-    manager: str
+    system: System
     component: Selection | Venv
 
 
@@ -52,6 +52,8 @@ def claims(
     for system in map(catalog.systems.__getitem__, dict.fromkeys(systems or catalog.systems)):
         for ask in (_amd, _cuda, _cudnn, _nvidia_drivers, _frameworks):
             for question in ask(catalog, system):
+                if question.role in system.nvidia_unseen:
+                    continue
                 names.add(question.subject.partition("=")[0])
                 if not wanted or any(_selects(pattern, question.subject) for pattern in wanted):
                     found += _answer(question, settings, catalog, system)
@@ -78,7 +80,7 @@ def _answer(question: _Question, settings: Settings, catalog: Catalog, system: S
         if finding.code == question.unless or (finding.blocks and not question.despite_blockers):
             return []
     component = getattr(resolution.stack, question.role)
-    return [Claim(question.subject, os, system.manager, component)] if component else []
+    return [Claim(question.subject, os, system, component)] if component else []
 
 
 def _published(catalog: Catalog, system: System, toolkit: str) -> list[str]:

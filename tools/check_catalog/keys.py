@@ -10,6 +10,10 @@ from pathlib import Path
 
 from tools.check_catalog.difference import Difference
 
+# OpenPGP's numbers for the classes of signature on a user id, and for the hash.
+_CERTIFICATIONS = ("10", "11", "12", "13")
+_SHA1 = "2"
+
 
 @dataclass(frozen=True)
 class KeyFile:
@@ -19,6 +23,8 @@ class KeyFile:
     """By the fingerprint of each primary key."""
     ids: tuple[bytes, ...]
     """Of subkeys too, as a signature spells them."""
+    bound_with_sha1: bool
+    """Whether a primary key has signed its user ids with nothing better."""
 
     def differences(self, trusted: Collection[str], notice: timedelta) -> Iterator[Difference]:
         now = datetime.now(timezone.utc)
@@ -46,7 +52,9 @@ class KeyFile:
 
 def read_key_file(url: str, content: bytes) -> KeyFile:
     with tempfile.TemporaryDirectory() as home:
-        listing = _gpg(home, content, "--with-colons", "--show-keys").decode(errors="replace")
+        listing = _gpg(home, content, "--with-colons", "--with-sig-list", "--show-keys").decode(
+            errors="replace"
+        )
     rows = [line.split(":") for line in listing.splitlines()]
     expiries = {
         after[9]: datetime.fromtimestamp(int(row[6]), timezone.utc) if row[6] else None
@@ -56,7 +64,9 @@ def read_key_file(url: str, content: bytes) -> KeyFile:
     if not expiries:
         raise Difference("key-untrusted", url, "is not an OpenPGP public key")
     ids = tuple(bytes.fromhex(row[4]) for row in rows if row[0] in ("pub", "sub"))
-    return KeyFile(url, content, expiries, ids)
+    own = [row for row in rows if row[0] == "sig" and row[10][:2] in _CERTIFICATIONS]
+    is_weak = any({row[15] for row in own if each.endswith(row[4])} == {_SHA1} for each in expiries)
+    return KeyFile(url, content, expiries, ids, is_weak)
 
 
 def _gpg(home: str, content: bytes, *arguments: str) -> bytes:

@@ -63,7 +63,7 @@ def main(
     def check(claim: Claim) -> list[Difference]:
         if isinstance(claim.component, Venv):
             return list(wheels.differences(claim.component))
-        return list(repositories.differences(claim.component, claim.manager))
+        return list(repositories.differences(claim.component, claim.system))
 
     rows: dict[tuple[str, str, str], list[Claim]] = {}
     with ThreadPoolExecutor(_AT_ONCE) as pool:

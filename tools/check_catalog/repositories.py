@@ -6,6 +6,7 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 from functools import partial
 
+from gpuprov.catalog.model import System
 from gpuprov.catalog.span import numbers, upstream
 from gpuprov.catalog.stack import Selection, Source
 from tools.check_catalog.difference import Difference
@@ -26,13 +27,17 @@ class Repositories:
     """A key that expires within this time is a difference."""
     _once: Once = field(default_factory=Once)
 
-    def differences(self, selection: Selection, manager: str) -> Iterator[Difference]:
-        indexes = {}
+    def differences(self, selection: Selection, system: System) -> Iterator[Difference]:
+        manager, indexes = system.manager, {}
         sources = dict.fromkeys(selection.sources)
         for source in sources:
             try:
                 key = self._once(source.key_url, partial(self._key, source.key_url))
                 yield from key.differences(source.fingerprints, self.notice)
+                if system.refuses_sha1 and key.bound_with_sha1:
+                    yield Difference(
+                        "key-weak", key.url, "is bound with SHA-1, which the system's apt refuses"
+                    )
                 read = partial(read_index, source, manager, key, self.downloader)
                 indexes[source] = self._once((source.url, source.suite), read)
             except Difference as difference:

@@ -19,6 +19,19 @@ names:
       - rocprofiler-systems rocrand rocshmem rocsolver rocsparse rocthrust roctracer rocwmma rpp
   # Their versions begin with the release.
   rocm-metas: {globs: rocm-dev rocm-libs rocm-utils rocm-dkms rocm-core, evidence: "ROCm/ROCm#1183"}
+  # The distributions' own builds. Where AMD has the name too, the version or the files tell them apart.
+  distribution-rocm:
+    evidence: the package indexes of Debian 12 and 13; packages.fedoraproject.org for EPEL 9
+    globs:
+      - amd-dbgapi-dev amd-smi hipcc hipify-clang hipify-perl rocm-cmake rocm-device-libs rocm-device-libs-[0-9][0-9]
+      - rocm-opencl rocm-opencl-icd rocm-runtime rocm-runtime-devel rocm-smi rocminfo
+      - libamd-comgr* libamd-smi* libamdhip64-* libhipblas* libhipcub-* libhipfft* libhiprand* libhiprtc*
+      - libhipsolver* libhipsparse* libhsa-runtime* libhsakmt* liboam1 liboam-dev librccl* librocalution*
+      - librocblas* librocfft* librocm-* librocprim-* librocrand* librocsolver* librocsparse* librocthrust-* libroctx*
+  # Those that make a stack of the rest. Their versions are ROCm's.
+  distribution-rocm-runtimes:
+    globs: hipcc libamdhip64-[0-9] libhsa-runtime64-[0-9] rocm-runtime rocminfo
+    evidence: as distribution-rocm
   amd-driver:
     globs: rock-dkms rock-dkms-firmware amdgpu-dkms amdgpu-dkms-firmware amdgpu-dkms-headers
     evidence: "ROCm/ROCm#1044, #1107"

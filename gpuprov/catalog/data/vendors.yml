@@ -25,7 +25,7 @@ keys:
 
 watch:
   paths:
-    - /opt/rocm /opt/rocm-[0-9]* /usr/local/cuda /usr/local/cuda-[0-9]*.[0-9]*/bin/nvcc
+    - /lib/firmware/amdgpu /opt/rocm /opt/rocm-[0-9]* /usr/local/cuda /usr/local/cuda-[0-9]*.[0-9]*/bin/nvcc
     - /usr/local/cuda-[0-9]*.[0-9]*/lib64/libcudnn.so.[0-9] /usr/local/lib/libcudnn.so.[0-9]
     - /usr/bin/nvidia-uninstall /usr/bin/nvidia-smi /etc/yum.repos.d/ubi.repo
   files: /proc/driver/nvidia/version

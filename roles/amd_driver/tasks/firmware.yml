@@ -3,9 +3,9 @@
 - name: Restore the distribution's firmware
   command:
     test: |
-      { dpkg -L linux-firmware || rpm -ql linux-firmware; } 2>/dev/null | grep '^/.*/amdgpu/' |
+      { dpkg -L {{ amdgpu_firmware | quote }} || rpm -ql {{ amdgpu_firmware | quote }}; } 2>/dev/null | grep '^/.*/amdgpu/' |
         while read -r file; do [ -e "$file" ] || exit; done
     run: |
-      command -v apt-get || exec dnf -y reinstall linux-firmware
+      command -v apt-get || exec dnf -y reinstall {{ amdgpu_firmware | quote }}
       apt-get update || :
-      apt-get -y -o DPkg::Lock::Timeout=300 install --reinstall linux-firmware
+      apt-get -y -o DPkg::Lock::Timeout=300 install --reinstall {{ amdgpu_firmware | quote }}

@@ -1,0 +1,1 @@
+description: The distribution's own ROCm packages, which a rollback puts back

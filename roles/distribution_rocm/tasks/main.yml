@@ -1,0 +1,3 @@
+- name: Put back the distribution's ROCm
+  packages:
+    name: "{{ stack.distribution_rocm.packages }}"
