@@ -88,6 +88,8 @@ class System(Row):
     """Globs of the releases that can load no amdgpu, not even AMD's."""
     gcc: str
     compilers: tuple[str, ...] = ()
+    dkms_gcc: str = ""
+    """A gcc newer than the default that the dkms package depends on."""
     pythons: tuple[str, ...]
     drivers: bool = True
     marker: str = ""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gpuprov.catalog import distribution
+from gpuprov.catalog.cxx_headers import clang_needs
 from gpuprov.catalog.demands import Demands, DriverChoice
 from gpuprov.catalog.fit import support_for
 from gpuprov.catalog.host import Host
@@ -111,6 +112,7 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
         members = [*members, *(name + end for name in names["rocm"].globs for end in ("", "-dev"))]
     # Only as the release arrives: what someone installs later is meant to be there.
     rivals = () if release.key in installed.releases else distribution.rocm_rivals(host)
+    needs, optional = clang_needs(host.facts, sources.system, driver)
     return Toolkit(
         release=release.key,
         sources=(sources.rocm, *sources.graphics(driver)),
@@ -123,7 +125,8 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
         # The old release's driver repository would supply the old libdrm again.
         supersedes=sources.amdgpu.supersedes if stale and leaving >= set(host.amd_driver.packages) else (),
         directories=tuple(tree for tree in installed.trees if tree != home) if stale else (),
-        optional=release.optional,
+        needs=needs,
+        optional=(*release.optional, *optional),
         home=home,
         link=LINK,
         bin_dirs=tuple(f"{LINK}/{path}" for path in release.bin_dirs),

@@ -1,6 +1,5 @@
 """One log for each host of each run, on the controller."""
 
-import os
 import shutil
 import tempfile
 import time
@@ -11,6 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from gpuprov.core.redact import printable
 from gpuprov.core.settings import Settings
+from gpuprov.core.state import state_directory
 
 KEPT_RUNS = 100
 
@@ -18,7 +18,7 @@ KEPT_RUNS = 100
 def new_run_directory(command: str) -> Path | None:
     """None where nothing can be written: that is no reason to leave hosts unattended."""
     try:
-        root = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "gpuprov/logs"
+        root = state_directory() / "logs"
         root.mkdir(parents=True, exist_ok=True)
         for old in sorted(root.glob("[0-9]*T*-*"))[: 1 - KEPT_RUNS]:
             shutil.rmtree(old, ignore_errors=True)

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import re
 import shutil
 from collections.abc import Callable, Mapping
@@ -12,12 +11,12 @@ from typing import Any
 from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.frozen import frozen
 from gpuprov.core.resources import VAGRANT
+from gpuprov.core.state import state_directory
 from gpuprov.vagrant.program import Record, VagrantError, vagrant
 
 
 def _home() -> Path:
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-    return state.absolute() / "gpuprov/vagrant"
+    return state_directory().absolute() / "vagrant"
 
 
 @frozen

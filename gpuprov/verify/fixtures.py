@@ -102,17 +102,17 @@ def packages(host: Host, context: Context) -> PackageState:
 
 def which(host: Host, context: Context) -> Callable[[str], str]:
     """The real file that a login shell runs for a program; empty when none."""
-    return lambda program: _said_in_login(host, context, _script("gp_find_program", program))
+    return lambda program: _said_in_login(host, context, runtime_call("gp_find_program", program))
 
 
 def loader(host: Host, context: Context) -> Callable[[str], str]:
     """The real file that a login's loader takes for a soname, or for a glob of them; empty when none."""
-    return lambda soname: _said_in_login(host, context, _script("gp_find_library", soname))
+    return lambda soname: _said_in_login(host, context, runtime_call("gp_find_library", soname))
 
 
-def _script(function: str, argument: str) -> str:
+def runtime_call(function: str, *arguments: str) -> str:
     """In a new shell, which has what the profile exports and none of its aliases or other variables."""
-    return call("exec /bin/sh -c", library("", frozenset({function})) + call(function, argument))
+    return call("exec /bin/sh -c", library("", frozenset({function})) + call(function, *arguments))
 
 
 def skip_if_hidden(host: Host, context: Context) -> Callable[[str], None]:
@@ -124,9 +124,13 @@ def skip_if_hidden(host: Host, context: Context) -> Callable[[str], None]:
     return check
 
 
-def gpus_ready(host: Host, context: Context) -> None:
+def reboot_done(host: Host, context: Context) -> None:
     if context.reboot_reasons:
         skip(f"a reboot is owed: {context.reboot_reasons[0]}")
+
+
+def gpus_ready(host: Host, context: Context) -> None:
+    reboot_done(host, context)
     if not context.stack.gpus:
         skip("the host has no GPU")
 
@@ -137,8 +141,6 @@ FIXTURES: Mapping[str, Callable[[Host, Context], Any]] = {
     "facts": lambda _, context: context.facts,
     "variables": lambda _, context: context.variables,
     "gpu_users": lambda _, context: context.users,
-    **{
-        make.__name__: make
-        for make in (user, login, login_environment, packages, which, loader, skip_if_hidden, gpus_ready)
-    },
+    **{make.__name__: make for make in (user, login, login_environment, packages, which, loader)},
+    **{make.__name__: make for make in (skip_if_hidden, reboot_done, gpus_ready)},
 }

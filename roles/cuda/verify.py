@@ -1,12 +1,20 @@
-"""The toolkit that a login shell and the loader find is the requested one, and it is pinned."""
+"""The toolkit that a login shell and the loader find is the requested one, is pinned, and compiles."""
 
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 from testinfra.host import Host
 
+from gpuprov.catalog.load import load_catalog
+from gpuprov.catalog.span import numbers
 from gpuprov.catalog.stack import Stack, Toolkit
-from gpuprov.verify.fixtures import PackageState, skip_unless_wanted
+from gpuprov.catalog.targets import compile_targets
+from gpuprov.core.settings import Settings
+from gpuprov.verify.fixtures import Login, PackageState, skip_unless_wanted
+from gpuprov.verify.outcomes import skip
+from gpuprov.verify.toolchain import compile_error
 
 
 def _cuda(stack: Stack) -> Toolkit:
@@ -44,6 +52,23 @@ def test_nvcc_is_the_release(host: Host, stack: Stack, which: Callable[[str], st
     assert release[1] == _cuda(stack).release, f"{nvcc} is release {release[1]}"
 
 
+def test_nvcc_compiles_a_kernel(
+    host: Host, stack: Stack, settings: Settings, packages: PackageState, login: Login, user: str
+) -> None:
+    cuda, catalog = _cuda(stack), load_catalog(settings.catalog)
+    skip_unless_wanted(cuda.packages, "cuda-nvcc", "cuda-compiler", f"cuda-toolkit-{_dashed(stack)}=")
+    release = catalog.releases("cuda")[cuda.release]
+    targets = compile_targets(stack.gpus, release, catalog)
+    options = [f"-gencode=arch={target.replace('sm', 'compute')},code={target}" for target in targets]
+    kernel = Path(__file__).with_name("kernel.cu")
+    error = compile_error(host, login, packages, cuda.home, kernel, ["nvcc", *options])
+    if "unsupported GNU version" in error:
+        system, newest = catalog.systems[stack.os], catalog.cuda[cuda.release].gcc
+        if all(numbers(gcc) > numbers(newest) for gcc in (system.gcc, *system.compilers)):
+            skip(f"nvcc takes gcc up to {newest}, and {system.title} has none so old (compiler-too-new)")
+    assert not error, f"{user} cannot compile for {', '.join(targets) or 'the default target'}: {error}"
+
+
 def test_variables_name_the_release(stack: Stack, login_environment: dict[str, str]) -> None:
     for name, value in _cuda(stack).environment.items():
         found = login_environment.get(name)
@@ -58,9 +83,7 @@ def test_loader_finds_the_matching_cublas(stack: Stack, loader: Callable[[str], 
     library = loader(
         f"libcublas.so.{cuda.release if cuda.release == '10.0' else cuda.release.partition('.')[0]}"
     )
-    expected = (
-        f"/libcublas.so.{shared.partition('-')[0].rstrip('.*')}" if shared else f"/cuda-{cuda.release}/"
-    )
-    assert expected in library, (
+    expected = f"*/libcublas.so.{shared.partition('-')[0]}" if shared else f"*/cuda-{cuda.release}/*"
+    assert fnmatchcase(library, expected), (
         f"the loader's cuBLAS is {library or 'missing'}, which is not CUDA {cuda.release}'s"
     )

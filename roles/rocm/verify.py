@@ -1,14 +1,29 @@
-"""ROCm is the requested release throughout, is pinned, and gives an ordinary user the GPUs."""
+"""ROCm is the requested release throughout, is pinned, compiles, and gives an ordinary user the GPUs."""
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 
 from testinfra.host import Host
 
+from gpuprov.catalog.load import load_catalog
+from gpuprov.catalog.span import numbers
 from gpuprov.catalog.stack import Stack, Toolkit
+from gpuprov.catalog.targets import compile_targets, supported_targets
+from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.verify.fixtures import Login, PackageState, skip_unless_wanted
 from gpuprov.verify.outcomes import fail, skip
+from gpuprov.verify.toolchain import call_library, compile_error
+
+# From hip_runtime_api.h.
+_INIT_ERRORS = {
+    3: "hipErrorNotInitialized",
+    35: "hipErrorInsufficientDriver: the driver is too old for this release",
+    100: "hipErrorNoDevice: the runtime can use none of the GPUs",
+    101: "hipErrorInvalidDevice: the runtime cannot start on the GPUs",
+}
+_HIDING_VARIABLES = "ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES GPU_DEVICE_ORDINAL"
 
 
 def _rocm(stack: Stack) -> Toolkit:
@@ -53,6 +68,23 @@ def test_loader_finds_the_release(stack: Stack, loader: Callable[[str], str]) ->
     skip_unless_wanted(_rocm(stack).packages, "rocblas", "rocm-libs")
     library = loader("librocblas.so.*")
     assert f"/rocm-{_rocm(stack).release}/" in library, f"the loader's rocBLAS is {library or 'missing'}"
+
+
+def test_hipcc_compiles_a_kernel(
+    host: Host, stack: Stack, settings: Settings, packages: PackageState, login: Login, user: str
+) -> None:
+    rocm, catalog = _rocm(stack), load_catalog(settings.catalog)
+    # hipcc became a package of its own in 5.7.
+    owners = ("hipcc",) if numbers(rocm.release) >= (5, 7) else ("hip-dev", "hip-base")
+    skip_unless_wanted(rocm.packages, *owners, "rocm-dev=")
+    skip_unless_wanted(rocm.packages, "rocm-device-libs", "rocm-dev=")
+    release = catalog.rocm[rocm.release]
+    # Without a target hipcc asks the driver for one, and there may be no driver yet.
+    targets = compile_targets(stack.gpus, release, catalog) or supported_targets(release, catalog)[:1]
+    option = "--offload-arch" if numbers(rocm.release) >= (5,) else "--amdgpu-target"
+    command = ["hipcc", *(f"{option}={target}" for target in targets)]
+    error = compile_error(host, login, packages, rocm.home, Path(__file__).with_name("kernel.cpp"), command)
+    assert not error, f"{user} cannot compile for {', '.join(targets)}: {error}"
 
 
 def _require_device(stack: Stack, facts: Facts) -> int:
@@ -104,3 +136,24 @@ def test_rocminfo_sees_every_gpu(
     assert result.rc == 0, f"rocminfo failed: {result.said}"
     # A container is shown the whole PCI bus, but may be given only some of the cards.
     assert seen >= (1 if facts.container else cards), f"rocminfo sees {seen} of {cards} GPUs"
+
+
+def test_hip_starts(
+    stack: Stack,
+    facts: Facts,
+    gpu_users: tuple[str, ...],
+    user: str,
+    login: Login,
+    gpus_ready: None,
+    skip_if_hidden: Callable[[str], None],
+) -> None:
+    _require_device(stack, facts)
+    rocm = _rocm(stack)
+    skip_unless_wanted(rocm.packages, "hip-runtime-amd", "hip-rocclr", "hip-hcc", "rocm-dev=")
+    soname = "libamdhip64.so.*" if numbers(rocm.release) >= (3, 5) else "libhip_hcc.so*"
+    # nobody is in no group that may open the device.
+    account = user if user in gpu_users else "root"
+    status = call_library(login, soname, "hipInit", account=account, setup=f"unset {_HIDING_VARIABLES}")
+    if status:
+        skip_if_hidden("/dev/kfd")
+        fail(f"hipInit gives {account} error {status}, {_INIT_ERRORS.get(status, 'see hipError_t')}")

@@ -28,7 +28,9 @@ CALLS_PER_RUN = {"product": 8, "forward": 1, "backward": 2}
 TOP = "/opt/cpu-gpu"
 PROFILE = "/etc/profile.d/zz-cpu-gpu.sh"
 # Its directories come first, ahead of the empty headers and libraries of the lab's packages.
+# It has no C++, so the stand-in nvcc's questions go to the host's own gcc.
 GCC = f"""#!/bin/sh
+case $1 in -dumpversion | -print-prog-name=*) exec /usr/bin/gcc "$@" ;; esac
 PATH={TOP}/gcc/usr/bin:$PATH LD_LIBRARY_PATH={TOP}/gcc/usr/lib/x86_64-linux-gnu \\
     exec {TOP}/gcc/usr/bin/gcc --sysroot={TOP}/gcc -I{TOP}/rocm -I{TOP}/cuda -L{TOP}/lib "$@"
 """

@@ -95,6 +95,7 @@ def test_the_checks_see_what_a_users_programs_see(lab):
 
     assert set(run(lab, host, "verify", *request, code=1).results("failed")) == {
         "rocm: loader finds the release",
+        "rocm: hip starts",
         "rocm: ordinary user can open the device",
     }
 

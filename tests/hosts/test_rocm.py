@@ -227,6 +227,7 @@ def test_verify_sees_each_kind_of_damage_and_apply_mends_it(lab):
         "rocm: loader finds the release",
         "rocm: ordinary user can open the device",
         "rocm: rocminfo sees every gpu",
+        "rocm: hip starts",
     }
 
     lab.mirror.requests.clear()

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.lab.cache import HERE, cached, digest
 from tests.lab.keys import NAMES, key, signing_home
-from tests.lab.standins import amd, distro, nvidia
+from tests.lab.standins import amd, distro, nvidia, runtimes
 
 PUBLISHERS = {"amd": amd, "nvidia": nvidia, "os": distro}
 
@@ -19,7 +19,9 @@ def publish(tree, repositories):
 def recipe():
     """A key that changes whenever a stand-in package could."""
     sources = ("standins", "guest", "package.py", "debs.py", "rpms.py", "systems.py")
-    return digest(*(HERE / name for name in sources), [key(name).fingerprint for name in NAMES])
+    return digest(
+        *(HERE / name for name in sources), runtimes.CALLER, [key(name).fingerprint for name in NAMES]
+    )
 
 
 @functools.cache

@@ -10,7 +10,7 @@ systems:
      nvidia_repo: ubuntu2004, borrows: ubuntu1804, gcc: 9, compilers: 7 8 9 10, pythons: 3.8 3.9}
   ubuntu22.04:
     {like: ubuntu18.04, title: Ubuntu 22.04, releases: ubuntu-22.04, platform: ubuntu22.04, codename: jammy,
-     nvidia_repo: ubuntu2204, kernel: 5.15.0, gcc: 11, compilers: 9 10 11 12, pythons: "3.10"}
+     nvidia_repo: ubuntu2204, kernel: 5.15.0, gcc: 11, compilers: 9 10 11 12, dkms_gcc: 12, pythons: "3.10"}
   ubuntu24.04:
     {like: ubuntu18.04, title: Ubuntu 24.04, releases: ubuntu-24.04, platform: ubuntu24.04, codename: noble,
      nvidia_repo: ubuntu2404, kernel: 6.8.0, gcc: 13, compilers: 9 10 11 12 13 14, pythons: "3.12"}

@@ -28,6 +28,7 @@ watch:
     - /lib/firmware/amdgpu /opt/rocm /opt/rocm-[0-9]* /usr/local/cuda /usr/local/cuda-[0-9]*.[0-9]*/bin/nvcc
     - /usr/local/cuda-[0-9]*.[0-9]*/lib64/libcudnn.so.[0-9] /usr/local/lib/libcudnn.so.[0-9]
     - /usr/bin/nvidia-uninstall /usr/bin/nvidia-smi /etc/yum.repos.d/ubi.repo
+    - /usr/local/nvidia/lib64/libcuda.so.1
   files: /proc/driver/nvidia/version
   modules: amdgpu nvidia nouveau
   libraries: libcudnn.so libcuda.so

@@ -9,6 +9,7 @@
     name: "{{ rocm_toolkit.packages }}"
     repositories: "{{ rocm_toolkit.sources | map(attribute='name') }}"
     members: "{{ rocm_toolkit.members }}"
+    needs: "{{ rocm_toolkit.needs }}"
     optional: "{{ rocm_toolkit.optional }}"
     # A release is replaced whole: an older one has packages with equal and with higher versions.
     replace: "{{ rocm_toolkit.replace }}"

@@ -1,10 +1,12 @@
 #!/bin/sh
-# Set by the package: VERSION, and NEWEST_GCC, the last compiler that this toolkit accepts.
-release=${VERSION%.*} compiler=${NVCC_CCBIN:-gcc}
+# Set by the package: VERSION; NEWEST_GCC, the last compiler that this toolkit accepts; and ARCHITECTURES.
+# It refuses what the real one refuses, in the same words. What it writes is no real program.
+release=${VERSION%.*} compiler=${NVCC_CCBIN:-gcc} top=$(dirname "$(readlink -f "$0")")/.. source='' output=a.out
+fatal() { echo "nvcc fatal   : $1" >&2 && exit 1; }
+known() { case " $ARCHITECTURES " in *" ${1#*_} "*) ;; *) return 1 ;; esac; }
 # shellcheck disable=SC2086
 set -- ${NVCC_PREPEND_FLAGS:-} "$@"
-# nvcc puts its own directory first on the path, so a link there picks the compiler.
-PATH=$(dirname "$(readlink -f "$0")"):$PATH
+PATH=$top/nvvm/bin:$top/bin:$PATH
 while [ $# -gt 0 ]; do
     case $1 in
     --version | -V)
@@ -15,14 +17,38 @@ while [ $# -gt 0 ]; do
         ;;
     -ccbin | --compiler-bindir) compiler=$2 && shift ;;
     -ccbin=* | --compiler-bindir=*) compiler=${1#*=} ;;
+    -allow-unsupported-compiler) NEWEST_GCC=99 ;;
+    -arch=*) known "$1" || fatal "Value '${1#*=}' is not defined for option 'gpu-architecture'" ;;
+    -gencode=arch=*)
+        virtual=${1#*arch=} virtual=${virtual%,*}
+        known "$virtual" || fatal "Unsupported gpu architecture '$virtual'"
+        built="${built:-} ${1##*=}"
+        ;;
+    -o) output=$2 && shift ;;
+    *.cu) source=$1 ;;
     esac
     shift
 done
+[ -n "$source" ] || fatal "No input files specified; use option --help for more information"
 [ ! -d "$compiler" ] || compiler=$compiler/gcc
-found=$("$compiler" -dumpversion) || { echo "nvcc fatal   : Failed to preprocess host compiler properties." >&2 && exit 1; }
-if [ "${found%%.*}" -gt "$NEWEST_GCC" ]; then
-    echo "error: #error -- unsupported GNU version! gcc versions later than $NEWEST_GCC are not supported!" >&2
-else
-    echo "nvcc: the stand-in compiles nothing" >&2
+if ! found=$("$compiler" -dumpversion 2>/dev/null); then
+    echo "$compiler: No such file or directory" >&2
+    fatal "Failed to preprocess host compiler properties."
 fi
-exit 1
+if [ ! -x "$("$compiler" -print-prog-name=cc1plus)" ]; then
+    printf '%s\n' "gcc: fatal error: cannot execute 'cc1plus': execvp: No such file or directory" 'compilation terminated.' >&2
+    fatal "Failed to preprocess host compiler properties."
+fi
+for needed in "$source" "$top/include/cuda_runtime.h"; do
+    [ ! -f "$needed" ] || continue
+    printf '%s\n' "<command-line>: fatal error: ${needed##*/}: No such file or directory" 'compilation terminated.' >&2
+    exit 1
+done
+if [ "${found%%.*}" -gt "$NEWEST_GCC" ]; then
+    complaint="#error -- unsupported GNU version! gcc versions later than $NEWEST_GCC are not supported!"
+    printf '%s\n' "In file included from $top/include/cuda_runtime.h:83," '                 from <command-line>:' \
+        "$top/include/crt/host_config.h:139:2: error: $complaint" "  139 | $complaint" '      |  ^~~~~' >&2
+    exit 1
+fi
+echo "nvcc $VERSION:${built:-}" >"$output"
+[ ! -w /tmp/compiled ] || cat "$output" >>/tmp/compiled

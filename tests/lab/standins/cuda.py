@@ -6,6 +6,19 @@ from dataclasses import dataclass
 from tests.lab.package import Link, Package, library, program
 from tests.lab.standins.rocm_old import BALLAST
 
+# The first and the last nvcc that takes each.
+ARCHITECTURES = {
+    30: ((10, 0), (10, 2)),
+    **dict.fromkeys((35, 37), ((10, 0), (11, 8))),
+    **dict.fromkeys((50, 52, 60, 61, 70), ((10, 0), (12, 9))),
+    75: ((10, 0), (13, 0)),
+    80: ((11, 0), (13, 0)),
+    86: ((11, 1), (13, 0)),
+    **dict.fromkeys((89, 90), ((11, 8), (13, 0))),
+    **dict.fromkeys((100, 120), ((12, 8), (13, 0))),
+    103: ((12, 9), (13, 0)),
+}
+
 
 @dataclass(frozen=True)
 class Toolkit:
@@ -31,6 +44,12 @@ class Toolkit:
     @property
     def target(self):
         return f"{self.home}/targets/x86_64-linux"
+
+    @property
+    def architectures(self):
+        return " ".join(
+            str(sm) for sm, (first, last) in ARCHITECTURES.items() if first <= self.numbers <= last
+        )
 
     def named(self, stem):
         return f"{stem}-{self.release.replace('.', '-')}"
@@ -132,15 +151,17 @@ def _components(toolkit, rpm):
         f"{toolkit.home}/include": Link("targets/x86_64-linux/include"),
         f"{toolkit.target}/include/cuda.h": f"#define CUDA_VERSION {number}\n",
         f"{toolkit.target}/include/cuda_runtime_api.h": f"#define CUDART_VERSION  {number}\n",
+        f"{toolkit.target}/include/cuda_runtime.h": '#include "cuda_runtime_api.h"\n',
         f"{lib}/libcudart.so": Link(soname),
     }
     dev = "devel" if rpm and major > 10 else "dev"
     cudart_dev = Package(toolkit.named(f"cuda-cudart-{dev}"), cudart.version, at_least(cudart), headers)
+    limits = {"NEWEST_GCC": toolkit.newest_gcc, "ARCHITECTURES": toolkit.architectures}
     nvcc = Package(
         toolkit.named("cuda-nvcc"),
         f"{toolkit.nvcc}-1",
         [cudart_dev.name, "gcc-c++" if rpm else "build-essential"],
-        {f"{toolkit.home}/bin/nvcc": program("nvcc", VERSION=toolkit.nvcc, NEWEST_GCC=toolkit.newest_gcc)},
+        {f"{toolkit.home}/bin/nvcc": program("nvcc", VERSION=toolkit.nvcc, **limits)},
     )
     cupti = Package(
         toolkit.named("cuda-cupti"), cudart.version, files={f"{toolkit.home}/extras/CUPTI/README": ""}
@@ -162,7 +183,7 @@ def _toolkit_meta(toolkit, meta):
     return meta
 
 
-def _packages(toolkit, rpm):
+def toolkit_packages(toolkit, rpm):
     def meta(stem, *members):
         return Package(toolkit.named(stem), f"{toolkit.meta}-1", at_least(*members))
 
@@ -194,5 +215,8 @@ def _packages(toolkit, rpm):
 
 def packages(releases, rpm):
     return [
-        package for toolkit in TOOLKITS if toolkit.release in releases for package in _packages(toolkit, rpm)
+        package
+        for toolkit in TOOLKITS
+        if toolkit.release in releases
+        for package in toolkit_packages(toolkit, rpm)
     ]

@@ -79,7 +79,7 @@ def _headers(number, rpm):
     return {"files": files, "postinst": install, "prerm": f"update-alternatives --remove libcudnn {main}"}
 
 
-def _cudnn(number, tag, rpm):
+def cudnn_build(number, tag, rpm):
     major, dev = number[0], "devel" if rpm else "dev"
     files = library(system_libraries(rpm), f"libcudnn.so.{major}", number.rpartition(".")[0])
     if major != "9":
@@ -114,6 +114,6 @@ def _nccl(number, tag, rpm):
 
 
 def packages(repository, rpm):
-    for text, make in ((CUDNN, _cudnn), (NCCL, _nccl)):
+    for text, make in ((CUDNN, cudnn_build), (NCCL, _nccl)):
         for number, tag in _builds(text, repository):
             yield from make(number, tag, rpm)

@@ -4,7 +4,7 @@ from tests.lab.debs import AptRepository
 from tests.lab.keys import key
 from tests.lab.package import Link, Package, library, program, says
 from tests.lab.rpms import RpmRepository
-from tests.lab.standins import kernels, nvidia_driver
+from tests.lab.standins import kernels, nvidia_driver, runtimes
 from tests.lab.systems import SYSTEMS, UBUNTU
 
 COMPILERS = {
@@ -47,6 +47,20 @@ def _tool(name):
     return Package(name, files={f"/usr/bin/{name}": says(f"{name} (stand-in)")})
 
 
+def _gcc_files(major, prefix="/usr", triplet="x86_64-linux-gnu"):
+    """What clang and nvcc look for: the start file, the C++ headers, and the C++ compiler proper."""
+    own = f"{prefix}/lib/gcc/{triplet}/{major}"
+    return (
+        {
+            f"{own}/crtbegin.o": "",
+            f"{own}/prebuilt.c": runtimes.CALLER.read_text(),
+            f"{own}/prebuilt": runtimes.caller(),
+        },
+        {f"{prefix}/include/c++/{major}/cmath": ""},
+        {f"{own}/cc1plus": says("")},
+    )
+
+
 def _old_curses(directory):
     return library(directory, "libtinfo.so.5", "5.9"), library(
         directory, "libncurses.so.5", "5.9", "libtinfo.so.5"
@@ -75,8 +89,9 @@ def _ubuntu(system):
     yield from _ubuntu_curses() if system.codename != "noble" else ()
     for major in COMPILERS[system.codename]:
         version, compiler = f"{major}.4.0-1ubuntu1", program("gcc", VERSION=f"{major}.4.0")
-        yield Package(f"libgcc-{major}-dev", version)
-        yield Package(f"libstdc++-{major}-dev", version, [f"libgcc-{major}-dev"])
+        start, headers, cc1plus = _gcc_files(major)
+        yield Package(f"libgcc-{major}-dev", version, files=start)
+        yield Package(f"libstdc++-{major}-dev", version, [f"libgcc-{major}-dev"], headers)
         yield Package(
             f"gcc-{major}",
             version,
@@ -88,11 +103,12 @@ def _ubuntu(system):
             f"g++-{major}",
             version,
             [f"gcc-{major}", f"libstdc++-{major}-dev"],
-            {f"/usr/bin/g++-{major}": compiler},
+            {f"/usr/bin/g++-{major}": compiler} | cc1plus,
         )
     for name, alias in (("gcc", "cc"), ("g++", "c++")):
         links = {f"/usr/bin/{name}": Link(f"{name}-{system.gcc}"), f"/usr/bin/{alias}": Link(name)}
-        yield Package(name, f"4:{system.gcc}.3.0-1ubuntu2", [f"{name}-{system.gcc}"], links)
+        needs = [f"{name}-{system.gcc}", *(["gcc"] if name == "g++" else [])]
+        yield Package(name, f"4:{system.gcc}.3.0-1ubuntu2", needs, links)
     for name, version in OUTRANKING.get(system.codename, {}).items():
         yield Package(
             name,
@@ -112,20 +128,23 @@ def _python(system):
     return [Package("python3", version), Package("python3-venv", version, ["python3"])]
 
 
+def _el_compiler(stem, prefix, version):
+    start, headers, cc1plus = _gcc_files(version.partition(".")[0], prefix, "x86_64-redhat-linux")
+    compiler, full = program("gcc", VERSION=version), f"{version}-3.el9"
+    yield Package(f"{stem}gcc", full, ["glibc-devel"], {f"{prefix}/bin/gcc": compiler} | start)
+    yield Package(f"{stem}libstdc++-devel", full, files=headers)
+    needs = [f"{stem}gcc", f"{stem}libstdc++-devel"]
+    yield Package(f"{stem}gcc-c++", full, needs, {f"{prefix}/bin/g++": compiler} | cc1plus)
+
+
 def _el_base():
-    yield from _plain(
-        "numactl-libs elfutils-libelf libdrm libstdc++-devel glibc-devel perl pciutils python3-pip"
-    )
+    yield from _plain("numactl-libs elfutils-libelf libdrm glibc-devel perl pciutils python3-pip")
     yield from (_tool("file"), _tool("make"), kernels.kmod(SYSTEMS["ubi9"]), Package("tzdata", "2024b-1.el9"))
     yield Package("kernel-headers", "5.14.0-427.13.1.el9_4")
-    yield Package("gcc", "11.4.1-3.el9", ["glibc-devel"], {"/usr/bin/gcc": program("gcc", VERSION="11.4.1")})
-    yield Package("gcc-c++", "11.4.1-3.el9", ["gcc"], {"/usr/bin/g++": program("gcc", VERSION="11.4.1")})
+    yield from _el_compiler("", "/usr", "11.4.1")
     for major in (12, 13):
-        name, compiler = f"gcc-toolset-{major}", program("gcc", VERSION=f"{major}.2.1")
-        yield Package(f"{name}-gcc", files={f"/opt/rh/{name}/root/usr/bin/gcc": compiler})
-        yield Package(
-            f"{name}-gcc-c++", depends=[f"{name}-gcc"], files={f"/opt/rh/{name}/root/usr/bin/g++": compiler}
-        )
+        name = f"gcc-toolset-{major}"
+        yield from _el_compiler(f"{name}-", f"/opt/rh/{name}/root/usr", f"{major}.2.1")
         yield Package(name, depends=[f"{name}-gcc-c++"])
     locks = "/etc/dnf/plugins/versionlock.list"
     plugin = {

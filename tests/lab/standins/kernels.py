@@ -136,6 +136,8 @@ def dkms(system):
     )
     files = {"/usr/sbin/dkms": tool, "/usr/lib/dkms/common.postinst": program("dkms-postinst")}
     needs = ["make", "kmod", *(["gcc | c-compiler"] if system.apt else ["gcc", "kernel-devel"])]
+    if system.codename == "jammy":
+        needs.append("gcc-12")
     return Package("dkms", f"{release}-1", needs, files)
 
 

@@ -3,6 +3,7 @@
 from tests.lab.package import Package, library, program, says
 from tests.lab.standins import kernels
 from tests.lab.standins.cuda import LDCONFIG, system_libraries
+from tests.lab.standins.runtimes import runtime
 
 # Each branch's versions, oldest first. The last of each has no fabric manager yet.
 BRANCHES = {
@@ -26,7 +27,8 @@ def _module(version, flavour):
 
 def libraries(version, rpm):
     directory = system_libraries(rpm)
-    return library(directory, "libcuda.so.1", version) | library(directory, "libnvidia-ml.so.1", version)
+    cuda = runtime(directory, "libcuda.so.1", version, "cuInit")
+    return cuda | library(directory, "libnvidia-ml.so.1", version)
 
 
 def smi(rpm):

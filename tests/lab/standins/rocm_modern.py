@@ -9,6 +9,7 @@ import re
 from tests.lab.package import Link, Package, library, program, says
 from tests.lab.standins.rocm_old import BALLAST
 from tests.lab.standins.rocm_releases import MODERN, table
+from tests.lab.standins.runtimes import runtime
 
 # M is the release itself. A name that ends in + has a -dev package too.
 PACKAGES = table(
@@ -113,7 +114,8 @@ def _files(name, base, rows, release):
         soname = (
             f"lib{stem}.so.{3 if (name, release.directory) == ('rocblas', '5.7.1') else numbers[major - 4]}"
         )
-        files |= library(f"{home}/lib", soname, f"{soname[-1]}.{base.split('.')[1]}.{release.code}")
+        place = f"{home}/lib", soname, f"{soname[-1]}.{base.split('.')[1]}.{release.code}"
+        files |= runtime(*place, "hipInit") if stem == "amdhip64" else library(*place)
         files[f"{home}/lib/lib{stem}.so"] = Link(soname)
     if name == ("hipcc" if "hipcc" in rows else "hip-dev"):
         tool = program("hipcc", HIP_VERSION=f"{rows['hip-dev'][0]}-0000000", ROCM_PATH=home, NEEDS="")

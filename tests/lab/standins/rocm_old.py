@@ -8,6 +8,7 @@ import random
 from tests.lab.package import Link, Package, library, program, says
 from tests.lab.standins import kernels
 from tests.lab.standins.rocm_releases import OLD, table
+from tests.lab.standins.runtimes import runtime
 
 # In a version, R is `rocm-rel-X.Y-BUILD`, C the five-digit release, B the build, and M the meta version.
 PACKAGES = table(
@@ -107,8 +108,11 @@ def _files(name, version, release):
         files |= library(f"{home}/lib", "libamd_comgr.so.1", f"1.6.{release.code}", needs="libtinfo.so.5")
     elif name == "hip-rocclr":
         major = release.numbers[0]
-        files |= library(
-            f"{home}/hip/lib", f"libamdhip64.so.{major}", f"{major}.{release.numbers[1]}.{release.code}"
+        files |= runtime(
+            f"{home}/hip/lib",
+            f"libamdhip64.so.{major}",
+            f"{major}.{release.numbers[1]}.{release.code}",
+            "hipInit",
         )
         # A link under another name than the soname: ldconfig does not list it.
         files[f"{home}/hip/lib/libhip_hcc.so"] = Link(f"libamdhip64.so.{major}")
