@@ -2,6 +2,7 @@
 
 import sys
 
+from tests.hosts.stacks import CUDA, ROCM, stack_of
 from tests.hosts.support import (
     assert_package_manager_works,
     assert_survives_an_upgrade,
@@ -14,14 +15,6 @@ from tests.hosts.support import (
 from tests.lab import cache
 from tests.release import released
 from tests.release.released import run_released
-
-ROCM = ("roc", "hip", "hsa", "miopen", "rccl", "comgr")
-CUDA = ("cuda", "cudnn", "cublas", "nvidia")
-
-
-def stack_of(host, words):
-    found = {name: version for name, version in host.packages().items() if any(w in name for w in words)}
-    return {name: version for name, version in found.items() if "proc" not in name}
 
 
 def test_it_is_the_release_that_runs(lab):
