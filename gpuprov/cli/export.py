@@ -151,7 +151,7 @@ def command() -> None:
     type=click.IntRange(1, MAX_BYTES),
     default=EC2_BYTES,
     metavar="N",
-    help="The cloud's limit [EC2's 16384]. With room, the script is not packed.",
+    help="The cloud's limit [EC2's 16384]. Past it, the script is compressed.",
 )
 def cloud_init(export: _Invocation, merge: Path | None, gzip: bool, max_bytes: int) -> int:
     """User-data for a first boot. It reboots once for a driver, unless --no-reboot."""

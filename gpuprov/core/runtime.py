@@ -29,14 +29,9 @@ def mentioned(script: str) -> frozenset[str]:
 
 
 @once
-def library(manager: str, roots: frozenset[str], idle: frozenset[str] = frozenset()) -> str:
-    """The definitions of `roots` and of all that they use, without comments: user-data has little room.
-
-    The functions in `idle` are defined to do nothing.
-    """
-    definitions = {
-        name: f"{name}() {{\n:\n}}" if name in idle else text for name, text in _definitions(manager).items()
-    }
+def library(manager: str, roots: frozenset[str]) -> str:
+    """The definitions of `roots` and of all that they use, without comments: they are sent to every host."""
+    definitions = _definitions(manager)
     needed: set[str] = set()
     waiting = list(roots)
     while waiting:

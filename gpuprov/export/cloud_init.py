@@ -1,5 +1,7 @@
 """User-data: a script, its command, and a reboot on its word; alone or in the user's own."""
 
+import base64
+import gzip
 import re
 from typing import Any
 
@@ -8,22 +10,15 @@ import yaml
 from gpuprov.core.errors import InputError
 from gpuprov.core.frozen import frozen
 from gpuprov.core.yamlfile import Map, parse_yaml
-from gpuprov.export.pack import self_extracting
-from gpuprov.export.request import Resolved
-from gpuprov.export.script import definitions, gpu_checks_of_roles, runtime
-from gpuprov.export.shrink import shorten_names, shrink_runtime
 
 MARK = "#cloud-config"
 
 _STEM = "/var/lib/gpuprov/first-boot"
-_SCRIPT, _PACKED = f"{_STEM}.sh", f"{_STEM}.py"
-_UNPACK_AND_RUN = f"p={_STEM}; python3 $p.py >$p.sh && sh $p.sh"
+_SCRIPT = f"{_STEM}.sh"
 # runcmd is one script whose last status counts. The trap reports our failure after the user's commands.
 _OR_FAIL = "|| trap 'exit 1' 0"
 # power_state is cloud-init's last module, and runs once for an instance.
 _REBOOT = {"mode": "reboot", "condition": f"grep -q ^rebooting {_STEM}.result"}
-# An export has no logins, and purges nothing that another package could miss.
-_IDLE_PYTHON = {"log_in": "pass", "broken": "pass", "lose_dependents": "return set()"}
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -56,36 +51,30 @@ def read_user_data(text: str, file: str) -> OwnUserData:
         if name != "power_state" and not isinstance(document.get(name), list | None):
             raise InputError(f"{name} must be a list", document.where(name))
     paths = [file.get("path") for file in document.get("write_files") or () if isinstance(file, Map)]
-    if _SCRIPT in paths or _PACKED in paths:
+    # Earlier releases wrote the script as first-boot.py.
+    if _SCRIPT in paths or f"{_STEM}.py" in paths:
         raise InputError(
             "this already holds an export; merge into the original", document.where("write_files")
         )
     return OwnUserData(entries)
 
 
-def first_boot_script(resolved: Resolved, *, reboot: bool, shrunk: bool = False) -> str:
-    own = definitions(resolved, reboot=reboot) + "gp_first_boot\n"
-    library = runtime(resolved, own)
-    if not shrunk:
-        return library + own
-    idle = _IDLE_PYTHON | ({} if resolved.program.conditions.spare_repositories else {"enable_spare": "pass"})
-    return shorten_names(shrink_runtime(library, idle) + own, _users_text(resolved))
+def gzipped(data: bytes) -> bytes:
+    """With no time and no name of a system in its header, which Python's versions write differently."""
+    zipped = gzip.compress(data, mtime=0)
+    return zipped[:9] + b"\xff" + zipped[10:]
 
 
-def _users_text(resolved: Resolved) -> str:
-    """All in the script that may have come from the user."""
-    program = resolved.program
-    arguments = [text for each in program.calls for text in each.arguments]
-    return "\n".join([*arguments, *gpu_checks_of_roles(resolved), repr(program), resolved.title])
-
-
-def user_data(script: str, own: OwnUserData, *, packed: bool, reboot: bool) -> str:
+def user_data(script: str, own: OwnUserData, *, compressed: bool, reboot: bool) -> str:
     """Without the first line and the header. Our command comes first, so that the user's find the stack."""
-    if packed:
-        file, command = {"path": _PACKED, "content": self_extracting(script.encode())}, _UNPACK_AND_RUN
-    else:
-        file, command = {"path": _SCRIPT, "content": script}, f"sh {_SCRIPT}"
-    ours: dict[str, Any] = {"write_files": [file], "runcmd": [f"{command} {_OR_FAIL}"]}
+    file = {"path": _SCRIPT, "content": script}
+    if compressed:
+        file = {
+            "path": _SCRIPT,
+            "encoding": "gz+b64",
+            "content": base64.b64encode(gzipped(script.encode())).decode(),
+        }
+    ours: dict[str, Any] = {"write_files": [file], "runcmd": [f"sh {_SCRIPT} {_OR_FAIL}"]}
     if reboot:
         ours["power_state"] = _REBOOT
     entries = []

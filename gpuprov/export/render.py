@@ -1,25 +1,18 @@
 """A request to the bytes of an export. Nothing is contacted or written."""
 
 import textwrap
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.findings import Finding, warning
-from gpuprov.export.cloud_init import MARK, OwnUserData, first_boot_script, user_data
+from gpuprov.export.cloud_init import MARK, OwnUserData, gzipped, user_data
 from gpuprov.export.dockerfile import dockerfile
 from gpuprov.export.request import Request, Resolved, resolve_request
-from gpuprov.export.script import whole_script
+from gpuprov.export.script import first_boot_script, script
 
 KINDS = ("cloud-init", "script", "dockerfile")
 EC2_BYTES = 16_384
-
-# Past this many bytes of script for each byte of room, packing is a slow way to a certain refusal.
-_HOPELESS_RATIO = 8
-# A first boot spends about a second on each 8 kB.
-_MOST_TO_PACK = 2**18
-_GZIP_SYSTEM = 9
 
 
 @dataclass(frozen=True)
@@ -49,7 +42,7 @@ def render(
         return Export(b"", tuple(findings))
     if kind == "script":
         header = _header(resolved, "Run it as root; a second run changes nothing.")
-        data = f"#!/bin/sh\n{header}{whole_script(resolved, reboot=bool(request.reboot))}".encode()
+        data = f"#!/bin/sh\n{header}{script(resolved, reboot=bool(request.reboot))}".encode()
     elif kind == "dockerfile":
         data = f"{_header(resolved, 'The driver is that of the host.')}{dockerfile(resolved, base)}".encode()
     else:
@@ -69,34 +62,21 @@ def _header(resolved: Resolved, remark: str) -> str:
 
 
 def _user_data(resolved: Resolved, own: OwnUserData, reboot: bool, max_bytes: int, gzip: bool) -> bytes:
-    """In the clear where that fits, and packed only where it does not."""
+    """In the clear where that fits, and else in cloud-init's own gz+b64."""
     header = _header(resolved, f"{'May reboot once. ' * reboot}Log: /var/log/gpuprov/first-boot.log")
-
-    def text(script: str, *, packed: bool) -> bytes:
-        return f"{MARK}\n{header}{user_data(script, own, packed=packed, reboot=reboot)}".encode()
-
-    finish = _gzipped if gzip else bytes
-    clear = text(first_boot_script(resolved, reboot=reboot), packed=False)
-    if len(data := finish(clear)) <= max_bytes:
+    first_boot = first_boot_script(resolved, reboot=reboot)
+    clear, compressed = (
+        f"{MARK}\n{header}{user_data(first_boot, own, compressed=form, reboot=reboot)}".encode()
+        for form in (False, True)
+    )
+    # Compressing twice gains nothing.
+    data = gzipped(clear) if gzip else clear if len(clear) <= max_bytes else compressed
+    if len(data) <= max_bytes:
         return data
     ways_out = (
         "Where the cloud takes more, pass its limit as --max-bytes. On any cloud, you can export with "
         f"--max-bytes {len(clear)}, serve that file, and give `#include URL` as the user-data."
     )
-    script = first_boot_script(resolved, reboot=reboot, shrunk=True)
-    if len(script) > min(_HOPELESS_RATIO * max_bytes, _MOST_TO_PACK):
-        raise InputError(f"the user-data is far past the limit of {max_bytes:,} bytes. {ways_out}")
-    packed = text(script, packed=True)
-    if len(data := finish(packed)) <= max_bytes:
-        return data
-    if (zipped := len(_gzipped(packed))) <= max_bytes:
+    if (zipped := len(gzipped(clear))) <= max_bytes:
         ways_out = f"With --gzip it is {zipped:,} bytes, and cloud-init unpacks that. {ways_out}"
     raise InputError(f"the user-data is {len(data):,} bytes, past the limit of {max_bytes:,}. {ways_out}")
-
-
-def _gzipped(data: bytes) -> bytes:
-    """With no search for repeats: packed text has none, and builds of zlib differ in that search."""
-    packer = zlib.compressobj(9, wbits=31, memLevel=9, strategy=zlib.Z_HUFFMAN_ONLY)
-    zipped = bytearray(packer.compress(data) + packer.flush())
-    zipped[_GZIP_SYSTEM] = 255
-    return bytes(zipped)

@@ -61,10 +61,13 @@ def bare_url(url: str) -> str:
     return without_credentials(url).partition(":")[2].strip("/")
 
 
+def debian_arch(arch: str) -> str:
+    return {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}.get(arch, arch)
+
+
 def _apt_source(repository: Repository, key: str, arch: str) -> str:
-    debian_arch = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}.get(arch, arch)
     url = without_credentials(repository.url)
-    return f"deb [arch={debian_arch} signed-by={key}] {url}/ {repository.suite or '/'}\n"
+    return f"deb [arch={debian_arch(arch)} signed-by={key}] {url}/ {repository.suite or '/'}\n"
 
 
 def _dnf_source(repository: Repository, key: str) -> str:

@@ -110,7 +110,8 @@ gp_settle_records() {
 
 gp_forget_failures() {
   rm -f /var/lib/gpuprov/restore.yml
-  ! grep -qs ^failed /var/lib/gpuprov/first-boot.result || gp_result "ok a later gpuprov run met its request"
+  ! grep -qs ^failed /var/lib/gpuprov/first-boot.result ||
+    echo "ok a later gpuprov run met its request" | gp_write /var/lib/gpuprov/first-boot.result 644
 }
 
 # DKMS unsets CC, so this change gets a gcc of its own on PATH. The host's default stays.

@@ -1,6 +1,9 @@
 """Exports for the lab's hosts, and what to expect of those hosts afterwards."""
 
+import base64
+import gzip
 import json
+import re
 
 RESULT = "/var/lib/gpuprov/first-boot.result"
 A100 = ("--os", "ubuntu20.04", "--gpu", "a100", "--cuda", "11.0", "--cudnn", "8.0.2")
@@ -22,6 +25,24 @@ def run_script(host, script):
     """As its login user would."""
     host.write("/tmp/gpu.sh", script)
     return host.run("sudo sh /tmp/gpu.sh", user=host.user, check=False)
+
+
+def content_of(file):
+    """An entry of write_files, as cloud-init decodes it."""
+    if file.get("encoding") == "gz+b64":
+        return gzip.decompress(base64.b64decode(file["content"])).decode()
+    return file["content"]
+
+
+def write_files_and_runcmd(host, config):
+    for file in config["write_files"]:
+        host.write(file["path"], content_of(file))
+    host.run("\n".join(config["runcmd"]))
+
+
+def runs_in(dockerfile):
+    """The commands of its RUNs, with their lines joined as a builder joins them."""
+    return re.findall(r"^RUN (.*)", dockerfile.replace("\\\n", ""), re.M)
 
 
 def assert_apply_finds_nothing(lab, host, *request):

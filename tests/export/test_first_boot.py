@@ -3,26 +3,27 @@
 import yaml
 
 from gpuprov.core.settings import Settings
-from gpuprov.export.cloud_init import first_boot_script
 from gpuprov.export.request import Request, resolve_request
-from tests.export.exporting import A100, MOTD, RESULT, assert_apply_finds_nothing, export, write_role
+from gpuprov.export.script import first_boot_script
+from tests.export.exporting import (
+    A100,
+    MOTD,
+    RESULT,
+    assert_apply_finds_nothing,
+    export,
+    write_files_and_runcmd,
+    write_role,
+)
 
 SCRIPT = "/var/lib/gpuprov/first-boot.sh"
 UNIT = "/etc/systemd/system/multi-user.target.wants/gpuprov-first-boot.service"
 
 
 def place_script(lab, host, *, reboot=True, **request):
-    """What the user-data unpacks, without the seconds that packing takes."""
     mirrors = {"amd_mirror": lab.mirror.amd, "nvidia_mirror": lab.mirror.nvidia}
     settings = Settings(**request.pop("settings"), **mirrors, trusted_keys=tuple(lab.trusted_keys))
     resolved, _ = resolve_request(Request(settings=settings, **request))
-    host.write(SCRIPT, first_boot_script(resolved, reboot=reboot, shrunk=True))
-
-
-def write_files_and_runcmd(host, config):
-    for file in config["write_files"]:
-        host.write(file["path"], file["content"])
-    host.run("\n".join(config["runcmd"]))
+    host.write(SCRIPT, first_boot_script(resolved, reboot=reboot))
 
 
 def test_user_data_in_the_clear_needs_no_python(lab):
@@ -36,7 +37,7 @@ def test_user_data_in_the_clear_needs_no_python(lab):
 
 
 def test_user_data_runs_through_its_reboot(lab):
-    host = lab.host("ubuntu20.04", gpus=["a100"], python=True)
+    host = lab.host("ubuntu20.04", gpus=["a100"])
     (lab.directory / "own.yml").write_text("#cloud-config\nruncmd: ['ls /usr/local/cuda/bin >/root/seen']\n")
     config = yaml.safe_load(export(lab, "cloud-init", *A100, "--merge", "own.yml"))
     reboot_is_due = config["power_state"]["condition"]

@@ -1,11 +1,7 @@
-import ast
-import base64
 import gzip
 import re
 import subprocess
-import sys
 import textwrap
-import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,19 +10,16 @@ import pytest
 import yaml
 
 from gpuprov.core.errors import InputError
-from gpuprov.core.resources import TEMPLATES
 from gpuprov.core.settings import Settings
 from gpuprov.export import render as rendering
-from gpuprov.export import unpack
-from gpuprov.export.cloud_init import OwnUserData, first_boot_script, read_user_data, user_data
-from gpuprov.export.pack import DECODER, self_extracting
+from gpuprov.export.cloud_init import OwnUserData, read_user_data, user_data
 from gpuprov.export.request import Request, resolve_request
-from gpuprov.export.shrink import shrink_python
-from tests.export.decoder import shrunk_decoder
+from gpuprov.export.script import first_boot_script
+from tests.export.exporting import content_of
 from tests.export.prepare import cloud_config_schema
 
 EL9 = Request(settings=Settings(cuda="12.2"), os="rhel9", gpus=("a100",))
-both_forms = pytest.mark.parametrize("packed", [False, True])
+both_forms = pytest.mark.parametrize("compressed", [False, True])
 OWN = """\
 #cloud-config
 packages: &tools [git, [libfoo, 1.10]]
@@ -37,15 +30,6 @@ runcmd:
   - echo one
 bootcmd: *tools
 """
-
-
-@pytest.fixture
-def small_script(monkeypatch):
-    """Quick to pack, and too large for EC2 until it is shrunk."""
-    digits = "".join(map(str, range(400)))
-    monkeypatch.setattr(
-        rendering, "first_boot_script", lambda *_, reboot, shrunk=False: digits * (1 if shrunk else 50)
-    )
 
 
 def assert_valid(data):
@@ -73,20 +57,20 @@ def test_with_room_the_script_is_in_the_clear():
     script = first_boot_script(resolve_request(EL9)[0], reboot=True)
     assert textwrap.indent(script, "    ") in data.decode()
     assert [file["content"] for file in yaml.safe_load(data)["write_files"]] == [script]
-    assert "\ngp_first_boot() {\n" in script
+    assert "\nprovision() {\n" in script
     assert_valid(data)
 
 
 @pytest.mark.parametrize("script", ["a\n\tb \n\n---\n \n\n", "\ta\n", " a\nb", "a\r\nb\n", "é\x85\n\x1b\n"])
 def test_any_script_survives_in_the_clear(script):
-    text = user_data(script, OwnUserData(), packed=False, reboot=False)
+    text = user_data(script, OwnUserData(), compressed=False, reboot=False)
 
     assert yaml.safe_load(text)["write_files"][0]["content"] == script
 
 
 @both_forms
-def test_a_merge_keeps_the_users_values_as_they_were_spelt(packed):
-    text = user_data(":", read_user_data(OWN, "own.yml"), packed=packed, reboot=True)
+def test_a_merge_keeps_the_users_values_as_they_were_spelt(compressed):
+    text = user_data(":", read_user_data(OWN, "own.yml"), compressed=compressed, reboot=True)
 
     merged, own = yaml.load(text, yaml.BaseLoader), yaml.load(OWN, yaml.BaseLoader)
     assert merged.pop("power_state")["mode"] == "reboot"
@@ -97,11 +81,11 @@ def test_a_merge_keeps_the_users_values_as_they_were_spelt(packed):
 
 
 @both_forms
-def test_our_failure_fails_runcmd_after_the_users_commands(tmp_path, packed):
+def test_our_failure_fails_runcmd_after_the_users_commands(tmp_path, compressed):
     own = read_user_data("#cloud-config\nruncmd: [echo on]", "")
-    config = yaml.safe_load(user_data("echo ours; exit 1\n", own, packed=packed, reboot=False))
+    config = yaml.safe_load(user_data("echo ours; exit 1\n", own, compressed=compressed, reboot=False))
     (file,) = config["write_files"]
-    (tmp_path / Path(file["path"]).name).write_text(file["content"])
+    (tmp_path / Path(file["path"]).name).write_text(content_of(file))
     commands = "\n".join(config["runcmd"]).replace("/var/lib/gpuprov", str(tmp_path))
 
     done = subprocess.run(["sh", "-c", commands], capture_output=True, text=True)
@@ -115,10 +99,11 @@ def test_our_failure_fails_runcmd_after_the_users_commands(tmp_path, packed):
         ("#!/bin/sh\necho", "begins with #cloud-config"),
         ("#cloud-config-archive\n[]", "begins with #cloud-config"),
         ("#cloud-config\nruncmd: echo", "own.yml:2: runcmd must be a list"),
+        ("#cloud-config\nwrite_files: [{path: /var/lib/gpuprov/first-boot.py}]", "already holds"),
         ("#cloud-config\n- a", "expected a map"),
         ("#cloud-config\na: &a {runcmd: [b]}\n<<: *a", "not through <<"),
-        ("#cloud-config\n" + user_data(":", OwnUserData(), packed=True, reboot=False), "already holds"),
-        ("#cloud-config\n" + user_data(":", OwnUserData(), packed=False, reboot=False), "already holds"),
+        ("#cloud-config\n" + user_data(":", OwnUserData(), compressed=True, reboot=False), "already holds"),
+        ("#cloud-config\n" + user_data(":", OwnUserData(), compressed=False, reboot=False), "already holds"),
     ],
 )
 def test_what_cannot_be_merged_is_refused(text, said):
@@ -126,7 +111,7 @@ def test_what_cannot_be_merged_is_refused(text, said):
         read_user_data(text, "own.yml")
 
 
-def test_no_reboot_and_the_users_own_power_state_are_obeyed(small_script):
+def test_no_reboot_and_the_users_own_power_state_are_obeyed():
     own = read_user_data("#cloud-config\npower_state: {mode: poweroff}", "")
 
     without = rendering.render("cloud-init", replace(EL9, reboot=False))
@@ -136,15 +121,14 @@ def test_no_reboot_and_the_users_own_power_state_are_obeyed(small_script):
     assert "reboot-required" in [each.code for each in export.findings]
 
 
-def test_past_the_limit_the_error_offers_gzip(small_script):
+def test_past_the_limit_the_error_offers_gzip():
     plain = rendering.render("cloud-init", EL9).data
 
     with pytest.raises(InputError, match=f"is {len(plain):,} bytes, past the limit.*With --gzip"):
         rendering.render("cloud-init", EL9, max_bytes=len(plain) - 1)
-    assert (
-        gzip.decompress(rendering.render("cloud-init", EL9, max_bytes=len(plain) - 1, gzip=True).data)
-        == plain
-    )
+    zipped = rendering.render("cloud-init", EL9, max_bytes=len(plain) - 1, gzip=True).data
+    assert gzip.decompress(zipped) == rendering.render("cloud-init", EL9, max_bytes=262_144).data
+    assert len(zipped) == len(gzip.compress(gzip.decompress(zipped)))
 
 
 def test_far_past_the_limit_the_error_names_a_limit_that_will_do():
@@ -156,89 +140,3 @@ def test_far_past_the_limit_the_error_names_a_limit_that_will_do():
 
     limit = int(re.search(r"--max-bytes (\d+)", str(error.value))[1])
     assert len(rendering.render("cloud-init", EL9, merge=own, max_bytes=limit).data) == limit
-
-
-@pytest.mark.parametrize("script", [b"", b"a", b"\xff" * 300, bytes(range(256)), "echo é\n".encode() * 50])
-def test_a_packed_script_comes_out_whole(tmp_path, script):
-    (tmp_path / "packed.py").write_text(self_extracting(script))
-
-    assert (
-        subprocess.run([sys.executable, tmp_path / "packed.py"], capture_output=True, check=True).stdout
-        == script
-    )
-
-
-def test_damaged_user_data_gives_no_script(tmp_path):
-    packed = self_extracting(Path(__file__).read_bytes()[:500])
-    (tmp_path / "packed.py").write_text(packed[:-100] + packed[-100:].swapcase())
-
-    done = subprocess.run([sys.executable, tmp_path / "packed.py"], capture_output=True)
-
-    assert (done.returncode, done.stdout) == (1, b"")
-
-
-def test_the_deflated_decoder_is_in_step_with_its_source():
-    stored = zlib.decompress(base64.b85decode(DECODER.read_text().strip()), -15).decode()
-
-    assert stored == shrunk_decoder(), "run `python -m tests.export.decoder`"
-    ast.parse(stored, feature_version=(3, 7))
-
-
-def _statements(nodes):
-    """How statements nest, but for those that shrinking drops."""
-    return [
-        (
-            type(node).__name__.replace("AnnAssign", "Assign"),
-            *(_statements(getattr(node, part, [])) for part in _PARTS),
-        )
-        for node in nodes
-        if not isinstance(node, ast.ImportFrom)
-        and not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
-    ]
-
-
-_PARTS = ("body", "orelse", "handlers", "finalbody")
-
-
-@pytest.mark.parametrize(
-    "file", [Path(unpack.__file__), *(TEMPLATES / "runtime").glob("*.py")], ids=lambda f: f.name
-)
-def test_shrunk_python_has_the_same_statements(file):
-    source = file.read_text()
-
-    assert _statements(ast.parse(shrink_python(source, {})).body) == _statements(ast.parse(source).body)
-
-
-def test_shortening_names_spares_the_users_text(tmp_path):
-    (tmp_path / "own/tasks").mkdir(parents=True)
-    (tmp_path / "own/tasks/main.yml").write_text(
-        "- file: {path: /etc/own, content: gp_say GP_WORK gp_mine Qa}"
-    )
-    resolved, _ = resolve_request(
-        Request(settings=Settings(roles=("own",), roles_path=(str(tmp_path),)), os="ubi9")
-    )
-
-    script = first_boot_script(resolved, reboot=False, shrunk=True)
-
-    assert "'gp_say GP_WORK gp_mine Qa'" in script
-    assert "gp_fail" not in script
-
-
-@pytest.mark.parametrize(
-    ("text", "needs_it"),
-    [
-        ("codeready-builder", replace(EL9, settings=Settings(cuda="12.2", allow=("repository-disabled",)))),
-        ("DEBIAN_FRONTEND=noninteractive", replace(EL9, os="ubuntu20.04")),
-        ("bin/cc", replace(EL9, settings=Settings(roles=("own",), roles_path=(".",)))),
-    ],
-)
-def test_what_only_some_requests_need_is_only_in_theirs(tmp_path, monkeypatch, text, needs_it):
-    monkeypatch.chdir(tmp_path)
-    Path("own/tasks").mkdir(parents=True)
-    Path("own/tasks/main.yml").write_text("- packages: {name: own-dkms, compiler: gcc-12}")
-
-    scripts = [
-        first_boot_script(resolve_request(each)[0], reboot=True, shrunk=True) for each in (EL9, needs_it)
-    ]
-
-    assert [text in script for script in scripts] == [False, True]

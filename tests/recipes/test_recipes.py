@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import yaml
 
 from tests.compute import cpu_gpu
+from tests.export.exporting import write_files_and_runcmd
 from tests.hosts.support import as_user, assert_survives_an_upgrade, driver_versions, trees
 from tests.lab import Package
 from tests.lab.wheel_index import installed, publish, torch, wheel
@@ -60,10 +61,7 @@ def test_ubi9_moves_to_6_1_with_its_pytorch_and_one_lock_feeds_the_rest(lab):
         recipe.read("export")
         recipe.read("export")
 
-    user_data = yaml.safe_load((lab.directory / "user-data").read_text())
-    for file in user_data["write_files"]:
-        booted.write(file["path"], file["content"])
-    booted.run("\n".join(user_data["runcmd"]))
+    write_files_and_runcmd(booted, yaml.safe_load((lab.directory / "user-data").read_text()))
     # tests/export builds such a file with a real builder, which also joins the continued lines.
     dockerfile = (lab.directory / "Dockerfile").read_text().replace("\\\n", "")
     assert re.search(r"^FROM \S+/ubi9/", dockerfile, re.M)

@@ -1,0 +1,73 @@
+"""A Program's calls as lines of the script, for the functions in templates/export/script/kinds.sh.j2."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from gpuprov.export.templating import Shell, command, quote
+from gpuprov.steps.actions import Repository
+from gpuprov.steps.calls import Call
+from gpuprov.steps.program import RIVALS, Program
+
+_PLAIN_FILE = ("644", "root", "root")
+
+
+def split_calls(program: Program) -> tuple[list[Call], list[Call]]:
+    """The keys and sources of repositories, which go with the packages; and the roles' other steps."""
+    calls = [each for index, each in enumerate(program.calls) if index != RIVALS]
+    places = {step.where for step, _ in program.transaction.repositories}
+    repositories = [
+        each for each in calls if each.step.where in places or isinstance(each.step.action, Repository)
+    ]
+    return repositories, [each for each in calls if each not in repositories]
+
+
+def lines_of(calls: Iterable[Call]) -> Iterator[str]:
+    for (title, notify), group in groupby(calls, lambda each: (each.step.title, each.step.notify)):
+        yield command("step", title, *([" ".join(notify)] if notify else []))
+        yield from map(_line, group)
+
+
+def kinds_of(calls: Iterable[Call]) -> set[str]:
+    """The calls' kinds, and the variants that need a function of their own."""
+    kinds = set()
+    for each in calls:
+        kinds.add(each.kind)
+        match each.kind, each.arguments:
+            case "file", (_, _, _, _, _):
+                kinds.add("versioned")
+            case "service", (_, "yes"):
+                kinds.add("started")
+            case "group", (_, _, "@login"):
+                kinds.add("login")
+    return kinds
+
+
+def _line(call: Call) -> str:
+    match call.kind, call.arguments:
+        case "file", (path, mode, owner, content, *package):
+            attributes = (mode, *owner.split(":"))
+            text = _with_version(content, package[0]) if package else content
+            return command("ensure_file", path, text, *(attributes if attributes != _PLAIN_FILE else ()))
+        case "directory", (path, mode, owner):
+            return command("ensure_directory", path, mode, *owner.split(":"))
+        case "key", (path, _, name):
+            return command("ensure_key", name, path)
+        case "group", (name, create, user):
+            line = command("ensure_group", name, Shell('"$login"') if user == "@login" else user)
+            return line if create == "yes" else f"! {command('getent', 'group', name)} || {line}"
+        case "service", (unit, start):
+            line = command("enable_service", unit)
+            return f"{line}; {command('start_service', unit)}" if start == "yes" else line
+        case "command", (test, run):
+            return command("ensure", test.rstrip("\n"), run.rstrip("\n"))
+        case "handler", (key, run):
+            return command("handler", key, run.rstrip("\n"))
+        case "unlink", arguments:
+            return command("prune_link", *arguments)
+    assert call.kind in ("absent", "link", "module", "venv"), call.kind
+    return command(f"ensure_{call.kind}", *call.arguments)
+
+
+def _with_version(content: str, package: str) -> Shell:
+    version = f'"$({command("upstream_version", package)})"'
+    return Shell(version.join(quote(part) if part else "" for part in content.split("@VERSION@")))
