@@ -101,11 +101,18 @@ gp_remember_whole_stack() {
 # Once a stack is whole again, that record becomes the one to roll back to. A restore has no before.yml.
 gp_settle_records() {
   ! grep -Eq '^@gp.failed.(package|stack)' report || return 0
-  if [ -f before.yml ]; then
+  if [ -f before.yml ] && { [ ! -f /var/lib/gpuprov/rollback.yml ] || gp_stack_has_moved; }; then
     [ -f /var/lib/gpuprov/rollback.yml ] || gp_remember_whole_stack
     [ ! -f /var/lib/gpuprov/restore.yml ] || mv /var/lib/gpuprov/restore.yml /var/lib/gpuprov/rollback.yml
   fi
   rm -f /var/lib/gpuprov/restore.yml
+}
+
+# In this change, or in a failed one before it. A package of the OS that merely arrives is no part of a stack.
+gp_stack_has_moved() {
+  [ "$(cat before.yml)" != "$(cat /var/lib/gpuprov/restore.yml 2>/dev/null)" ] ||
+    cat stage/* plan 2>/dev/null |
+    awk '$1 == "package" { member[$2] } $1 == "remove" || ($1 == "install" && $2 in member) { moved = 1 } END { exit !moved }'
 }
 
 gp_forget_failures() {
