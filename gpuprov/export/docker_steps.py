@@ -86,7 +86,7 @@ def _printed(text: str) -> str:
 def _shell(script: str) -> str:
     script = script.rstrip("\n")
     if "\n" not in script:
-        return script if re.fullmatch(r"[\w -]+", script, re.A) else _words("sh", "-ec", script)
+        return script if re.fullmatch(r"\w[\w -]*", script, re.A) else _words("sh", "-ec", script)
     return f'sh -ec "$({_printed(script + chr(10))})"'
 
 

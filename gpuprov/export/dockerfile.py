@@ -52,6 +52,7 @@ def dockerfile(resolved: Resolved, base: str) -> str:
         key_paths={repository.name: each.arguments[0] for repository, each in calls if each.kind == "key"},
         sources=[run_of(each) for _, each in calls if each.kind == "file"],
         borrowed_files=[each.arguments[0] for repository, each in calls if not repository.stays],
+        borrowed_keys=_borrowed_keys(packages),
         locked=[spec for spec in packages.wanted if spec in locked],
         names=[spec.partition("=")[0] for spec in unlocked],
         optional_names=[spec.partition("=")[0] for spec in packages.optional],
@@ -70,6 +71,11 @@ def dockerfile(resolved: Resolved, base: str) -> str:
             "use `export script --container`, and COPY that"
         )
     return text
+
+
+def _borrowed_keys(packages: PackageLists) -> list[str]:
+    kept = {key for each in packages.repositories if each.stays for key in each.fingerprints}
+    return sorted({key for each in packages.repositories for key in each.fingerprints} - kept)
 
 
 def _cudnn_version(resolved: Resolved) -> str:

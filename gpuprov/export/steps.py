@@ -4,20 +4,23 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from gpuprov.export.templating import Shell, command, quote
-from gpuprov.steps.actions import Repository
 from gpuprov.steps.calls import Call
 from gpuprov.steps.program import RIVALS, Program
+from gpuprov.steps.repositories import keep_repository
 
 _PLAIN_FILE = ("644", "root", "root")
 
 
 def split_calls(program: Program) -> tuple[list[Call], list[Call]]:
     """The keys and sources of repositories, which go with the packages; and the roles' other steps."""
-    calls = [each for index, each in enumerate(program.calls) if index != RIVALS]
-    places = {step.where for step, _ in program.transaction.repositories}
+    transaction = program.transaction
     repositories = [
-        each for each in calls if each.step.where in places or isinstance(each.step.action, Repository)
+        each
+        for step, repository in transaction.repositories
+        if repository.stays
+        for each in keep_repository(step, repository, transaction.manager, program.arch)
     ]
+    calls = [each for index, each in enumerate(program.calls) if index != RIVALS]
     return repositories, [each for each in calls if each not in repositories]
 
 

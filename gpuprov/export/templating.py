@@ -12,7 +12,7 @@ import jinja2
 from gpuprov.core.resources import TEMPLATES
 from gpuprov.steps.transaction import any_of
 
-_WIDTH = 110
+_WIDTH = 100
 
 
 class Shell(str):
@@ -38,16 +38,26 @@ def command(*words: Any) -> Shell:
     return quote(words)
 
 
+def _lines(words: Iterable[str]) -> list[str]:
+    return textwrap.wrap(" ".join(words), _WIDTH, break_on_hyphens=False, break_long_words=False)
+
+
 def _wrapped(words: Iterable[str], indent: int = 2) -> Shell:
     """One quoted word, on several lines, for lists that the script splits at any blank."""
-    lines = textwrap.wrap(" ".join(words), _WIDTH, break_on_hyphens=False, break_long_words=False)
-    return quote(f"\n{' ' * indent}".join(lines))
+    return quote(f"\n{' ' * indent}".join(_lines(words)))
+
+
+def _words(words: Iterable[str]) -> Shell:
+    """Quoted words that have no blanks, on several lines of a RUN."""
+    return Shell("\n    ".join(_lines(map(quote, words))))
 
 
 def _continued(block: str) -> Shell:
     """The lines of one RUN as a builder wants them. Each has to end as if the next stood beside it."""
-    lines = [line for line in block.replace("\n  ;", ";").split("\n") if line.strip()]
-    return Shell(" \\\n    ".join(lines).removesuffix(";") + "\n")
+    *lines, last = [line for line in block.replace("\n  ;", ";").split("\n") if line.strip()]
+    # A builder drops a comment's line before the shell sees it.
+    ended = [line if line.lstrip().startswith("#") else f"{line} \\" for line in lines]
+    return Shell("\n    ".join([*ended, last.removesuffix(";")]) + "\n")
 
 
 def _double_quoted(text: str, expansion: str = "") -> Shell:
@@ -63,8 +73,8 @@ _FILTERS: dict[str, Callable[..., str]] = {
     "continued": _continued,
     "double_quoted": _double_quoted,
     "name": lambda spec: spec.partition("=")[0],
-    # Extended regular expressions: for the start of a row "NAME VERSION", and for a version with any epoch.
-    "names_pattern": lambda globs: any_of(globs).replace(".*", "[^ ]*").removesuffix("$") + " ",
+    "words": _words,
+    "rows": lambda globs, name: quote([f"{name} {glob}" for glob in globs.split("|")]),
     "version_pattern": lambda globs: "([0-9]+:)?" + any_of(globs.split("|")).removeprefix("^"),
 }
 

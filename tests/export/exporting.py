@@ -42,7 +42,8 @@ def write_files_and_runcmd(host, config):
 
 def runs_in(dockerfile):
     """The commands of its RUNs, with their lines joined as a builder joins them."""
-    return re.findall(r"^RUN (.*)", dockerfile.replace("\\\n", ""), re.M)
+    without_comments = re.sub(r"^ *#.*\n", "", dockerfile, flags=re.M)
+    return re.findall(r"^RUN (.*)", without_comments.replace("\\\n", ""), re.M)
 
 
 def assert_apply_finds_nothing(lab, host, *request):

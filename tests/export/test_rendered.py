@@ -79,3 +79,35 @@ def test_what_only_some_requests_need_is_only_in_theirs(text, needs_it):
     scripts = [api.export("script", **REQUESTS[4] | more).data.decode() for more in ({}, needs_it)]
 
     assert [text in script for script in scripts] == [False, True]
+
+
+def test_user_data_with_a_lock_of_a_whole_toolkit_and_its_driver_fits_ec2(tmp_path):
+    """The names are shaped like NVIDIA's. Each component has a version of its own, which compresses badly."""
+    parts = "cudart cupti cuobjdump driver gdb memcheck nvcc nvdisasm nvml nvprof nvprune nvrtc nvtx nvvp"
+    libraries = "libcublas libcufft libcurand libcusolver libcusparse libnpp libnvjpeg"
+    stems = [*(f"cuda-{part}" for part in f"{parts} sanitizer nsight samples".split()), *libraries.split()]
+    toolkit = {
+        f"{stem}{ending}-11-0": f"11.{number % 7}.{number * 37 % 251}-1"
+        for number, stem in enumerate([*stems, "cuda-toolkit", "cuda-tools", "cuda-libraries"])
+        for ending in ("", "-dev")
+    }
+    user_space, tools = (
+        "cfg1 common compute decode encode extra fbc1 gl ifr1",
+        "driver dkms utils kernel-common",
+    )
+    driver = [f"libnvidia-{part}" for part in user_space.split()] + [
+        f"nvidia-{part}" for part in tools.split()
+    ]
+    packages = {
+        "cuda": toolkit,
+        "cudnn": dict.fromkeys(["libcudnn8", "libcudnn8-dev"], "8.0.2.39-1+cuda11.0"),
+        "nvidia_driver": {f"{name}-470": "470.256.02-0ubuntu1" for name in driver},
+    }
+    settings = {"cuda": "11.0", "cudnn": "8.0.2", "nvidia_driver": "470"}
+    entry = {"os": "ubuntu20.04", "gpus": ["10de:20b0"], "settings": settings, "packages": packages}
+    (tmp_path / "gpu.lock").write_text(yaml.safe_dump({"format": 1, "hosts": {"a": entry}}))
+
+    data = api.export("cloud-init", lock=tmp_path / "gpu.lock").data
+
+    assert len(data) <= 16_384
+    assert "libnvjpeg-dev-11-0=11.2.98-1" in script_in(data)

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import yaml
 
 from tests.compute import cpu_gpu
-from tests.export.exporting import write_files_and_runcmd
+from tests.export.exporting import runs_in, write_files_and_runcmd
 from tests.hosts.support import as_user, assert_survives_an_upgrade, driver_versions, trees
 from tests.lab import Package
 from tests.lab.wheel_index import installed, publish, torch, wheel
@@ -62,10 +62,10 @@ def test_ubi9_moves_to_6_1_with_its_pytorch_and_one_lock_feeds_the_rest(lab):
         recipe.read("export")
 
     write_files_and_runcmd(booted, yaml.safe_load((lab.directory / "user-data").read_text()))
-    # tests/export builds such a file with a real builder, which also joins the continued lines.
-    dockerfile = (lab.directory / "Dockerfile").read_text().replace("\\\n", "")
+    # tests/export builds such a file with a real builder.
+    dockerfile = (lab.directory / "Dockerfile").read_text()
     assert re.search(r"^FROM \S+/ubi9/", dockerfile, re.M)
-    for command in re.findall(r"^RUN (.*)", dockerfile, re.M):
+    for command in runs_in(dockerfile):
         image.run(command)
     assert rocm_of(host)["rocm-core"].startswith("6.1.0.")
     assert rocm_of(host) == rocm_of(second) == rocm_of(booted) == rocm_of(image)
