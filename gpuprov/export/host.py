@@ -80,8 +80,8 @@ class ExpectedHost:
 def _module_version(driver: Driver) -> str:
     if driver.mode != "dkms":
         return ""
-    # A driver in lockstep has its packages' version. Any other at least has one, unlike the kernel's own.
-    globs = [spec.partition("=")[2] for spec in driver.packages if driver.lockstep and "=" in spec]
+    # Where no version was asked for, a DKMS module at least has one, unlike the kernel's own.
+    globs = [spec.partition("=")[2] for spec in driver.packages if "=" in spec]
     return globs[0] if globs else "[0-9]*"
 
 
