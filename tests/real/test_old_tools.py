@@ -176,3 +176,21 @@ def test_an_exported_script_leaves_apply_nothing_to_do(lab, gpu, request_):
     assert result.code == 0, result
     host.reboot()
     assert_apply_finds_nothing(lab, host, *request_)
+
+
+def test_an_exported_script_is_resumed_after_a_power_cut(lab):
+    host = old_host(lab, "rx580")
+    script = export(lab, "script", "--os", "ubuntu18.04", "--gpu", "rx580", *DOWN)
+    host.write("/root/gpu.sh", script)
+    host.pause_script("miopen-hip")
+    host.spawn("sh /root/gpu.sh")
+    host.wait_for_pause()
+    host.power_cut()
+    lab.mirror.stop()
+
+    resumed = run_script(host, script)
+
+    assert resumed.code == 0, resumed
+    assert_has(host, "3.5.1", "/opt/rocm-3.5.1")
+    with unchanged(host):
+        assert run_script(host, script).code == 0
