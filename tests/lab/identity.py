@@ -3,6 +3,7 @@
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from tests.lab import debian
 from tests.lab.keys import key
 from tests.lab.package import write_files
 from tests.lab.standins import distro, nvidia_driver
@@ -53,7 +54,7 @@ def write(host, host_key, authorized_key):
         "/etc/ssh/ssh_host_ed25519_key": host_key[0],
         "/etc/ssh/ssh_host_ed25519_key.pub": f"{host_key[1]}\n",
         "/etc/ssh/authorized_keys": f"{authorized_key}\n",
-        **sources(host.system, host.mirror),
+        **({} if host.system.name in debian.SYSTEMS else sources(host.system, host.mirror)),
     }
     write_files(files, host.machine.disk)
     (host.machine.disk / "etc/ssh/ssh_host_ed25519_key").chmod(0o600)

@@ -7,21 +7,33 @@ from pathlib import Path
 
 from tests.lab import roots, trees
 from tests.lab.cache import HERE, cached, digest, run
+from tests.lab.debian_archive import Archive
 from tests.lab.debs import deb
 from tests.lab.isolation import scratch
+from tests.lab.machine import RESTRAINED
 from tests.lab.rpms import build_rpms
 from tests.lab.standins import distro, kernels
 
 USER = "ops"
+NAMESPACES = ("unshare", "--mount", "--net", "--pid", "--fork")
 IN_CHROOT = """
 mount -t overlay -o "lowerdir=$1,upperdir=$2,workdir=$3/work,index=off,metacopy=off" lab "$3/root"
 mount --bind "$3/input" "$3/root/mnt"
 mount -t tmpfs lab "$3/root/run"
+mount -t proc lab "$3/root/proc"
+mount -o bind,ro "$3/root/proc/sys" "$3/root/proc/sys"
 exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin chroot "$3/root" sh -ec "$4"
 """
 
 
-def _layer(name, below, script, system=None, packages=list):
+@functools.cache
+def _guest_scripts():
+    """A key for the scripts that shape an image which has no stand-in packages."""
+    names = ("customise", "init", "modprobe", "fault", "uname", "dmesg", "use-systemd")
+    return digest(*(HERE / "guest" / f"{name}.sh" for name in names))
+
+
+def layer(name, below, script, system=None, packages=list, archive=None):
     """`below` with one more layer: what the script does, given the packages and guest/ in /mnt."""
 
     def build(target):
@@ -30,22 +42,44 @@ def _layer(name, below, script, system=None, packages=list):
             (work / "work").mkdir()
             (work / "root").mkdir()
             shutil.copytree(HERE / "guest", work / "input")
-            if system and system.apt:
+            if archive:
+                run("cp", "-al", archive.directory(), work / "input/archive")
+            elif system and system.apt:
                 for package in packages():
                     (work / "input" / f"{package.name}.deb").write_bytes(deb(package))
             elif system:
                 build_rpms(packages(), work / "input")
             lower = ":".join(map(str, below))
-            run("unshare", "--mount", "--net", "sh", "-ec", IN_CHROOT, "-", lower, target, work, script)
+            run(*RESTRAINED, *NAMESPACES, "sh", "-ec", IN_CHROOT, "-", lower, target, work, script)
 
     return (
         cached(
             name,
-            digest([layer.name for layer in below], str(below[-1]), script, system and trees.recipe()),
+            digest(
+                [each.name for each in below],
+                str(below[-1]),
+                script,
+                trees.recipe() if system else _guest_scripts(),
+            ),
             build,
         ),
         *below,
     )
+
+
+def with_packages(system, below, names):
+    """`below` with these packages of Debian's own installed."""
+    apt = "apt-get -y -o Dir::Etc::sourcelist=/run/list -o Dir::State::lists=/run/lists -o Dir::Cache=/run"
+    script = f"""
+        echo 'deb [trusted=yes target=Packages] file:/mnt/archive {system.suite} main' >/run/list
+        mkdir /run/lists && {apt} update
+        DEBIAN_FRONTEND=noninteractive {apt} --no-install-recommends install {names}"""
+    return layer(f"{system.name}-real", below, script, archive=Archive(system.suite, (names,)))
+
+
+def with_systemd(system, below):
+    """`below`, which has Debian's systemd, with that as PID 1."""
+    return layer(f"{system.name}-systemd", below, "sh /mnt/use-systemd.sh")
 
 
 @functools.cache
@@ -56,24 +90,26 @@ def _base(system, python):
         extra = "python" if system.apt else "dnf"
         # Compiled ahead, so that Python starts quickly and writes nothing when it does.
         script = "ldconfig; python3 -m compileall -q -x '/(test|lib2to3)/' /usr/lib/python3* || true"
-        layers = _layer(f"{system.suite}-{extra}", (top / extra, *layers), script)
+        layers = layer(f"{system.suite}-{extra}", (top / extra, *layers), script)
     script = f"sh /mnt/customise.sh {system.name} {USER}"
-    return _layer(system.name, layers, script, system, lambda: distro.preinstalled(system, python))
+    return layer(system.name, layers, script, system, lambda: distro.preinstalled(system, python))
 
 
 @functools.cache
-def image(system, python=False, releases=(), headers=False):
+def image(system, python=False, releases=(), headers=False, systemd=False):
     """The layers of a host's disk, uppermost first. A container has no kernel releases."""
     layers = _base(system, python or not system.apt)
+    if systemd:
+        layers = with_systemd(system, with_packages(system, layers, "systemd"))
     if not releases:
-        return _layer(f"{system.name}-container", layers, "touch /.dockerenv; rm /usr/bin/systemctl")
+        return layer(f"{system.name}-container", layers, "touch /.dockerenv; rm /usr/bin/systemctl")
 
     def packages():
         wanted = [package for release in releases for package in kernels.packages(system, release, headers)]
         return [*kernels.boot_tools(system), *wanted]
 
     install = "dpkg --install /mnt/*.deb" if system.apt else "rpm --install --nodeps /mnt/*.rpm"
-    return _layer(f"{system.name}-kernel", layers, f"{install} # {releases} {headers}", system, packages)
+    return layer(f"{system.name}-kernel", layers, f"{install} # {releases} {headers}", system, packages)
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.lab import checkout, identity, images, isolation, keys, warm
+from tests.lab import checkout, debian, identity, images, isolation, keys, warm
 from tests.lab.cache import CACHE, LabError
 from tests.lab.hardware import GPUS, Hardware
 from tests.lab.host import Host
@@ -62,19 +62,22 @@ class Lab:
         shutil.rmtree(self.directory)
 
     def host(self, os_name, name=None, gpus=(), kernel=None, kernels=(), headers=False, container=None,
-             secure_boot=None, python=False, nvswitches=0, no_atomics=()):  # fmt: skip
+             secure_boot=None, python=False, nvswitches=0, no_atomics=(), systemd=False):  # fmt: skip
         """Boot a host. `kernel` is the one that runs, and `kernels` are installed beside it."""
-        system, port = SYSTEMS[os_name], next(_ports)
+        system, port = (SYSTEMS | debian.SYSTEMS)[os_name], next(_ports)
+        is_debian = os_name in debian.SYSTEMS
         name, kernel = name or f"host{len(self._hosts) + 1}", kernel or system.kernels[0]
         container = os_name == "ubi9" if container is None else container
         releases = () if container else tuple(sorted({kernel, *kernels}))
         cards = tuple(GPUS.get(gpu, gpu) for gpu in gpus)
-        machine = Machine(
-            self.directory / f"{name}-{port}",
-            images.image(system, python, releases, headers),
-            Hardware(cards, nvswitches, secure_boot, tuple(no_atomics)),
-        )
-        (machine.state / ("outer-kernel" if container else "next-kernel")).write_text(kernel)
+        if is_debian:
+            layers, systemd = debian.image(system, python, container, headers), not container
+        else:
+            layers = images.image(system, python, releases, headers, systemd)
+        hardware = Hardware(cards, nvswitches, secure_boot, tuple(no_atomics))
+        machine = Machine(self.directory / f"{name}-{port}", layers, hardware, systemd)
+        if container or not is_debian:
+            (machine.state / ("outer-kernel" if container else "next-kernel")).write_text(kernel)
         checkout.lend(machine)
         host, host_key = Host(name, system, port, machine, self.mirror), identity.ssh_key()
         identity.write(host, host_key, self._authorized_key)
@@ -84,6 +87,8 @@ class Lab:
         if container and any(card.vendor == "10de" for card in cards):
             identity.lend_nvidia_driver(host)
         machine.power_on()
+        if is_debian:
+            debian.archive(system).add_to(host, ["main"])
         return host
 
     def hosts(self, count, os_name, prefix="node", **options):

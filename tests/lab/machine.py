@@ -7,6 +7,7 @@ import signal
 import subprocess
 import threading
 
+from tests.lab import cgroups
 from tests.lab.cache import HERE, LabError
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -15,12 +16,13 @@ RESTRAINED = ("setpriv", "--bounding-set=-sys_module,-sys_boot,-sys_time,-sys_ra
 
 
 class Machine:
-    def __init__(self, directory, layers, hardware):
+    def __init__(self, directory, layers, hardware, systemd=False):
         self.directory, self.layers, self.hardware = directory, layers, hardware
         self.disk, self.state = directory / "disk", directory / "state"
         self.mounts = []  # (directory here, path on the host, options)
         self.boots, self.pid = 0, None
         self._process, self._on, self._failure = None, False, None
+        self._systemd, self._cgroup = systemd, None
         self._changed = threading.Condition()
         for name in ("disk", "state", "work", "root"):
             (directory / name).mkdir(parents=True)
@@ -59,6 +61,9 @@ class Machine:
     def _reap(self):
         self._process.wait()
         self._process.stdin.close()
+        if self._cgroup:
+            cgroups.remove(self._cgroup)
+            self._cgroup = None
 
     def _boot(self):
         shutil.rmtree(self.directory / "sys", ignore_errors=True)
@@ -66,6 +71,16 @@ class Machine:
         (self.state / "gpus").write_text(self.hardware.table())
         self._write_fstab()
         unshare = ("unshare", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child")
+        if self._systemd:
+            self._cgroup = cgroups.create()
+            unshare = (
+                "sh",
+                "-ec",
+                'echo $$ >"$0/cgroup.procs"; exec "$@"',
+                self._cgroup,
+                *unshare,
+                "--cgroup",
+            )
         with (self.directory / "console").open("w") as console:
             # PID 1 ends when its input closes, so no host outlives this process.
             process = subprocess.Popen(

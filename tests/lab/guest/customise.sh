@@ -8,15 +8,12 @@ done
 mv /bin/uname /usr/lib/lab/uname
 install /mnt/uname.sh /bin/uname
 install /mnt/dmesg.sh /bin/dmesg
-install /mnt/systemctl.sh /usr/bin/systemctl
-install /mnt/systemd-detect-virt.sh /usr/bin/systemd-detect-virt
 
 useradd --create-home --shell /bin/bash --password '*' "$2"
 echo "$2 ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/90-lab
 chmod 440 /etc/sudoers.d/90-lab
 [ "$1" = ubuntu18.04 ] || groupadd --system --force render
-rm -rf /etc/ssh/ssh_host_* /etc/update-motd.d /etc/debian_version /etc/systemd/system/*.wants
-rm -f /etc/apt/sources.list /etc/apt/apt.conf.d/*mmdebstrap /etc/apt/trusted.gpg.d/* /etc/os-release
+rm -rf /etc/ssh/ssh_host_* /etc/update-motd.d /etc/apt/sources.list /etc/apt/apt.conf.d/*mmdebstrap
 : >/etc/resolv.conf
 : >/etc/motd
 cat >>/etc/ssh/sshd_config <<END
@@ -24,6 +21,12 @@ ListenAddress 127.0.0.1
 HostKey /etc/ssh/ssh_host_ed25519_key
 AuthorizedKeysFile .ssh/authorized_keys /etc/ssh/authorized_keys
 END
+
+case $1 in debian*) exit ;; esac
+for name in systemctl journalctl systemd-detect-virt; do
+    install "/mnt/$name.sh" "/usr/bin/$name"
+done
+rm -rf /etc/debian_version /etc/systemd/system/*.wants /etc/apt/trusted.gpg.d/* /etc/os-release
 
 case $1 in
 ubuntu*)

@@ -2,13 +2,14 @@
 # DKMS without a compiler. A module's dkms.conf says on which kernels the real one fails to build.
 # Set by the package: RELEASE, STATUS_SEPARATOR (", " before DKMS 2.8.6, then "/") and DESTINATION.
 case $RELEASE in 2.*) PATH=/bin:/sbin:/usr/bin:/usr/sbin:/usr/lib/dkms ;; esac
-verb='' module='' version='' kernels='' all=''
+verb='' module='' version='' kernels='' all='' force=''
 while [ $# -gt 0 ]; do
     case $1 in
     -m) module=$2 && shift ;;
     -v) version=$2 && shift ;;
     -k | --kernelver) kernels="$kernels ${2%/*}" && shift ;;
     --all) all=1 ;;
+    --force) force=1 ;;
     --version | -V) echo "dkms-$RELEASE" && exit ;;
     -*) ;;
     *) if [ -z "$verb" ]; then verb=$1; else module=$1; fi ;;
@@ -62,6 +63,8 @@ build() {
 }
 
 install_for() {
+    # DKMS goes by its own link, and does not look for the module's file.
+    if is_installed "$1" && [ -z "$force" ]; then return; fi
     build "$1" || return
     mkdir -p "/lib/modules/$1/$DESTINATION"
     cp "$built" "$(object "$1")"

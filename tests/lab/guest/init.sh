@@ -46,7 +46,24 @@ echo "[    0.000000] $(cat version)" >dmesg
 mount --all --fstab fstab
 cd /
 
-/usr/lib/lab/modprobe --at-boot >&2 || :
+# Debian's own kmod cannot load a module here, and the lab does not pretend that it has.
+[ -x /usr/bin/kmod ] || /usr/lib/lab/modprobe --at-boot >&2 || :
+
+if [ -e /usr/lib/lab/use-systemd ]; then
+    mkdir -p /sys/fs/cgroup
+    mount -t cgroup2 cgroup2 /sys/fs/cgroup
+    echo "SSHD_OPTS=-p $(cat /.lab/port)" >/run/lab/sshd
+    exec 3<&0
+    (
+        until [ -s /run/sshd.pid ]; do sleep 0.05; done
+        systemctl is-system-running --wait >&2 || :
+        echo ready
+        read -r _ <&3 || :
+        systemctl --force poweroff
+    ) &
+    exec env container=lab /lib/systemd/systemd </dev/null >&2 3<&-
+fi
+
 for unit in /etc/systemd/system/*.wants/*.service; do
     [ ! -e "$unit" ] || [ ! -d /run/systemd/system ] || systemctl start "${unit##*/}" >&2 || :
 done

@@ -1,21 +1,24 @@
 #!/bin/sh
-# Enough of systemctl for units whose ExecStart returns at once.
+# Enough of systemctl for units whose ExecStart returns at once. tests/hosts/test_systemd.py holds it to the real one.
 verb='' units='' now='' quiet='' status=0
 for word; do
     case $word in
     --now) now=1 ;;
     -q | --quiet) quiet=1 ;;
-    -*) ;;
+    -* | multi-user.target) ;;
     *) if [ -z "$verb" ]; then verb=$word; else units="$units ${word%.service}.service"; fi ;;
     esac
 done
 say() { [ -n "$quiet" ] || echo "$1"; }
 fail() { echo "$2" >&2 && exit "$1"; }
+is_static() { ! grep -qx '\[Install]' "$file"; }
+want() { mkdir -p "${link%/*}" && ln -sf "$file" "$link"; }
 
 start() {
     command=$(cat "$file" "/etc/systemd/system/$unit.d/"*.conf 2>/dev/null | sed -n 's/^ExecStart=//p' | tail -n 1)
-    if sh -c "$command" </dev/null >>/run/lab/journal 2>&1; then
+    if sh -c "$command" </dev/null >>"$state.journal" 2>&1; then
         echo active >"$state"
+        [ -L "$link" ] || ! grep -q ^StopWhenUnneeded=true "$file" || rm "$state"
     else
         echo failed >"$state"
         fail 1 "Job for $unit failed because the control process exited with error code."
@@ -25,8 +28,8 @@ start() {
 case $verb in
 reboot) exec reboot ;;
 is-system-running) say running && exit ;;
-is-enabled | is-active | is-failed | status | cat) ;;
-daemon-reload | reset-failed | enable | disable | start | restart | stop)
+is-enabled | is-active | is-failed | status | cat | show) ;;
+daemon-reload | reset-failed | enable | add-wants | disable | start | restart | stop)
     [ "$(id -u)" = 0 ] || fail 1 "Failed to $verb: Interactive authentication required."
     ;;
 *) fail 1 "Unknown command verb $verb." ;;
@@ -41,10 +44,12 @@ for unit in $units; do
     *) [ -e "$file" ] || fail 1 "Failed to $verb unit: Unit file $unit does not exist." ;;
     esac
     case $verb in
-    is-enabled) if [ -L "$link" ]; then say enabled; else say disabled && status=1; fi ;;
+    is-enabled) if [ -L "$link" ]; then say enabled; elif is_static; then say static; else say disabled && status=1; fi ;;
+    show) if [ -L "$link" ]; then echo WantedBy=multi-user.target; else echo WantedBy=; fi ;;
     status) echo "$unit: $current" && [ "$current" = active ] || status=3 ;;
     cat) cat "$file" ;;
-    enable) mkdir -p "${link%/*}" && ln -sf "$file" "$link" && { [ -z "$now" ] || start; } ;;
+    enable) { is_static || want; } && { [ -z "$now" ] || start; } ;;
+    add-wants) want ;;
     disable) rm -f "$link" ${now:+"$state"} ;;
     start | restart) start ;;
     stop) rm -f "$state" ;;

@@ -114,10 +114,10 @@ def boot_tools(system):
     return [
         kmod(system),
         Package(initramfs[0], files={initramfs[1]: program("initramfs")}),
-        Package("systemd-sysv" if system.apt else "systemd", "245-1", files=power),
+        Package("systemd-sysv" if system.apt else "systemd", "252-1", files=power),
         Package(
             "udev" if system.apt else "systemd-udev",
-            "245-1",
+            "252-1",
             files={"/usr/bin/udevadm": program("udevadm")},
             postinst="mkdir -p /etc/udev/rules.d",
         ),

@@ -35,13 +35,15 @@ def smi(rpm):
     return {"/usr/bin/nvidia-smi": program("nvidia-smi", LIBRARIES=system_libraries(rpm))}
 
 
-def _service(name, test):
-    unit = f"[Service]\nExecStart=/usr/bin/{name}\n\n[Install]\nWantedBy=multi-user.target\n"
+def _service(name, test, static=False):
+    unit = f"[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/usr/bin/{name}\n\n"
+    unit += "[Unit]\nStopWhenUnneeded=true\n" if static else "[Install]\nWantedBy=multi-user.target\n"
     return {f"/lib/systemd/system/{name}.service": unit, f"/usr/bin/{name}": f"#!/bin/sh\n{test}\n"}
 
 
-def _persistenced():
-    return _service("nvidia-persistenced", "test -d /sys/module/nvidia || modprobe nvidia")
+def _persistenced(static=False):
+    """In Ubuntu's packaging the unit cannot be enabled, and runs only while something wants it."""
+    return _service("nvidia-persistenced", "test -d /sys/module/nvidia || modprobe nvidia", static)
 
 
 def _fabric_manager(name, version, revision, **fields):
@@ -68,7 +70,9 @@ def _driver_debs(version, revision, suffix, flavours):
     compute = part("libnvidia-compute", files=libraries(version, rpm=False), **LDCONFIG)
     utils = part("nvidia-utils", [compute], files=smi(rpm=False))
     daemon = part(
-        "nvidia-compute-utils" if suffix else "nvidia-persistenced", [compute], files=_persistenced()
+        "nvidia-compute-utils" if suffix else "nvidia-persistenced",
+        [compute],
+        files=_persistenced(bool(suffix)),
     )
     daemon.provides = daemon.conflicts = daemon.replaces = ["nvidia-compute-utils-any"]
     graphics = part("libnvidia-gl")
