@@ -31,7 +31,9 @@ def _by_phase(phases: Mapping[str, str]) -> list[tuple[str, str]]:
     """One row for all the hosts in a phase, with the slowest one's progress."""
     hosts: dict[str, list[str]] = {}
     for host, phase in phases.items():
-        hosts.setdefault(re.sub(r"^(downloading|waiting:).*", r"\1", phase).rstrip(":"), []).append(host)
+        hosts.setdefault(
+            re.sub(r"^(downloading|waiting:|changing packages).*", r"\1", phase).rstrip(":"), []
+        ).append(host)
     rows = []
     for phase, names in sorted(hosts.items(), key=lambda item: -len(item[1])):
         percents = [int(match[1]) for name in names if (match := _PERCENT.search(phases[name]))]

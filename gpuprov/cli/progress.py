@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from gpuprov.core.redact import printable
 from gpuprov.fleet.result import HostResult
+from gpuprov.inventory.ranges import fold_names
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -27,6 +28,7 @@ class Progress:
         self._ended: Counter[str] = Counter()
         self._started = time.monotonic()
         self._live: Live | None = None
+        self._prompting = False
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -36,9 +38,14 @@ class Progress:
             self._live = live_view(self.state)
         if self._live:
             self._live.start()
+        over = threading.Event()
+        if not self._live:
+            threading.Thread(target=self._remind_until, args=(over,), daemon=True).start()
         try:
             yield
         finally:
+            with self._lock:
+                over.set()
             live, self._live = self._live, None
             if live:
                 live.stop()
@@ -47,7 +54,9 @@ class Progress:
     def paused(self) -> Iterator[None]:
         if self._live:
             self._live.stop()
+        self._prompting = True
         yield
+        self._prompting = False
         if self._live:
             self._live.start()
 
@@ -60,6 +69,27 @@ class Progress:
                 self._printed[host] = now
                 sys.stderr.write(printable(f"{host}: {phase}\n"))
 
+    def _remind_until(self, over: threading.Event) -> None:
+        while not over.wait(_PLAIN_PROGRESS_SECONDS):
+            with self._lock:
+                if sys.stderr and not over.is_set() and not self._prompting:
+                    sys.stderr.write(printable(self.reminders()))
+
+    def reminders(self) -> str:
+        """Lines for the hosts that have been silent for long: a module build prints nothing for minutes."""
+        now = time.monotonic()
+        silent: dict[str, list[str]] = {}
+        for host, phase in self._phases.items():
+            if now - self._printed.get(host, self._started) >= _PLAIN_PROGRESS_SECONDS:
+                silent.setdefault(phase, []).append(host)
+        return "".join(
+            f"{fold_names(hosts)}: {phase} (at {self._elapsed()})\n" for phase, hosts in silent.items()
+        )
+
+    def _elapsed(self) -> str:
+        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
+        return f"{minutes}:{seconds:02}"
+
     def on_result(self, result: HostResult) -> None:
         with self._lock:
             self._phases.pop(result.name, None)
@@ -69,5 +99,4 @@ class Progress:
         with self._lock:
             phases, ended = dict(self._phases), dict(self._ended)
         counts = "".join(f", {count} {status}" for status, count in sorted(ended.items()))
-        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
-        return phases, f"{sum(ended.values())} of {self._total} done{counts} ({minutes}:{seconds:02})"
+        return phases, f"{sum(ended.values())} of {self._total} done{counts} ({self._elapsed()})"

@@ -3,6 +3,7 @@
 import getpass
 import os
 import socket
+from collections.abc import Collection
 from contextlib import suppress
 
 from gpuprov.core.errors import HostError
@@ -17,6 +18,15 @@ from gpuprov.fleet.visit import Visit
 
 class ChangeError(HostError):
     """A change failed after it had touched packages, and the stack is not usable."""
+
+
+class BuildError(ChangeError):
+    """It was a module's build that failed, as it would again with the same packages."""
+
+    def __init__(self, error: HostError, packages: Collection[tuple[str, str]]) -> None:
+        super().__init__(error.code, error.message)
+        self.packages = frozenset(packages)
+        """The names and versions that the change was to install."""
 
 
 def download(visit: Visit, rehearsal: Rehearsal) -> None:
@@ -54,7 +64,7 @@ def rejoin(visit: Visit) -> None:
 
 
 def _outcome(visit: Visit, frames: Frames) -> set[int]:
-    log = "".join(path for _, path in frames.rows("change", 2))
+    directory, log = (frames.rows("change", 2) or [["", ""]])[0]
     visit.changing = bool(log) and "ended" not in frames
     leftovers: dict[str, list[str]] = {}
     for tree, file in frames.rows("leftover", 2):
@@ -67,6 +77,9 @@ def _outcome(visit: Visit, frames: Frames) -> set[int]:
         raise HostError("change-unfinished", f"the change was killed on the host (log: {log})")
     error = failure_in(frames, log)
     if "touched" in frames and error.code in ("package-failed", "stack-failed"):
+        if "build-log" in frames:
+            plan = visit.ask_runtime("gp_probe_whole", f"{directory}/plan").texts("line")
+            raise BuildError(error, [(row[1], row[2]) for row in map(str.split, plan) if row[0] == "install"])
         raise ChangeError(error.code, error.message)
     raise error
 

@@ -25,9 +25,10 @@ def converge(
     """Sets the result's status. Gives None unless the host now meets the goal."""
     result = visit.result
     earlier = list(result.findings)
+    failed_builds: list[change.BuildError] = []
     for _ in range(_ATTEMPTS):
         result.findings = list(earlier)
-        if visit.facts.change and not _settle_earlier_change(visit, goal_of, download_only):
+        if visit.facts.change and not _settle_earlier_change(visit, goal_of, download_only, failed_builds):
             return None
         earlier = list(result.findings)
         plan = make_plan(visit, goal_of(visit))
@@ -37,6 +38,7 @@ def converge(
             result.status = "pending"
             leave(visit)
             return None
+        _refuse_same_build(visit, plan.rehearsal, failed_builds)
         if result.packages and _waited_for_packages(visit):
             visit.probe()
             continue
@@ -53,7 +55,12 @@ def converge(
     raise HostError("host-busy", f"the host's packages changed under each of {_ATTEMPTS} rehearsals")
 
 
-def _settle_earlier_change(visit: Visit, goal_of: Callable[[Visit], Goal], download_only: bool) -> bool:
+def _settle_earlier_change(
+    visit: Visit,
+    goal_of: Callable[[Visit], Goal],
+    download_only: bool,
+    failed_builds: list[change.BuildError],
+) -> bool:
     result = visit.result
     if visit.options.check or download_only:
         result.findings.append(unsettled_change(visit))
@@ -67,12 +74,27 @@ def _settle_earlier_change(visit: Visit, goal_of: Callable[[Visit], Goal], downl
     except HostError as error:
         if isinstance(error, UnreachableError) or visit.changing or error.code == "host-busy":
             raise
+        if isinstance(error, change.BuildError):
+            failed_builds.append(error)
         # The request may be the very way out of that failure.
         result.findings.append(caution(error.code, f"an earlier change failed: {error.message}"))
     result.status = "changed"
     result.notes.append("An earlier change was seen to its end first.")
     visit.probe()
     return True
+
+
+def _refuse_same_build(
+    visit: Visit, rehearsal: Rehearsal, failed_builds: Sequence[change.BuildError]
+) -> None:
+    """A build takes minutes, so one that has just failed is not started again for the same packages."""
+    arriving = {(row.name, row.version) for row in rehearsal.arriving.values()}
+    for error in failed_builds:
+        if arriving and arriving <= error.packages:
+            result = visit.result
+            result.findings = [each for each in result.findings if not each.message.endswith(error.message)]
+            leave(visit)
+            raise error
 
 
 def unsettled_change(visit: Visit) -> Finding:

@@ -17,6 +17,8 @@ from gpuprov.steps.transaction import PackageSet, Transaction, settle_retirement
 
 CACHE = "/var/cache/gpuprov"
 BOOT = "/boot"
+DKMS = "/var/lib/dkms"
+MODULES = "/lib/modules"
 _LISTED_VERSIONS = 12
 _SPARE_HINT = (
     "It may be in EPEL or CRB, and no such repository that this host knows has it. Install epel-release "
@@ -115,7 +117,8 @@ def settled(visit: Visit, program: Program) -> Program:
 def _script(program: Program, solve: bool) -> str:
     lines = ["set -e", "gp_open_scratch"]
     if solve:
-        locations = {CACHE, BOOT, "/usr", *(each.packages.location for each in program.transaction.sets)}
+        locations = {CACHE, BOOT, DKMS, MODULES, "/usr"}
+        locations |= {each.packages.location for each in program.transaction.sets}
         lines += [f"gp_patiently {program.rehearsal()}", call("gp_report_space", *sorted(locations))]
         lines += ["set +e", "gp_pm_remarks", program.test(RIVALS), "set -e"]
     return program.standalone(
@@ -143,7 +146,13 @@ def _missing(frames: Frames, transaction: Transaction) -> Iterator[Finding]:
         for each in transaction.sets
         for name, _, globs in (spec.partition("=") for spec in (*each.packages.name, *each.packages.needs))
     }
-    for _, kind, name, *versions in map(str.split, frames.texts("pick")):
+    missing = [text.split()[1:] for text in frames.texts("pick")]
+    for each in transaction.sets:
+        if each.packages.remedy and (names := [name for _, name, *_ in missing if name in each.named]):
+            listed = ", ".join(f"{name} {wanted[name].partition('|')[0]}".strip() for name in names)
+            yield blocker("package-missing", f"no repository has {listed}", each.packages.remedy)
+            missing = [row for row in missing if row[1] not in names]
+    for kind, name, *versions in missing:
         asked = f"{name} {wanted[name].replace('|', ' or ')}" if wanted.get(name) else name
         newest = sorted(versions, key=version_key)[-_LISTED_VERSIONS:]
         others = (

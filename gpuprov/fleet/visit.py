@@ -119,6 +119,9 @@ class Visit:
                 self.phase(f"waiting: {text}")
             elif kind == "doing":
                 self.phase(text[:1].lower() + text[1:])
+            elif kind == "progress":
+                words = " ".join(text.removesuffix("...").split())
+                self.announce(self.log.scrub(f"{self._phase}: {words[:1].lower()}{words[1:]}"))
             elif kind == "change":
                 self.changing = True
             elif kind == "alive" and on_pulse:

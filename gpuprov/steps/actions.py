@@ -56,6 +56,7 @@ class Packages:
     devices: tuple[str, ...] = _argument(many(values.device), ())
     idle_programs: tuple[str, ...] = _argument(many(values.glob), ())
     compiler: str = _argument(maybe(values.name), "")
+    remedy: str = _argument(values.text, "")
 
 
 @frozen(kw_only=True)

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote, urlsplit
 
 from gpuprov.core.frozen import frozen
-from gpuprov.core.runtime import call
+from gpuprov.core.runtime import call, library, mentioned
 from gpuprov.steps.actions import Command, File, Group, Link, Module, Service, Step, Venv
 
 
@@ -29,8 +29,7 @@ def calls_of(step: Step) -> list[Call]:
         case Command() if step.key:
             return [Call(step, "handler", (step.key, action.run))]
         case Service() if step.key:
-            verb = {"enabled": "enable", "started": "start", "restarted": "restart", "reloaded": "reload"}
-            return [Call(step, "handler", (step.key, call("systemctl", verb[action.state], action.name)))]
+            return [Call(step, "handler", (step.key, _service_script(action)))]
         case Command():
             return [Call(step, "command", (action.test, action.run))]
         case Module():
@@ -56,6 +55,15 @@ def calls_of(step: Step) -> list[Call]:
 
 def _word(flag: bool) -> str:
     return "yes" if flag else "no"
+
+
+def _service_script(service: Service) -> str:
+    if service.state == "enabled":
+        script = call("gp_fix_service", service.name, "no")
+    else:
+        script = call("gp_run_service", service.state.removesuffix("ed"), service.name)
+    # A handler runs in a shell of its own.
+    return library("", mentioned(script)) + script
 
 
 def _file(step: Step, file: File) -> Call:

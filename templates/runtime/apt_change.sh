@@ -61,22 +61,26 @@ gp_pm_remove() {
 gp_pm_install() {
   gp_files=$(sed "s|^|$1/|" files)
   if [ -n "$2" ]; then
-    gp_dpkg --configure -a || :
+    # Any write replays dpkg's journal, without which apt refuses to work. apt then configures each package, once.
+    gp_dpkg --set-selections || :
     for gp_name in $(gp_apt_unconfigured); do
       for gp_file in $gp_files; do
         case $gp_file in */"${gp_name%:*}"_*) gp_dpkg --unpack "$gp_file" || : ;; esac
       done
     done
+    echo "== finishing the installation" >&2
   fi
   mkdir -p nothing "$1/partial"
   # Its own archive would tempt apt with another release's file of the same name and size. It starts from
   # broken dependencies, as a purge leaves them, only when it is also given a package by name.
+  # dpkg stops at the first failure, since the next package may start the same failing module build again.
   # shellcheck disable=SC2086 # apt's file names hold no blanks
   gp_in_turn apt-get -y --no-remove --allow-downgrades --allow-change-held-packages --no-install-recommends \
     -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$PWD/nothing" -o APT::Default-Release= \
     -o Dir::Etc::preferences=/dev/null -o Dir::Etc::preferencesparts="$PWD/nothing" -o Dpkg::Use-Pty=0 -o DPkg::Path="$PATH" \
     -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o APT::Get::AutomaticRemove=0 -o Dir::Cache::archives="$1" \
-    -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold install dpkg $gp_files || return
+    -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold -o Dpkg::Options::=--abort-after=1 \
+    install dpkg $gp_files || return
   # What came only as a dependency may be autoremoved one day, as if apt had fetched it.
   cat stage/* picks state plan 2>/dev/null |
     awk '$1 ~ /^(package|ask|installed)$/ { manual[$2] } $1 == "install" && !($2 in manual) { print $2 }' |

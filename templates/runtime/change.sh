@@ -68,7 +68,12 @@ gp_follow() {
     gp_quiet=$((gp_quiet + 1))
     if [ $((gp_quiet % 10)) = 0 ]; then
       gp_size=$(wc -c "$gp_log" 2>&1) || :
-      [ "$gp_size" = "$gp_last" ] || gp_quiet=0 gp_last=$gp_size
+      if [ "$gp_size" != "$gp_last" ]; then
+        gp_quiet=0 gp_last=$gp_size
+        # Only the package manager's and DKMS's headings: a role's command may print secrets.
+        tail -n 200 "$gp_log" | grep -E '^(== |(Unpacking|Setting up|Building initial module|  Installing|  Running scriptlet)[ :])' |
+          tail -n 1 | grep -v '^==' | gp_relay progress || :
+      fi
     fi
     [ "$gp_quiet" -lt "$GP_STALL" ] || gp_fail change-stalled "the change has logged nothing for $GP_STALL seconds"
     gp_say alive
@@ -143,6 +148,7 @@ gp_change_packages() {
     : >begun
     sync begun .
     gp_say touched
+    echo "== changing packages" >&2
     if [ ! -e removed ]; then
       gp_pm_remove || gp_abandon "removing the old packages failed"
       gp_prune "$@"

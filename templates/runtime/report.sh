@@ -21,12 +21,13 @@ gp_relay() {
 gp_report_failure() {
   gp_say failed "$1" "$2"
   if [ -f "${GP_LOG-}" ]; then
-    # A module build keeps its errors in a file of its own, which a purge deletes.
+    tail -n 2000 "$GP_LOG" | cut -c -500 | gp_relay log
+    # A module build keeps its errors in a file of its own, which a purge deletes. It can have megabytes of commands.
     # shellcheck disable=SC2013 # the pattern has no blanks
     for gp_build_log in $(grep -o '/[^ ]*/make\.log' "$GP_LOG" | sort -u); do
+      grep -Eism 20 'error( [0-9]+|:)|not found|no space left|killed' "$gp_build_log" | cut -c -500 | gp_relay build-log
       cat "$gp_build_log" >>"$GP_LOG" 2>/dev/null || :
     done
-    tail -n 2000 "$GP_LOG" | cut -c -500 | gp_relay log
   fi
 }
 

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from rich.console import Console
@@ -94,3 +95,18 @@ def test_narrow_status_speaks_in_words(terminal):
         "b  no stack; no driver",
         "2 hosts: 1 ok, 1 with a blocker",
     ]
+
+
+def test_piped_progress_names_the_hosts_that_have_long_been_silent(monkeypatch):
+    clock = [1000.0]
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    view = progress.Progress(4, verbose=False)
+    for host in ("gpu1", "gpu2", "gpu3", "gpu4"):
+        view.on_phase(host, "changing packages: building initial module")
+    assert view.reminders() == ""
+
+    clock[0] += 95
+    view.on_phase("gpu3", "rebooting")
+    view.on_result(HostResult("gpu4", "changed"))
+
+    assert view.reminders() == "gpu[1-2]: changing packages: building initial module (at 1:35)\n"

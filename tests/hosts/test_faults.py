@@ -268,3 +268,13 @@ def test_a_disk_that_df_cannot_read_is_passed_over(lab):
     host.write("/usr/local/bin/df", '#!/bin/sh\n[ "$2" != /boot/ ] && exec /bin/df "$@"\n', mode=0o755)
 
     assert run(lab, host, "plan", *NEW).status == "pending"
+
+
+def test_the_room_for_a_modules_build_is_counted(lab):
+    host = lab.host("ubuntu22.04", gpus=["t4"])
+    host.small_disk("/var/lib/dkms", free_kb=100_000)
+
+    refused = run(lab, host, "apply", "--nvidia-driver", "535", code=1)
+
+    assert "for /var/lib/dkms" in refused.blockers["disk-space"]["message"] and "dkms" not in host.packages()
+    assert run(lab, host, "plan", "--cuda", "11.8", "--nvidia-driver", "keep").blockers == {}

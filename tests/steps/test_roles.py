@@ -171,7 +171,7 @@ def test_a_dependencys_handler_runs_once_with_its_own_defaults_under_a_notifying
     _, one, two, handler = program_for(context, Conditions(), lock={}).calls
 
     assert one.step.notify == two.step.notify == (handler.step.key,)
-    assert (handler.step.role, handler.arguments[1]) == ("one", "systemctl start a")
+    assert (handler.step.role, handler.arguments[1].splitlines()[-1]) == ("one", "gp_run_service start a")
     with pytest.raises(InputError, match="there is no handler 'Restart'"):
         find_roles(("base", "stranger"), (str(tmp_path),))
 

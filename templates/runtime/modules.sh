@@ -1,0 +1,54 @@
+# shellcheck shell=sh
+# Kernel modules that DKMS builds.
+
+# NAME. DKMS skips a kernel without a word, and its package still installs.
+gp_test_module() {
+  for gp_release in $(gp_boot_kernels); do
+    [ -n "$(gp_built_modules "$gp_release" "$1")" ] || { echo "error: no $1 module is built for $gp_release" && return 1; }
+    ! gp_damaged_build "$gp_release" "$1" || { echo "error: $gp_name.ko is missing for $gp_release" && return 1; }
+  done
+}
+
+gp_fix_module() {
+  for gp_release in $(gp_boot_kernels); do
+    if gp_damaged_build "$gp_release" "$1"; then
+      # DKMS goes by its own records, and without --force says that all is installed.
+      gp_version=$(readlink "$gp_build")
+      dkms install --force -m "$(basename "${gp_build%/*}")" -v "${gp_version%%/*}" -k "$gp_release" || return
+    elif [ -z "$(gp_built_modules "$gp_release" "$1")" ]; then
+      # This fails for any module of the host that does not build, so the test decides.
+      dkms autoinstall -k "$gp_release" || :
+    fi
+  done
+}
+
+# gp_damaged_build KERNEL NAME: whether DKMS has installed NAME, and a module gp_name of that gp_build is gone.
+gp_damaged_build() {
+  for gp_build in /var/lib/dkms/*/kernel-"$1"-*; do
+    for gp_object in "$gp_build/module/$2".ko*; do [ -e "$gp_object" ] || continue 2; done
+    for gp_object in "$gp_build"/module/*.ko*; do
+      gp_name=${gp_object##*/} && gp_name=${gp_name%.ko*}
+      [ -z "$(gp_built_modules "$1" "$gp_name")" ] || continue
+      # DKMS leaves out a helper module of which the kernel has a build that is as new.
+      [ "$gp_name" != "$2" ] && grep -qs "^kernel/[^:]*/$gp_name\.ko" "/lib/modules/$1/modules.dep" || return 0
+    done
+  done
+  return 1
+}
+
+# The running kernel, and the newest if it has headers.
+gp_boot_kernels() {
+  cat /proc/sys/kernel/osrelease
+  gp_newest=$(printf '%s\n' /boot/vmlinuz-[0-9]*.* | sort -V | tail -n 1)
+  [ ! -e "/lib/modules/${gp_newest#*-}/build" ] || echo "${gp_newest#*-}"
+}
+
+# gp_built_modules KERNEL NAME: where DKMS, precompiled packages and vendors' installers put a module.
+gp_built_modules() {
+  for gp_place in updates 'updates/*' extra 'extra/*' 'extra/*/*/*' weak-updates "kernel/$2-*" kernel/drivers/video; do
+    # shellcheck disable=SC2231 # a glob on purpose
+    for gp_file in "/lib/modules/$1"/$gp_place/"$2".ko*; do
+      [ ! -s "$gp_file" ] || gp_say built "$1" "$2"
+    done
+  done
+}
