@@ -1,15 +1,12 @@
 """The repositories and packages of a CUDA toolkit, its libraries and its driver."""
 
 from gpuprov.catalog.cudnn import CudnnChoice
-from gpuprov.catalog.demands import DriverChoice
 from gpuprov.catalog.fit import cuda_repo
-from gpuprov.catalog.hardware import has_nvswitch
 from gpuprov.catalog.host import Host
 from gpuprov.catalog.installed_nvidia import LINK
-from gpuprov.catalog.kernels import build_needs, module_compiler, next_kernel_headers
-from gpuprov.catalog.model import Branch, Catalog, CudaRelease, System
-from gpuprov.catalog.span import begins_with, leading, numbers
-from gpuprov.catalog.stack import Driver, Library, Selection, Source, Toolkit
+from gpuprov.catalog.model import Catalog, CudaRelease, System
+from gpuprov.catalog.span import leading, numbers
+from gpuprov.catalog.stack import Library, Selection, Source, Toolkit
 from gpuprov.core.findings import Finding, warning
 from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import Settings
@@ -36,7 +33,8 @@ class NvidiaSources:
         url = f"{site}/compute/{'machine-learning' if is_ml else 'cuda'}/repos/{directory}/x86_64"
         key = catalog.nvidia_key(repo, self.system.manager)
         borrowed = repo != self.system.nvidia_repo
-        no_driver = borrowed or self.settings.nvidia_driver == "keep"
+        has_own_driver = bool(catalog.archive_drivers_of(self.system))
+        no_driver = borrowed or has_own_driver or self.settings.nvidia_driver == "keep"
         return Source(
             name=f"{'nvidia-ml' if is_ml else 'cuda'}-{directory}",
             url=url,
@@ -45,7 +43,7 @@ class NvidiaSources:
             prefer=not borrowed,
             borrowed=borrowed,
             required=not is_ml,
-            exclude=catalog.names["nvidia-driver"].globs if no_driver else (),
+            exclude=catalog.driver_globs(self.system) if no_driver else (),
         )
 
 
@@ -145,60 +143,3 @@ def container_toolkit(sources: NvidiaSources) -> Selection:
     return Selection(
         release="1", sources=(sources.native,), packages=members[:1], members=members, lockstep=True
     )
-
-
-def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None:
-    host, system = sources.host, sources.system
-    installed = host.nvidia_driver
-    if choice.mode == "keep":
-        members = tuple(installed.packages) if installed.packaged else ()
-        return Driver(
-            release=host.pinned_release("nvidia_driver") or "kept", module="nvidia", members=members
-        )
-    if choice.mode != "dkms":
-        return None
-    branch = host.catalog.branches[leading(choice.version, 1)]
-    stays = installed.packaged and installed.branch == branch.key and installed.open == choice.open
-    names = _driver_names(system, branch, choice.open)
-    if stays and not installed.ours and begins_with(installed.version, choice.version):
-        # Someone's own choice of packages, such as Ubuntu's headless ones, meets the request as well.
-        modules = host.catalog.names["nvidia-module"]
-        names = [
-            n
-            for n, v in installed.packages.items()
-            if n in modules and begins_with(v.rpartition(":")[2], branch.key)
-        ]
-    services = ["nvidia-persistenced"]
-    if has_nvswitch(host.facts, host.catalog):
-        names.append(
-            (branch.fabric_deb if system.manager == "apt" else branch.fabric_rpm).replace(
-                "{branch}", branch.key
-            )
-        )
-        services.append("nvidia-fabricmanager")
-    glob = f"{choice.version}[.-]*" if "." in choice.version else f"{choice.version}.*"
-    return Driver(
-        mode="dkms",
-        release=branch.key + ("-open" if choice.open else ""),
-        module="nvidia",
-        sources=(sources.native,),
-        packages=tuple(f"{name}={glob}" for name in names),
-        lockstep=True,
-        members=host.catalog.names["nvidia-driver"].globs,
-        replace=() if stays else (*installed.packages, *installed.metas),
-        stream=f"nvidia-driver:{branch.key}-{'open' if choice.open else 'dkms'}"
-        if system.manager == "dnf"
-        else "",
-        needs=build_needs(host, system),
-        optional=next_kernel_headers(host, system),
-        services=tuple(services),
-        compiler=module_compiler(host, system),
-    )
-
-
-def _driver_names(system: System, branch: Branch, is_open: bool) -> list[str]:
-    if system.manager == "dnf":
-        return ["nvidia-driver", "nvidia-driver-cuda", f"kmod-nvidia-{'open' if is_open else 'latest'}-dkms"]
-    if not branch.may_be_in(system.nvidia_repo) or (is_open and not branch.open):
-        return [f"nvidia-driver-{branch.key}{'-open' if is_open else ''}"]
-    return [(branch.open if is_open else branch.proprietary).replace("{branch}", branch.key)]

@@ -19,7 +19,7 @@ from gpuprov.catalog.host_findings import platform_findings, skipped_devices, un
 from gpuprov.catalog.model import Catalog, Level, RocmRelease, rocm_name
 from gpuprov.catalog.nvidia_driver import judge_driver
 from gpuprov.catalog.reboot import changed_this_boot, reboot_reasons
-from gpuprov.catalog.remedies import apply_again
+from gpuprov.catalog.remedies import apply_again, apply_to_rebuild
 from gpuprov.catalog.span import numbers
 from gpuprov.catalog.venv_check import foreign_builds
 from gpuprov.catalog.wording import first_few, listed
@@ -146,7 +146,7 @@ def _drivers(host: Host) -> Iterator[Finding]:
             yield warning(
                 "next-kernel-no-module",
                 f"The kernel that boots next, {host.next_kernel}, has no {module} module of this driver.",
-                f"Install its headers and run `dkms autoinstall -k {host.next_kernel}` before you reboot.",
+                f"Before you reboot, run {apply_to_rebuild(host, module)}, which builds it.",
             )
 
 
@@ -156,8 +156,8 @@ def _not_loaded(host: Host, module: str, is_packaged: bool) -> Finding:
     if not is_packaged and module == "nvidia":
         cause, remedy = ": no driver is installed", _driver_remedy(host)
     elif is_packaged and not host.has_module(module, facts.kernel):
-        command = apply_again(host, "nvidia_driver" if module == "nvidia" else "amd_driver")
-        cause, remedy = f": it is not built for {facts.kernel}", f"Run {command}, which installs the headers."
+        command = apply_to_rebuild(host, module)
+        cause, remedy = f": it is not built for {facts.kernel}", f"Run {command}, which builds it."
     elif is_packaged and facts.secure_boot and not facts.module_key_enrolled:
         cause, remedy = (
             ": Secure Boot is on and its key is not enrolled",

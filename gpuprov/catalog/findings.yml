@@ -93,7 +93,7 @@ driver-not-loaded:
   remedy: Follow the finding; `dmesg` after `modprobe` gives the kernel's reason.
 next-kernel-no-module:
   cause: The kernel that boots next has no module from the installed driver.
-  remedy: Install that kernel's headers and run `dkms autoinstall -k RELEASE` before the reboot.
+  remedy: Before the reboot, run the `apply` that the finding names. It installs the headers and builds the module.
 cudnn-unavailable:
   cause: NVIDIA made no build of this cuDNN for the toolkit.
   remedy: Take one of the builds that the finding lists, or `--cudnn auto`.

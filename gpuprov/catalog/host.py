@@ -88,7 +88,8 @@ class Host:
         return role in self.facts.sets and bool(self.facts.sets[role].packages)
 
     def has_module(self, module: str, kernel: str) -> bool:
-        return any(module in one.modules for one in self.facts.kernels if one.release == kernel)
+        files = self.catalog.module_files(module)
+        return any(files.intersection(one.modules) for one in self.facts.kernels if one.release == kernel)
 
     @property
     def next_kernel(self) -> str:

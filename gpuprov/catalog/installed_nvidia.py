@@ -13,6 +13,7 @@ LINK = "/usr/local/cuda"
 _COMPILER = re.compile(rf"{LINK}-(\d+\.\d+)/bin/nvcc")
 _TOOLKIT = re.compile(r"cuda-(?:toolkit|cudart|nvcc)-(\d+)-(\d+)")
 _CUDNN = re.compile(r"libcudnn\d+(?:-cuda-(\d+))?")
+_DRIVER_VERSION = re.compile(r"\d{3}\.\d+(\.\d+)?")
 _PREFIXES = (
     "cuda",
     "libcu",
@@ -30,7 +31,7 @@ _PREFIXES = (
 
 def nvidia_names(facts: Facts) -> tuple[str, ...]:
     """A quick first cut of the thousands of packages on a host."""
-    return tuple(sorted(name for name in facts.packages if name.startswith(_PREFIXES)))
+    return tuple(sorted(name for name in facts.packages if name.startswith(_PREFIXES) or "-nvidia" in name))
 
 
 def find_toolkits(facts: Facts, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -82,10 +83,14 @@ class InstalledNvidiaDriver:
 
 
 def find_nvidia_driver(facts: Facts, names: tuple[str, ...], catalog: Catalog) -> InstalledNvidiaDriver:
-    packages = {
-        name: facts.packages[name].version for name in names if name in catalog.names["nvidia-driver"]
-    }
-    modules = [name for name in packages if name in catalog.names["nvidia-module"]]
+    families = catalog.names["nvidia-driver"], catalog.names["nvidia-driver-debian"]
+    packages = {n: facts.packages[n].version for n in names if any(n in family for family in families)}
+    # A name is not enough: Debian's nvidia-kernel-common serves every driver, and has a date for its version.
+    modules = [
+        name
+        for name, version in packages.items()
+        if name in catalog.names["nvidia-module"] and _DRIVER_VERSION.fullmatch(upstream(version))
+    ]
     banner = facts.files.get("/proc/driver/nvidia/version", "").partition("\n")[0]
     in_banner = re.search(r"\s(\d{3,}\.\d+(?:\.\d+)?)\s", banner)
     loaded = facts.modules.get("nvidia") or (in_banner[1] if in_banner else "")
@@ -103,7 +108,7 @@ def find_nvidia_driver(facts: Facts, names: tuple[str, ...], catalog: Catalog) -
         metas=tuple(name for name in names if any(name in catalog.names[family] for family in dependants)),
         version=version,
         loaded=loaded,
-        open=any("-open" in name for name in packages) if modules else "Open Kernel" in banner,
+        open=any("open" in name.split("-") for name in packages) if modules else "Open Kernel" in banner,
         packaged=bool(modules),
         runfile=runfile,
         ours=record is not None and any(n in record.packages and n not in record.adopted for n in modules),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ _TABLES: dict[str, tuple[type[model.Row], str, str]] = {
     "cuda": (model.CudaRelease, r"\d+\.\d+", "11.8"),
     "cudnn": (model.CudnnBuild, r"\d+(\.\d+)+\+\d+(\.\d+)?", "8.0.2.39+11.0"),
     "branches": (model.Branch, r"\d+", "470"),
+    "archive_drivers": (model.ArchiveDriver, r"\d+@[a-z0-9.]+", "535@debian12"),
     "frameworks": (model.Framework, *_NAME),
     "builds": (model.Build, r"[a-z][a-z0-9-]*==\d+(\.\d+)*", "torch==2.4"),
 }
@@ -100,7 +102,8 @@ class _Draft:
             tables[table] = {k: build_row(kind, rows[k], self._places[table, k], key=k) for k in keys}
         catalog = Catalog(**tables, watch=build_row(Watch, self._watch, "watch"))
         self._check_references(catalog)
-        return catalog
+        renamed = sorted(catalog.module_files("nvidia").difference(catalog.watch.modules))
+        return replace(catalog, watch=replace(catalog.watch, modules=(*catalog.watch.modules, *renamed)))
 
     def _check_references(self, catalog: Catalog) -> None:
         platforms = {system.platform for system in catalog.systems.values()} | self._displaced
@@ -127,6 +130,10 @@ class _Draft:
                     )
         for key, release in catalog.rocm.items():
             self._expect("rocm", key, (*release.supported, *release.works, *release.unproven), platforms)
+        for key in catalog.archive_drivers:
+            branch, platform = key.split("@")
+            self._expect("archive_drivers", key, [branch], catalog.branches)
+            self._expect("archive_drivers", key, [platform], platforms)
         for key, framework in catalog.frameworks.items():
             self._expect("frameworks", key, filter(None, [framework.on_amd]), catalog.frameworks)
         for key, build in catalog.builds.items():

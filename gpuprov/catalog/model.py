@@ -227,6 +227,22 @@ class Branch(Row):
 
 
 @frozen(kw_only=True)
+class ArchiveDriver(Row):
+    """A branch of NVIDIA's driver as a system's own archive has it. The key is `BRANCH@PLATFORM`."""
+
+    proprietary: str
+    open: str = ""
+    module: str
+    packages: tuple[str, ...]
+    desktop: str
+    tools: Mapping[str, str] = field(default_factory=dict)
+    components: tuple[str, ...]
+
+    def module_file(self, is_open: bool) -> str:
+        return f"{self.module}-open" if is_open else self.module
+
+
+@frozen(kw_only=True)
 class Framework(Row):
     title: str
     module: str = ""
@@ -290,6 +306,7 @@ class Catalog:
     cuda: Mapping[str, CudaRelease]
     cudnn: Mapping[str, CudnnBuild]
     branches: Mapping[str, Branch]
+    archive_drivers: Mapping[str, ArchiveDriver]
     frameworks: Mapping[str, Framework]
     builds: Mapping[str, Build]
     watch: Watch
@@ -325,6 +342,23 @@ class Catalog:
         """By framework, newest first."""
         ordered = sorted(self.builds.values(), key=lambda build: numbers(build.version), reverse=True)
         return {name: tuple(b for b in ordered if b.framework == name) for name in self.frameworks}
+
+    def archive_drivers_of(self, system: System | None) -> Mapping[str, ArchiveDriver]:
+        """By branch. Empty for a system whose driver is NVIDIA's packaging, or follows it."""
+        suffix = f"@{system.platform if system else ''}"
+        return {
+            key.removesuffix(suffix): row for key, row in self.archive_drivers.items() if key.endswith(suffix)
+        }
+
+    def driver_globs(self, system: System) -> tuple[str, ...]:
+        """The names of all that belongs to NVIDIA's driver on this system."""
+        debian = self.names["nvidia-driver-debian"].globs if self.archive_drivers_of(system) else ()
+        return (*self.names["nvidia-driver"].globs, *debian)
+
+    def module_files(self, module: str) -> set[str]:
+        """What the file of a kernel module may be called. Debian renames it, so that branches can coexist."""
+        rows = self.archive_drivers.values() if module == "nvidia" else ()
+        return {module, *(row.module_file(is_open) for row in rows for is_open in (False, bool(row.open)))}
 
     def framework(self, name: str) -> Framework | None:
         name = name.replace("_", "-")

@@ -1,12 +1,16 @@
 """Chooses the branch and flavour of NVIDIA's driver, or keeps the one that is there."""
 
+from collections.abc import Mapping
+
 from gpuprov.catalog.demands import Demands, DriverChoice, Verdict
 from gpuprov.catalog.fit import INDEX_DECIDES
-from gpuprov.catalog.hardware import label
+from gpuprov.catalog.hardware import has_nvswitch, label
 from gpuprov.catalog.kernels import judge_kernels, judge_secure_boot
-from gpuprov.catalog.model import Branch, CudaRelease, Level
+from gpuprov.catalog.model import ArchiveDriver, Branch, CudaRelease, Level
 from gpuprov.catalog.span import Span, begins_with, leading
 from gpuprov.catalog.wording import listed, runs
+
+_BY_HAND = "Install a driver from NVIDIA's repository by hand, and use --nvidia-driver keep."
 
 
 def choose_nvidia_driver(demands: Demands, release: CudaRelease | None) -> DriverChoice:
@@ -20,7 +24,7 @@ def choose_nvidia_driver(demands: Demands, release: CudaRelease | None) -> Drive
     suffices = bool(installed.version) and not _is_broken(present)
     if suffices and (asked == "auto" or begins_with(installed.version, asked)):
         works = installed.loaded or host.has_module("nvidia", host.facts.kernel)
-        known = installed.branch in demands.catalog.branches
+        known = installed.branch in (_archive(demands) or demands.catalog.branches)
         if not installed.packaged or not known or (asked == "auto" and works and not installed.ours):
             text = f"Driver {installed.version} is installed and suffices, so it stays"
             return DriverChoice(
@@ -89,9 +93,15 @@ def _judge_kept(demands: Demands, release: CudaRelease | None) -> tuple[Verdict,
     )
 
 
+def _archive(demands: Demands) -> Mapping[str, ArchiveDriver]:
+    return demands.catalog.archive_drivers_of(demands.system)
+
+
 def published_branches(demands: Demands) -> list[Branch]:
     system = demands.system
     rows = demands.catalog.branches.values()
+    if archive := _archive(demands):
+        return [row for row in rows if row.key in archive]
     return [
         row
         for row in rows
@@ -116,26 +126,42 @@ def _no_branch(demands: Demands, release: CudaRelease | None) -> Verdict:
     needs = [f"the {label(gpu)} ({target.drivers})" for gpu, target in demands.targets]
     needs += [f"CUDA {release.key} ({release.floor} or later)"] if release else []
     place = f" for {demands.system.title}" if demands.system else ""
-    return Verdict(
-        "driver", Level.BROKEN, f"No driver branch{place} suits {listed(needs)}", "", "driver-unsuitable"
-    )
+    text = f"No driver branch{place} suits {listed(needs)}"
+    if archive := _archive(demands):
+        text += f"; its archive has {listed(sorted(archive))}, and --nvidia-driver keep takes any other"
+    return Verdict("driver", Level.BROKEN, text, "", "driver-unsuitable")
+
+
+def _judge_archive(demands: Demands, row: ArchiveDriver, is_open: bool) -> list[Verdict]:
+    lacks = ["the open modules of this branch"] if is_open and not row.open else []
+    if has_nvswitch(demands.host.facts, demands.catalog):
+        lacks.append("the fabric manager, without which GPUs behind an NVSwitch do not start")
+    return [
+        Verdict(
+            "driver", Level.BROKEN, f"Debian's archive lacks {part}", row.evidence, "not-published", _BY_HAND
+        )
+        for part in lacks
+    ]
 
 
 def _managed(demands: Demands, release: CudaRelease | None, version: str, is_open: bool) -> DriverChoice:
     host = demands.host
     installed, branch = host.nvidia_driver, demands.catalog.branches[leading(version, 1)]
+    row = _archive(demands).get(branch.key)
     verdicts = judge_driver(demands, release, version, is_open)
     is_there = installed.packaged and begins_with(installed.version, version) and installed.open == is_open
     if not is_there:
         verdicts += judge_kernels(demands, f"Driver {version}", branch.fails_on, "", branch.evidence)
         verdicts += judge_secure_boot(host)
-        published = [row.key for row in published_branches(demands)]
+        published = [each.key for each in published_branches(demands)]
         if demands.system and branch.key not in published:
             text = f"Driver {branch.key} is not published for {demands.system.title}"
             remedy = (
                 f"Use --nvidia-driver auto, or one of: {runs(published, list(demands.catalog.branches))}."
             )
             verdicts.append(Verdict("driver", Level.BROKEN, text, branch.evidence, "not-published", remedy))
+    if row:
+        verdicts += _judge_archive(demands, row, is_open)
     if installed.runfile:
         text = f"Driver {installed.version or 'files'} came from a runfile, and packages would write over it"
         remedy = (
@@ -148,7 +174,7 @@ def _managed(demands: Demands, release: CudaRelease | None, version: str, is_ope
             [f"the {gpu.name}" for gpu in demands.gpus] + ([f"CUDA {release.key}"] if release else [])
         )
         text = f"Driver {version}, with the {flavour} modules, suits {suits}"
-        verdict = Verdict("driver", Level.SUPPORTED, text, branch.evidence)
+        verdict = Verdict("driver", Level.SUPPORTED, text, (row or branch).evidence)
         is_unseen = demands.system.nvidia_repo in branch.unproven if demands.system else not branch.repos
         if is_unseen and not is_there:
             text += ", but its packages are unconfirmed"

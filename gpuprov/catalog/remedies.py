@@ -9,8 +9,7 @@ from gpuprov.catalog.request import CUDA_EXTRAS
 def apply_again(host: Host, role: str) -> str:
     """Asks for the release that the host has, so that `role` runs."""
     if role in ("rocm", "amd_driver"):
-        release = host.in_use("rocm")
-        return _apply(f"--rocm {rocm_name(release) if release else 'auto'}")
+        return _apply(_installed_rocm(host))
     release = host.pinned_release("cuda") or host.cuda
     toolkit = f"--cuda {release}" if release else ""
     if release and not host.cudnn and not host.is_pinned("cudnn"):
@@ -21,6 +20,18 @@ def apply_again(host: Host, role: str) -> str:
     if role in ("cuda", "cudnn"):
         return _apply(toolkit or "--cuda VERSION")
     return _apply(toolkit if role in CUDA_EXTRAS else "", f"--roles {role}")
+
+
+def apply_to_rebuild(host: Host, module: str) -> str:
+    """It names the driver, since `auto` would keep one that someone else installed as it is."""
+    if module == "nvidia":
+        return _apply(f"--nvidia-driver {host.nvidia_driver.branch}")
+    return _apply(_installed_rocm(host), "--amd-driver dkms")
+
+
+def _installed_rocm(host: Host) -> str:
+    release = host.in_use("rocm")
+    return f"--rocm {rocm_name(release) if release else 'auto'}"
 
 
 def apply_as_asked(demands: Demands) -> str:

@@ -14,6 +14,7 @@ from gpuprov.catalog.host import Host
 from gpuprov.catalog.host_findings import gpu_findings, other_toolkits, platform_findings, skipped_devices
 from gpuprov.catalog.model import Catalog, CudaRelease, Level, RocmRelease
 from gpuprov.catalog.nvidia_driver import choose_nvidia_driver
+from gpuprov.catalog.nvidia_driver_stack import nvidia_driver
 from gpuprov.catalog.request import CUDA_EXTRAS, Request, read_request
 from gpuprov.catalog.stack import Resolution, Selection, Stack
 from gpuprov.catalog.unseen import unseen_findings
@@ -166,7 +167,7 @@ class _Draft:
         self._note_driver(demands, choice)
         if self.host.system:
             sources = cuda_stack.NvidiaSources(self.settings, self.host, self.host.system)
-            self.components["nvidia_driver"] = cuda_stack.nvidia_driver(sources, choice)
+            self.components["nvidia_driver"] = nvidia_driver(sources, choice)
 
     def _note_driver(self, demands: Demands, choice: DriverChoice) -> None:
         if choice.mode:
@@ -191,7 +192,7 @@ class _Draft:
         if not host.system:
             return
         sources = cuda_stack.NvidiaSources(self.settings, host, host.system)
-        self.components["nvidia_driver"] = cuda_stack.nvidia_driver(sources, option.driver)
+        self.components["nvidia_driver"] = nvidia_driver(sources, option.driver)
         self.components["cuda"], findings = cuda_stack.cuda_toolkit(sources, release)
         self.findings += findings + other_toolkits(host, release.key) + unseen_findings(self.settings, host)
         if option.cudnn.version:

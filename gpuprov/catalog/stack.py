@@ -58,6 +58,8 @@ class Selection:
     """Packages of the OS, not pinned. `@KERNEL@` stands for the running kernel's release."""
     optional: tuple[str, ...] = ()
     """Like `needs`, but one that no repository has is only a warning."""
+    remedy: str = ""
+    """What to do when no repository has one of the packages."""
 
 
 @frozen(kw_only=True)
@@ -94,6 +96,8 @@ class Driver(Selection):
     mode: str = "keep"
     """`dkms`: gpuprov's. `kernel`: the in-tree module. `keep`: left as it is, pinned if it has members."""
     module: str = ""
+    module_file: str = ""
+    """The name of the module's file, where that is not the name under which it loads."""
     services: tuple[str, ...] = ()
     compiler: str = ""
     """The major version of the gcc that must build the module, where the default one would not do."""

@@ -12,7 +12,7 @@ from gpuprov.catalog.stack import Stack
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.verify.fixtures import PackageState
-from gpuprov.verify.outcomes import skip
+from gpuprov.verify.outcomes import fail, skip
 
 
 def test_packages_are_installed_and_pinned(stack: Stack, packages: PackageState) -> None:
@@ -48,4 +48,8 @@ def test_service_is_running(
 
 def _assert_active(host: Host, name: str) -> None:
     state = host.run("systemctl is-active %s", name)
-    assert state.rc == 0, f"it is {state.stdout.strip() or 'unknown'}; see `journalctl -u {name}`"
+    if state.rc:
+        journal = host.run("journalctl --unit=%s --boot --lines=5 --output=cat", name).stdout
+        fail(
+            f"it is {state.stdout.strip() or 'unknown'}; its journal ends: {' '.join(journal.split()) or '-'}"
+        )

@@ -121,13 +121,18 @@ def _dkms_kernels(catalog: Catalog) -> str:
 def _branches(catalog: Catalog) -> str:
     systems = [system for system in catalog.systems.values() if system.drivers]
     rows = {
-        key: [*(_branch_on(branch, system) for system in systems), ", ".join(map(str, branch.fails_on))]
+        key: [
+            *(_branch_on(branch, system, catalog) for system in systems),
+            ", ".join(map(str, branch.fails_on)),
+        ]
         for key, branch in catalog.branches.items()
     }
     return _table(["Branch", *(system.title for system in systems), "Fails on Linux"], _joined(rows))
 
 
-def _branch_on(branch: Branch, system: System) -> str:
+def _branch_on(branch: Branch, system: System, catalog: Catalog) -> str:
+    if archive := catalog.archive_drivers_of(system):
+        return "Debian's own" if branch.key in archive else ""
     if system.nvidia_repo in branch.unproven:
         return str(Level.UNPROVEN)
     is_there = system.nvidia_repo in branch.repos or system.platform in branch.archives

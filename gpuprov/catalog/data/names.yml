@@ -58,7 +58,8 @@ names:
     evidence: as nvidia-driver
     globs:
       - nvidia-dkms nvidia-dkms-* kmod-nvidia-* nvidia-kernel-common* nvidia-driver nvidia-driver-[0-9][0-9][0-9]*
-      - nvidia-headless* cuda-drivers-[0-9]*
+      - nvidia-headless* cuda-drivers-[0-9]* nvidia-kernel-dkms nvidia-kernel-open-dkms nvidia-open-kernel-dkms
+      - nvidia-tesla-*-kernel-dkms
   # Empty packages that need cuda-drivers.
   nvidia-driver-metas:
     globs: cuda cuda-[0-9]*-[0-9] cuda-runtime-[0-9]* cuda-demo-suite-[0-9]*

@@ -14,6 +14,7 @@
     needs: "{{ nvidia.needs }}"
     optional: "{{ nvidia.optional }}"
     replace: "{{ nvidia.replace }}"
+    remedy: "{{ nvidia.remedy }}"
     stream: "{{ nvidia.stream }}"
     compiler: "{{ 'gcc-' ~ nvidia.compiler if nvidia.compiler else '' }}"
     boot_space: true
@@ -23,7 +24,7 @@
 
 - name: Require a built nvidia module
   module:
-    name: nvidia
+    name: "{{ nvidia.module_file or nvidia.module }}"
   when: nvidia.mode == 'dkms'
 
 - name: Keep nouveau from taking the cards

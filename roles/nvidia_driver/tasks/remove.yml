@@ -13,6 +13,12 @@
     state: absent
   notify: Rebuild the initramfs
 
+- name: Disable {{ item }}
+  link:
+    path: /etc/systemd/system/multi-user.target.wants/{{ item }}.service
+    state: pruned
+  loop: [nvidia-persistenced, nvidia-fabricmanager]
+
 - name: Forget the driver's module stream
   file:
     path: /etc/dnf/modules.d/nvidia-driver.module
