@@ -3,7 +3,6 @@
 import base64
 import functools
 import sys
-import zlib
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -18,7 +17,7 @@ from gpuprov.core.errors import InputError
 from gpuprov.core.frozen import frozen
 from gpuprov.core.outfile import check_not_input, check_writable, write_bytes
 from gpuprov.core.textfile import MAX_BYTES, read_text
-from gpuprov.export.cloud_init import read_user_data
+from gpuprov.export.cloud_init import expanded, read_user_data
 from gpuprov.export.gather import gather
 from gpuprov.export.render import EC2_BYTES, Export, render
 from gpuprov.fleet.codes import check_codes
@@ -85,7 +84,7 @@ class _Invocation:
         if not self.as_json:
             print_findings(export.findings, err())
         if export.data and self.check:
-            document["in_step"] = _holds(self.check, export.data, binary)
+            document["in_step"] = _holds(self.check, export.data)
             code = 0 if document["in_step"] else _OUT_OF_STEP
             fault = "is out of step: export it again" if self.check.exists() else "does not exist: export it"
             verdict = f"{fault} with -o" if code else "is in step"
@@ -106,18 +105,16 @@ class _Invocation:
         return code
 
 
-def _holds(path: Path, data: bytes, zipped: bool) -> bool:
+def _holds(path: Path, data: bytes) -> bool:
     """By the bytes: a script whose line ends were changed no longer runs."""
     try:
         with path.open("rb") as file:
             found = file.read(MAX_BYTES)
-        if zipped:
-            return zlib.decompressobj(31).decompress(found, MAX_BYTES) == zlib.decompress(data, 31)
-    except (FileNotFoundError, zlib.error):
+    except FileNotFoundError:
         return False
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", str(path)) from error
-    return found == data
+    return expanded(found) == expanded(data)
 
 
 def _export_options(function: Callable[..., int]) -> Command:

@@ -1,14 +1,17 @@
 """User-data: a script, its command, and a reboot on its word; alone or in the user's own."""
 
 import base64
+import binascii
 import gzip
 import re
+import zlib
 from typing import Any
 
 import yaml
 
 from gpuprov.core.errors import InputError
 from gpuprov.core.frozen import frozen
+from gpuprov.core.textfile import MAX_BYTES
 from gpuprov.core.yamlfile import Map, parse_yaml
 
 MARK = "#cloud-config"
@@ -19,6 +22,7 @@ _SCRIPT = f"{_STEM}.sh"
 _OR_FAIL = "|| trap 'exit 1' 0"
 # power_state is cloud-init's last module, and runs once for an instance.
 _REBOOT = {"mode": "reboot", "condition": f"grep -q ^rebooting {_STEM}.result"}
+_COMPRESSED = re.compile(rb"(first-boot[.]sh\n  encoding: gz[+]b64\n  content: )([A-Za-z0-9+/=]+)")
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -63,6 +67,20 @@ def gzipped(data: bytes) -> bytes:
     """With no time and no name of a system in its header, which Python's versions write differently."""
     zipped = gzip.compress(data, mtime=0)
     return zipped[:9] + b"\xff" + zipped[10:]
+
+
+def expanded(data: bytes) -> bytes:
+    """An export with all that is compressed spelt out, since builds of zlib compress differently."""
+
+    def gunzipped(zipped: bytes) -> bytes:
+        return zlib.decompressobj(wbits=31).decompress(zipped, MAX_BYTES)
+
+    try:
+        if data.startswith(b"\x1f\x8b"):
+            return b"gzip:" + gunzipped(data)
+        return _COMPRESSED.sub(lambda found: found[1] + gunzipped(base64.b64decode(found[2])), data, count=1)
+    except (zlib.error, binascii.Error):
+        return data
 
 
 def user_data(script: str, own: OwnUserData, *, compressed: bool, reboot: bool) -> str:

@@ -1,3 +1,5 @@
+import functools
+import gzip
 import json
 import os
 import subprocess
@@ -67,6 +69,18 @@ def test_check_tells_whether_a_file_is_in_step():
     assert os.access("gpu.sh", os.X_OK)
     assert export("script", *ROCM, "--check", "gpu.sh") == (0, "")
     assert export("script", *ROCM, "--users", "ada", "--check", "gpu.sh")[0] == 3
+
+
+@pytest.mark.parametrize("form", [(), ("--gzip",)])
+def test_check_reads_user_data_that_another_zlib_compressed(monkeypatch, form):
+    with monkeypatch.context() as other:
+        other.setattr(gzip, "compress", functools.partial(gzip.compress, compresslevel=4))
+        export("cloud-init", *ROCM, *form, "-o", "theirs")
+    export("cloud-init", *ROCM, *form, "-o", "ours")
+
+    assert Path("theirs").read_bytes() != Path("ours").read_bytes()
+    assert export("cloud-init", *ROCM, *form, "--check", "theirs")[0] == 0
+    assert export("cloud-init", *ROCM, *form, "--users", "ada", "--check", "theirs")[0] == 3
 
 
 def test_the_bytes_do_not_depend_on_the_process():

@@ -5,6 +5,7 @@ import pytest
 from tests.export.exporting import assert_apply_finds_nothing, export, run_script, runs_in, write_role
 from tests.lab import Package, key
 from tests.lab.wheel_index import publish, wheel
+from tests.release import released
 
 TEXT = "it's $(touch /ran) `too` \"$HOME\" \\n %s é <<END\n# a comment\n\n\ttab \\\n{{ '{{' }} x }}\nEND"
 ODD_PATH = "/etc/it's a $(touch ran) é"
@@ -34,15 +35,18 @@ def test_a_script_installs_and_records_what_apply_does(lab, system, gpus, reques
         host.install("epel-release")
     applying = lab.popen("apply", "-i", lab.inventory(applied), *request_, "--no-verify")
 
-    result = run_script(
-        scripted, export(lab, "script", "--os", system, *(f"--gpu={gpu}" for gpu in gpus), *request_)
-    )
+    script = export(lab, "script", "--os", system, *(f"--gpu={gpu}" for gpu in gpus), *request_)
+
+    result = run_script(scripted, script)
 
     assert result.code == 0, result
     assert lab.finish(applying).code == 0
     assert scripted.packages() == applied.packages()
     assert records(scripted) == records(applied)
     assert any(":package " in line for line in records(scripted))
+    before = applied.snapshot()
+    assert run_script(applied, script).stdout.count("\n") == 1
+    assert applied.snapshot() == before
 
 
 def every_kind_of_task(lab, host):
@@ -158,3 +162,15 @@ def test_the_hosts_sources_for_another_release_are_disabled(lab, system):
     assert "6.1.0" in offered.stdout and "6.2.4" not in offered.stdout
     assert host.read("/etc/apt/sources.list.d/more.sources").endswith("main\n\n# kept\n")
     assert_apply_finds_nothing(lab, host, "--rocm", "6.1")
+
+
+def test_a_host_that_the_releases_export_set_up_needs_nothing(lab):
+    host = lab.host("ubuntu20.04", gpus=["rx580"])
+    request = ("--os", "ubuntu20.04", "--gpu", "rx580", "--rocm", "3.5.1")
+    exporting = lab.popen("export", "script", *request, *lab.mirror_flags, env=released.environment())
+    old_script = lab.finish(exporting).stdout
+    assert "gp_script" in old_script
+    assert run_script(host, old_script).code == 0
+    assert run_script(host, export(lab, "script", *request)).code == 0
+
+    assert_apply_finds_nothing(lab, host, *request[4:])

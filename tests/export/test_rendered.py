@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from gpuprov import api
+from gpuprov.fleet.codes import codes
 from tests.export.exporting import content_of, runs_in
 
 REQUESTS = [
@@ -111,3 +112,12 @@ def test_user_data_with_a_lock_of_a_whole_toolkit_and_its_driver_fits_ec2(tmp_pa
 
     assert len(data) <= 16_384
     assert "libnvjpeg-dev-11-0=11.2.98-1" in script_in(data)
+
+
+def test_every_code_that_a_script_can_report_is_described():
+    scripts = "".join(api.export("script", **REQUESTS[index]).data.decode() for index in (2, 7))
+
+    reported = set(re.findall(r"(?:\bfail|^ *step .* '') ([a-z]+-[a-z-]+)", scripts, re.M))
+
+    assert len(reported) > 12
+    assert reported <= codes().keys()

@@ -7,7 +7,12 @@ from tests.lab.debian_archive import Archive
 def test_a_script_pins_real_packages_from_an_index_of_real_size(lab):
     host = lab.host("ubuntu22.04", container=True)
     Archive("bookworm", ("make zstd xz-utils",)).add_to(host)
-    pinned = {"pin": "tools", "name": ["make=4.*", "zstd"], "needs": "xz-utils", "optional": "no-such-package"}
+    pinned = {
+        "pin": "tools",
+        "name": ["make=4.*", "zstd"],
+        "needs": "xz-utils",
+        "optional": "no-such-package",
+    }
     write_role(lab, [{"packages": pinned}])
     request = ("--roles", "motd", "--roles-path", "roles")
 
