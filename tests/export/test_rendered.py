@@ -38,6 +38,8 @@ def test_user_data_fits_ec2_with_room_to_spare(request_):
 
 
 def test_the_scripts_pass_shellcheck_and_suit_dash_0_5_8(tmp_path):
+    (tmp_path / "plain/tasks").mkdir(parents=True)
+    (tmp_path / "plain/tasks/main.yml").write_text("- file: {path: /srv/a, state: directory}")
     unusual = {"allow": "gpu-mismatch,repository-disabled", "proxy": "http://proxy.example:3128"}
     scripts = [
         script_in(api.export("cloud-init", **REQUESTS[6]).data),
@@ -46,6 +48,8 @@ def test_the_scripts_pass_shellcheck_and_suit_dash_0_5_8(tmp_path):
         ),
         api.export("script", **REQUESTS[2], **unusual, reboot=True).data.decode(),
         api.export("script", **REQUESTS[7], **unusual).data.decode(),
+        api.export("script", os="ubuntu20.04", roles="plain", roles_path=str(tmp_path)).data.decode(),
+        api.export("script", os="ubi9", roles="legacy_libs").data.decode(),
     ]
     scripts.append(re.search(r"<<'END_OF_CHECKS'.*?\n(.*)END_OF_CHECKS", scripts[2], re.S)[1])
     for number, script in enumerate(scripts):
