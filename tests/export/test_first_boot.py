@@ -94,3 +94,21 @@ def test_status_shows_a_failure(lab):
     assert not host.exists(UNIT)
     findings = lab.gpuprov("status", "-i", lab.inventory(host), "--json").json["hosts"][host.name]["findings"]
     assert "gpu-mismatch" in {each["code"]: each["message"] for each in findings}["first-boot-failed"]
+
+
+def test_a_shutdown_during_the_installation_is_no_failure_and_the_next_boot_resumes(lab):
+    host = lab.host("ubuntu20.04", gpus=["rx580"])
+    place_script(lab, host, os="ubuntu20.04", gpus=("rx580",), settings={"rocm": "3.5.1"})
+    host.pause_script("rocblas")
+    script = host.spawn(f"exec sh {SCRIPT}")
+    host.wait_for_pause()
+
+    # As systemd ends a unit.
+    host.run(f"kill -TERM {script} $(pgrep -x apt-get)")
+    host.wait_until("flock -n /run/gpuprov.lock true")
+
+    assert host.read(RESULT).startswith("running")
+    host.clear_faults()
+    lab.mirror.stop()
+    host.power_cut()
+    assert host.read(RESULT).startswith("ok rocm 3.5.1")
