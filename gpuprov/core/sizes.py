@@ -1,5 +1,11 @@
 """Sizes as people read them."""
 
+# A new initramfs is written beside the old one.
+BOOT_BYTES = 100 * 2**20
+# No package declares what DKMS writes. docs/guarantees.md says how these were measured.
+BUILD_BYTES = 500 * 2**20
+MODULE_BYTES = 100 * 2**20
+
 
 def human_size(count: float) -> str:
     """In the decimal units that apt prints."""

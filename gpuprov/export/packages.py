@@ -63,6 +63,11 @@ class PackageLists:
         self.retired = _unique(name for each in self.sets for name in each.packages.retire)
 
         self.releases = {each.name: each.packages.release for each in self.pinned if each.packages.release}
+        self.remedies = [
+            (each.packages.name, each.packages.remedy)
+            for each in self._present
+            if each.packages.remedy and each.named
+        ]
         self.handlers = _unique(key for each in self.sets if each.named for key in each.step.notify)
         self.compilers = _unique(each.packages.compiler for each in self.sets if each.packages.compiler)
         self.streams = _unique(each.packages.stream for each in self.pinned if each.packages.stream)

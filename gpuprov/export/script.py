@@ -3,6 +3,7 @@
 import hashlib
 from typing import Any
 
+from gpuprov.core import sizes
 from gpuprov.core.runtime import library
 from gpuprov.export.host import ExpectedHost
 from gpuprov.export.packages import PackageLists
@@ -54,6 +55,7 @@ def _render(resolved: Resolved, mode: str, **more: Any) -> str:
         "kinds": kinds_of([*repository_calls, *other_calls]),
         "venv_functions": library("", frozenset({"gp_test_venv", "gp_fix_venv"})),
         "refuse": lambda code: Shell(f"{'allow' if code in variables['allowed'] else 'fail'} {code}"),
+        "sizes": sizes,
         "end_marker": _end_marker,
     }
     return render_template("script/main.sh.j2", **variables | more)

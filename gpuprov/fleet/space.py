@@ -4,16 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from gpuprov.core.findings import Finding
-from gpuprov.core.sizes import human_size
+from gpuprov.core.sizes import BOOT_BYTES, BUILD_BYTES, MODULE_BYTES, human_size
 from gpuprov.facts.model import Facts
 from gpuprov.fleet.codes import refusal
 from gpuprov.fleet.rehearsal import BOOT, CACHE, DKMS, MODULES, Rehearsal
-
-# A new initramfs is written beside the old one.
-_BOOT_BYTES = 100 * 2**20
-# No package declares what DKMS writes. docs/guarantees.md says how these were measured.
-BUILD_BYTES = 500 * 2**20
-MODULE_BYTES = 100 * 2**20
 
 
 def space_findings(rehearsal: Rehearsal, facts: Facts) -> Iterator[Finding]:
@@ -48,7 +42,7 @@ def _package_needs(rehearsal: Rehearsal) -> Counter[str]:
 
 
 def _driver_needs(rehearsal: Rehearsal, facts: Facts) -> dict[str, int]:
-    needs = {BOOT: _BOOT_BYTES} if any(each.packages.boot_space for each in rehearsal.changing_sets) else {}
+    needs = {BOOT: BOOT_BYTES} if any(each.packages.boot_space for each in rehearsal.changing_sets) else {}
     builders = {call.step.role for call in rehearsal.program.calls if call.kind == "module"}
     brings_headers = any(name.startswith(("linux-headers-", "kernel-devel")) for name in rehearsal.arriving)
     if builders and (brings_headers or any(each.step.role in builders for each in rehearsal.changing_sets)):

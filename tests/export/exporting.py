@@ -21,10 +21,10 @@ def export(lab, kind, *arguments):
     return result.stdout
 
 
-def run_script(host, script):
+def run_script(host, script, **options):
     """As its login user would."""
     host.write("/tmp/gpu.sh", script)
-    return host.run("sudo sh /tmp/gpu.sh", user=host.user, check=False)
+    return host.run("sudo sh /tmp/gpu.sh", user=host.user, check=False, **options)
 
 
 def content_of(file):

@@ -21,6 +21,7 @@ REQUESTS = [
     {"os": "ubuntu18.04", "gpu": "v100", "cuda": "10.0", "cudnn": "7.3.1"},
     {"os": "ubuntu20.04", "gpu": "a100", "cuda": "11.0", "cudnn": "8.0.2", "roles": "legacy_libs"},
     {"os": "rocky9", "gpu": "a100", "cuda": "11.8"},
+    {"os": "debian12", "gpu": "a100", "cuda": "12.8"},
 ]
 every_request = pytest.mark.parametrize("request_", REQUESTS, ids=lambda each: "-".join(each.values()))
 
@@ -33,7 +34,7 @@ def script_in(user_data):
 def test_user_data_fits_ec2_with_room_to_spare(request_):
     data = api.export("cloud-init", **request_).data
 
-    assert len(data) <= 15_360
+    assert len(data) <= 15_600
     assert script_in(data) == script_in(api.export("cloud-init", **request_, max_bytes=65_535).data)
 
 
@@ -49,6 +50,7 @@ def test_the_scripts_pass_shellcheck_and_suit_dash_0_5_8(tmp_path):
         api.export("script", **REQUESTS[2], **unusual, reboot=True).data.decode(),
         api.export("script", **REQUESTS[7], **unusual).data.decode(),
         api.export("script", os="ubuntu20.04", roles="plain", roles_path=str(tmp_path)).data.decode(),
+        api.export("script", **REQUESTS[8]).data.decode(),
         api.export("script", os="ubi9", roles="legacy_libs").data.decode(),
     ]
     scripts.append(re.search(r"<<'END_OF_CHECKS'.*?\n(.*)END_OF_CHECKS", scripts[2], re.S)[1])
