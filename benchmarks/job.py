@@ -10,7 +10,7 @@ from benchmarks.supplies import PEERS, python_apt
 from tests.lab import SYSTEMS, Host, Lab
 
 OS, GPU, ROCM = "ubuntu20.04", "mi210", "6.1"
-PACKAGES = ["rocm-dev", "rocm-libs", "file", "kmod"]
+PACKAGES = ["rocm-dev", "rocm-libs", "file", "kmod", "g++"]
 _BUILD = "60100-"
 # Merely reading apt's database can rewrite these.
 _CACHES = "/var/cache/apt/*.bin"

@@ -35,6 +35,8 @@ class Recipe:
     visibility: Sequence[str]
     """Variables with which a user hides GPUs from the runtime."""
     environment: Mapping[str, str]
+    driver_dirs: Sequence[str]
+    """Where a container's platform may have mounted the driver's libraries."""
     runtime: Sequence[str]
     bindings: Mapping[str, Binding]
 
@@ -50,6 +52,7 @@ def load_recipe(directory: Path, toolkit: Toolkit) -> Recipe:
         compilers=[*compilers, *(path.format(home=toolkit.home) for path in data["compilers"])],
         visibility=data["visibility"],
         environment=data["environment"],
+        driver_dirs=data.get("driver_dirs", ()),
         runtime=data["runtime"],
         bindings={program: Binding(**data[program]) for program in PROGRAMS},
     )
@@ -78,6 +81,7 @@ def login_script(
         read_text(HARNESS / "run.sh"),
         f"enter {limit}",
         *(shlex.join(["put", file.name, read_text(file)]) for file in needed),
+        shlex.join(["load_from", *recipe.driver_dirs]),
         shlex.join(["mention", *recipe.visibility]),
         *(shlex.join(["export", f"{name}={value}"]) for name, value in recipe.environment.items()),
         " || ".join(map(shlex.join, [*builds, ["cannot_build", ", ".join(recipe.compilers)]])),

@@ -42,10 +42,6 @@ def _driver_paths(facts: Facts) -> str:
 def _require_driver(stack: Stack, facts: Facts) -> None:
     if not any(gpu.vendor == "nvidia" for gpu in stack.gpus):
         skip("the host has no NVIDIA GPU")
-    _require_loaded(stack, facts)
-
-
-def _require_loaded(stack: Stack, facts: Facts) -> None:
     if facts.container and not facts.libraries.get(_LIBRARY) and not _driver_paths(facts):
         skip("the driver is not passed into this container")
     if not stack.nvidia_driver and _VERSION not in facts.files:
@@ -93,10 +89,11 @@ def test_cuda_starts(
     skip_if_hidden: Callable[[str], None],
 ) -> None:
     """nvidia-smi needs neither nvidia-uvm nor the fabric manager, so it can look well while this fails."""
-    # A sandbox may pass a device in and show no PCI bus.
-    if not any(device.startswith("/dev/nvidia") for device in facts.device_groups):
+    # A sandbox may pass in a device and its library, and show neither the PCI bus nor the module.
+    has_device = any(device.startswith("/dev/nvidia") for device in facts.device_groups)
+    passed_in = _driver_paths(facts) or (facts.container and facts.libraries.get(_LIBRARY))
+    if not (has_device and passed_in):
         _require_driver(stack, facts)
-    _require_loaded(stack, facts)
     # The cache would be written to the account's home.
     setup = _driver_paths(facts) + "unset CUDA_VISIBLE_DEVICES; export CUDA_CACHE_DISABLE=1"
     if status := call_library(login, _LIBRARY, "cuInit", setup=setup):

@@ -40,6 +40,13 @@ put() {
     exit 1
 }
 
+# load_from DIRECTORY...: have the loader search those that exist.
+load_from() {
+    for directory; do
+        [ ! -d "$directory" ] || export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$directory"
+    done
+}
+
 # mention VARIABLE...: report those that the login environment sets.
 mention() {
     for variable; do

@@ -56,6 +56,14 @@ def test_cuda_on_a_hardened_host_with_a_talkative_login_and_a_gpu_outside_the_st
     assert len(checks) == 1 + 1 + 3 * 2
 
 
+def test_libraries_that_are_mounted_as_a_containers_driver_are_found(lab):
+    host = equipped(lab, "v100")
+    export(host, LD_LIBRARY_PATH="")
+    assert "libcpu-cuda.so" in checks_of(lab, host, stack_of("cuda", 1))["every GPU is seen"].detail
+    host.run(f"mkdir /usr/local/nvidia && ln -s {TOP}/lib /usr/local/nvidia/lib64")
+    assert not_passed(checks_of(lab, host, stack_of("cuda", 1))) == {}
+
+
 def test_a_crash_and_a_hang_fail_and_spare_the_other_gpu(lab):
     host = equipped(lab, "mi50", "mi50")
     inject(host, 0, "product", "fp32", "h")

@@ -38,11 +38,13 @@ def test_a_success_is_remembered_until_something_that_decides_it_changes(lab):
     apply(lab, host, *request)
     assert compiled(host) == [["sm_70", "sm_75"]]
 
+    [memory] = lab.home.glob("state/gpuprov/compiled/*")
     host.run("useradd -m bob")
     for change, users in (
         (lambda: host.install("file"), "ops"),
         (lambda: host.run("echo 'export NVCC_CCBIN=g++' >>~ops/.profile"), "ops"),
         (lambda: host.run("echo >>/usr/bin/gcc-9"), "ops"),
+        (lambda: memory.write_bytes(b"\xff'$(false)"), "ops"),
         (lambda: None, "bob"),
     ):
         change()
@@ -92,6 +94,26 @@ def test_a_release_that_has_no_compiler_on_the_system_is_skipped(lab):
     [check] = [each for each in outcome.checks if each["name"] == NVCC]
     assert "compiler-too-new" in outcome.warnings
     assert (check["result"], "compiler-too-new" in check["detail"]) == ("skipped", True)
+
+
+@pytest.mark.parametrize(
+    ("check", "stack"),
+    [
+        (NVCC, {"cuda": "11.8", "packages": ["cuda-libraries-11-8"]}),
+        (HIPCC, {"rocm": "6.1", "packages": ["rocm-hip-runtime"]}),
+    ],
+)
+def test_a_lock_without_the_compiler_is_skipped(lab, check, stack):
+    host, lock = lab.host("ubuntu20.04"), lab.directory / "runtime.lock"
+    host.install_by_hand(**stack)
+    assert lab.gpuprov("lock", "-i", lab.inventory(host), "-o", lock).code == 0
+    assert check in run(lab, host, "apply", "--lock", lock).results("skipped")
+
+
+def test_a_card_that_poses_as_another_is_compiled_for_that_one(lab):
+    host = watched(lab.host("ubuntu22.04", gpus=["rx6700"]))
+    assert HIPCC in run(lab, host, "apply", "--rocm", "6.1", "--amd-driver", "keep").results("passed")
+    assert compiled(host) == [["gfx1030"]]
 
 
 @pytest.mark.parametrize(
@@ -155,6 +177,9 @@ def test_a_driver_that_is_mounted_into_a_container_is_checked(lab):
     )
     passed = run(lab, host, "verify", "--cuda", "12.2").results("passed")
     assert sum(name.startswith("nvidia_gpus:") for name in passed) == 3
+
+    host.run("mount -t tmpfs none /sys/bus/pci/devices && mount -t tmpfs none /proc/driver/nvidia")
+    assert outcome_of(lab, host, CUINIT, "--cuda", "12.2")[0] == "passed"
 
 
 def test_hipinit_runs_as_the_user_and_waits_for_an_owed_reboot(lab):

@@ -6,6 +6,7 @@ environment:
   # Number the GPUs as nvidia-smi does, and keep fp32 products in fp32.
   CUDA_DEVICE_ORDER: PCI_BUS_ID
   NVIDIA_TF32_OVERRIDE: "0"
+driver_dirs: [/usr/local/nvidia/lib64]
 runtime:
   - cudart.c
   - -I{home}/include

@@ -1,13 +1,13 @@
 - name: Clear away what is left of a removed toolkit
   command:
     test: |
-      for link in /usr/local/cuda-*/nvvm/bin/gcc; do
+      for link in /usr/local/cuda-*/nvvm/bin/g[c+][c+]; do
         [ ! -h "$link" ] || [ -e "${link%/nvvm/*}/bin/nvcc" ]
       done
     run: |
-      for link in /usr/local/cuda-*/nvvm/bin/gcc; do
+      for link in /usr/local/cuda-*/nvvm/bin/g[c+][c+]; do
         if [ -h "$link" ] && [ ! -e "${link%/nvvm/*}/bin/nvcc" ]; then
-          rm -f "$link" "${link%gcc}g++"
+          rm -f "$link"
           find "${link%/nvvm/*}" -depth -type d -empty -delete
         fi
       done
