@@ -101,8 +101,8 @@ cudnn-unproven:
   cause: The catalog has not seen this cuDNN for the toolkit, or the build was made with another toolkit that it also serves.
   remedy: None is needed. If the repository lacks it, the refusal lists what it has.
 cudnn-missing:
-  cause: A framework needs cuDNN and the setting is `none`, or NVIDIA was not seen to publish cuDNN for the system.
-  remedy: Use `--cudnn auto` or name a version, unless the framework brings its own.
+  cause: A framework needs cuDNN, and the setting is `none`.
+  remedy: Use `--cudnn auto`, unless the framework brings its own.
 cudnn-mismatch:
   cause: The installed cuDNN is the build for another CUDA, as happens when an upgrade moves it.
   remedy: Apply the toolkit again, which installs and pins its build.

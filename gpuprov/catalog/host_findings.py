@@ -1,9 +1,11 @@
 """Findings about a host that hold whichever release is chosen."""
 
 import re
+from collections.abc import Collection
 
 from gpuprov.catalog.demands import TITLES, VENDORS, Demands
 from gpuprov.catalog.distribution import cuda_version
+from gpuprov.catalog.fit import INDEX_DECIDES
 from gpuprov.catalog.hardware import distinct
 from gpuprov.catalog.host import Host
 from gpuprov.catalog.wording import listed
@@ -93,3 +95,19 @@ def other_toolkits(host: Host, wanted: str) -> list[Finding]:
         return []
     message = f"CUDA {listed(others)} was installed by someone else, and stays."
     return [warning("other-toolkits", message, "Remove it by hand if nothing needs it.")]
+
+
+def unseen_roles(host: Host, roles: Collection[str]) -> list[Finding]:
+    """What NVIDIA publishes for most systems, but was not seen to publish for this one."""
+    if not (system := host.system):
+        return []
+    place = f"NVIDIA's repository for {system.title}"
+    return [
+        warning(
+            "packages-unconfirmed",
+            f"The packages of the role {role} were not seen in {place}.",
+            INDEX_DECIDES,
+        )
+        for role in system.nvidia_unseen
+        if role in roles and not host.is_pinned(role)
+    ]

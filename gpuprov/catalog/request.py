@@ -9,7 +9,6 @@ from gpuprov.catalog.hardware import distinct
 from gpuprov.catalog.host import Host
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.span import begins_with, leading, numbers
-from gpuprov.catalog.unseen import cudnn_setting
 from gpuprov.catalog.wording import runs
 from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.frozen import frozen
@@ -162,11 +161,7 @@ def read_request(
             system=host.system,
             gpus=distinct(host.gpus_of(VENDORS[toolkit])),
             wishes=tuple(wish for wish in wishes if homes[wish] == toolkit),
-            cudnn="none"
-            if "cudnn" in remove
-            else cudnn_setting(settings, host)
-            if toolkit == "cuda"
-            else "auto",
+            cudnn="none" if "cudnn" in remove else settings.cudnn if toolkit == "cuda" else "auto",
             driver=drivers[toolkit],
             pythons=_pythons(host) if settings.venv and toolkit in homes.values() else (),
             update=update,

@@ -11,13 +11,18 @@ from gpuprov.catalog.fit import what_is_published
 from gpuprov.catalog.frameworks import Match
 from gpuprov.catalog.hardware import with_alike_for
 from gpuprov.catalog.host import Host
-from gpuprov.catalog.host_findings import gpu_findings, other_toolkits, platform_findings, skipped_devices
+from gpuprov.catalog.host_findings import (
+    gpu_findings,
+    other_toolkits,
+    platform_findings,
+    skipped_devices,
+    unseen_roles,
+)
 from gpuprov.catalog.model import Catalog, CudaRelease, Level, RocmRelease
 from gpuprov.catalog.nvidia_driver import choose_nvidia_driver
 from gpuprov.catalog.nvidia_driver_stack import nvidia_driver
 from gpuprov.catalog.request import CUDA_EXTRAS, Request, read_request
 from gpuprov.catalog.stack import Resolution, Selection, Stack
-from gpuprov.catalog.unseen import unseen_findings
 from gpuprov.catalog.wheels import plan_venv
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import Finding, blocker
@@ -194,7 +199,9 @@ class _Draft:
         sources = cuda_stack.NvidiaSources(self.settings, host, host.system)
         self.components["nvidia_driver"] = nvidia_driver(sources, option.driver)
         self.components["cuda"], findings = cuda_stack.cuda_toolkit(sources, release)
-        self.findings += findings + other_toolkits(host, release.key) + unseen_findings(self.settings, host)
+        self.findings += (
+            findings + other_toolkits(host, release.key) + unseen_roles(host, self.settings.roles)
+        )
         if option.cudnn.version:
             self.components["cudnn"] = cuda_stack.cudnn_library(sources, release, option.cudnn)
         elif host.is_pinned("cudnn"):

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from gpuprov.catalog.diagnose import diagnose
 from gpuprov.catalog.load import load_catalog
 from gpuprov.catalog.resolve import resolve
 from gpuprov.catalog.stated import stated_facts
@@ -13,7 +12,7 @@ from gpuprov.core.errors import InputError
 from gpuprov.facts.model import OsRelease
 from gpuprov.vagrant.blueprint import Blueprint
 from tests.catalog import hosts as h
-from tests.catalog.hosts import CATALOG, ask, codes, install, only, settings
+from tests.catalog.hosts import CATALOG, ask, codes, only, settings
 
 KERNELS = {"12": "6.1.0-37-amd64", "13": "6.12.43+deb13-amd64"}
 
@@ -79,20 +78,19 @@ def test_each_of_nvidias_repositories_has_its_own_key(version, file, fingerprint
     assert source.fingerprints == (fingerprint,)
 
 
-def test_what_nvidia_was_not_seen_to_publish_is_left_to_the_index_and_is_no_default():
-    plain = ask(debian("13"), cuda="13.1")
-    assert plain.stack.cudnn is None
-    assert "Debian 13" in only(plain, "cudnn-missing").message
-    installed = h.with_cuda(debian("13"), "13.1.1")
-    assert "drift" not in codes(diagnose(settings(cuda="13.1"), installed, CATALOG))
+@pytest.mark.parametrize(
+    ("version", "role", "is_seen"),
+    [
+        ("12", "nccl", False),
+        ("12", "nvidia_container_toolkit", True),
+        ("13", "nvidia_container_toolkit", False),
+    ],
+)
+def test_what_nvidia_was_not_seen_to_publish_is_left_to_the_index(version, role, is_seen):
+    resolution = ask(debian(version), cuda="13.1", roles=role)
 
-    asked = ask(debian("13"), cuda="13.1", cudnn="9", roles="nccl")
-    assert asked.stack.cudnn.runtime_package == "libcudnn9-cuda-13"
-    assert set(codes(asked)) == {"no-gpu", "cudnn-unproven", "packages-unconfirmed"}
-
-    by_hand = install(installed, {"libcudnn9-cuda-13": "9.22.0.52-1"})
-    assert ask(by_hand, cuda="13.1").stack.cudnn.version == "9"
-    assert codes(ask(debian("12"), cuda="12.8")) == ["no-gpu"]
+    assert resolution.stack.roles == ("cuda", "cudnn", role)
+    assert codes(resolution) == ["no-gpu", *([] if is_seen else ["packages-unconfirmed"])]
 
 
 @pytest.mark.parametrize(

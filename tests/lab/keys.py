@@ -80,3 +80,12 @@ def signing_home():
     with _gnupg_home() as home:
         shutil.copytree(_directory() / "home", home, dirs_exist_ok=True)
         yield home
+
+
+def bound_with_sha1(name):
+    """The key, armored, with a self-signature like that of NVIDIA's 3bf863cc."""
+    fingerprint = key(name).fingerprint
+    with signing_home() as home:
+        weakly = ("--faked-system-time", "20220401T000000!", "--cert-digest-algo", "SHA1")
+        gpg(home, *weakly, "--quick-set-expire", fingerprint, "never")
+        return gpg(home, "--armor", "--export", fingerprint)

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from gpuprov.catalog.load import load_catalog
 from gpuprov.core.settings import Settings
 from tests.lab import Package, checkout, key, two_keys
+from tests.lab.keys import bound_with_sha1
 from tools.check_catalog.claims import claims
 from tools.check_catalog.main import main
 
@@ -56,6 +57,11 @@ def only(rows, kind):
         ),
         ("ubuntu20.04", "rocm=3.5.1 rocm=5.4.1 cuda=10.1 cudnn=8.0.2.* nccl=11.8 nvidia_driver=470"),
         ("ubuntu24.04", "rocm=7.2 amd_driver=7.2 cuda=13.0 nvidia_driver=5[789]0 nvidia_container_toolkit"),
+        (
+            "debian12",
+            "rocm=7.2 amd_driver=7.2 cuda=13.[01] cudnn=9.10.* cudnn=auto+12.8 nvidia_container_toolkit",
+        ),
+        ("debian13", "rocm=7.2 amd_driver=7.2 cuda=13.1 cudnn=9.* cudnn=auto+13.1"),
         ("rhel9", "rocm=6.2.4 amd_driver=6.1 cuda=10.2 cudnn=7.6.5.* cudnn=auto+12.8 nvidia_driver=5[78]0"),
     ],
 )
@@ -71,7 +77,7 @@ def test_the_catalog_agrees_with_the_stand_ins(check, mirror, os, subjects):
 
 def test_every_row_of_the_catalog_is_asked_about():
     catalog = load_catalog()
-    systems = ["ubuntu18.04", "ubuntu22.04", "ubuntu20.04"]
+    systems = ["ubuntu18.04", "ubuntu22.04", "ubuntu20.04", "debian12", "debian13"]
     wanted = ["rocm", "amd_driver", "cuda", "cudnn=[0-9]*", "nvidia_driver"]
 
     subjects = {claim.subject for claim in claims(Settings(), catalog, systems, wanted)}
@@ -79,8 +85,8 @@ def test_every_row_of_the_catalog_is_asked_about():
     assert subjects >= {f"{role}={row.name}" for row in catalog.rocm.values() for role in wanted[:2]}
     assert subjects >= {f"cuda={name}" for name in catalog.cuda}
     assert subjects >= {f"nvidia_driver={name}" for name in catalog.branches}
-    for_ubuntu = [name for name, build in catalog.cudnn.items() if "ubuntu" in " ".join(build.repos)]
-    assert subjects >= {f"cudnn={name}" for name in for_ubuntu}
+    for_apt = [name for name, build in catalog.cudnn.items() if re.search("ubuntu|debian", str(build.repos))]
+    assert subjects >= {f"cudnn={name}" for name in for_apt}
 
 
 def test_a_driver_is_asked_for_in_each_flavour_and_with_its_fabric_manager():
@@ -131,6 +137,13 @@ def test_a_key_that_is_added_has_expired_or_soon_will(check, mirror):
         assert key("stranger").fingerprint in only(check(*ROCM_APT), "key-untrusted")
     with mirror.substitute(KEY, key("amd").expired):
         assert "expired on 2021-08-01" in only(check(*ROCM_RPM), "key-expired")
+
+
+def test_a_key_that_is_bound_with_sha1_is_a_difference_only_where_apt_refuses_it(check, mirror):
+    mirror.substitute(KEY, bound_with_sha1("amd"))
+
+    assert check("rocm=7.2", "--os", "debian12") == []
+    assert "SHA-1" in only(check("rocm=7.2", "--os", "debian13"), "key-weak")
 
 
 @pytest.mark.parametrize("request_", [ROCM_APT, ROCM_RPM])

@@ -81,3 +81,4 @@ cudnn:
   9.12.0.46+13: {repos: ubuntu2204 ubuntu2404 rhel9, evidence: *images}
   9.20.0.48+13: {repos: debian12, evidence: "third-party scripts"}
   9.22.0.52+13: {repos: debian12, evidence: "third-party scripts"}
+  9.25.1.1+13: {repos: debian13, evidence: "third-party scripts"}

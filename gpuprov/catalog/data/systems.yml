@@ -24,8 +24,8 @@ systems:
   debian13:
     {like: debian12, title: Debian 13, releases: debian-13, platform: debian13, codename: trixie, amd_suite: noble,
      nvidia_repo: debian13, kernel: 6.12.0, gcc: 14, compilers: 12 13 14, pythons: "3.13", refuses_sha1: true,
-     nvidia_unseen: cudnn nccl nvidia_container_toolkit,
-     evidence: "Debian's package indexes; ROCm/rocm-install-on-linux; NVIDIA/cuda-repo-management#32, #34, #45"}
+     nvidia_unseen: nccl nvidia_container_toolkit,
+     evidence: "Debian's package indexes; ROCm/rocm-install-on-linux; NVIDIA/cuda-repo-management#34, #45"}
   rhel9:
     {title: RHEL 9, releases: rhel-9* rocky-9* almalinux-9* centos-9*, manager: dnf, platform: el9,
      nvidia_repo: rhel9, borrows: rhel8, kernel: 5.14.0, gcc: 11, pythons: 3.9 3.11 3.12,

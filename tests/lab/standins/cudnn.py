@@ -32,7 +32,10 @@ CUDNN = """
 9.1.0.70   11,12           2004 2204 9
 9.3.0.75   12              2004 2204 2404 9
 9.8.0.87   12              2004 2204 2404 9
+9.10.1.4   12              debian12
 9.12.0.46  12,13           2204 2404 9
+9.22.0.52  13              debian12
+9.25.1.1   13              debian13
 """
 NCCL = """
 2.6.4   10.0       ml1804
@@ -93,7 +96,7 @@ def cudnn_build(number, tag, rpm):
     )
     needs = [f"libcudnn9-cuda-{tag} (= {version})"]
     yield Package(f"libcudnn9-cuda-{tag}", version, files=files, conflicts=others, **LDCONFIG)
-    if number.startswith("9.12"):
+    if int(number.split(".")[1]) >= 10:
         yield Package(f"libcudnn9-headers-cuda-{tag}", version, **_headers(number, rpm))
         yield Package(
             f"libcudnn9-{dev}-cuda-{tag}", version, [*needs, f"libcudnn9-headers-cuda-{tag} (= {version})"]

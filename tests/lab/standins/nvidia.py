@@ -15,6 +15,11 @@ CONTENTS = {
     "ubuntu2204": ("11.7 11.8 12.2 12.8 13.0", (535, 570, 580, 590)),
     "ubuntu2404": ("12.8 13.0", (570, 580, 590)),
 }
+# Toolkits, the newest driver, and the key's file and signer. Any other key will do for Debian 13's own.
+DEBIAN = {
+    "debian12": ("12.8 13.0 13.1", "590.48.01-1", "3bf863cc.pub", "nvidia-apt"),
+    "debian13": ("13.1", "590.48.01-1", "8793F200.pub", "nvidia-rpm"),
+}
 MACHINE_LEARNING = ("ubuntu1804", "ubuntu2004", "rhel8")
 RELEASE = {"Origin": "NVIDIA", "Label": "NVIDIA CUDA", "Architectures": ""}
 PIN = "Package: *\nPin: release l=NVIDIA CUDA\nPin-Priority: 600\n"
@@ -35,6 +40,30 @@ def _container_toolkit():
         yield Package("nvidia-container-toolkit", version, needs)
 
 
+def _debian_driver(version):
+    """Debian's own names, with higher versions. They hold no driver: none is to be installed."""
+    for name in (
+        "libcuda1",
+        "nvidia-driver",
+        "nvidia-kernel-dkms",
+        "nvidia-kernel-open-dkms",
+        "firmware-nvidia-gsp",
+    ):
+        yield Package(name, version)
+    yield Package("cuda-drivers", version, [f"nvidia-kernel-dkms (= {version})", f"libcuda1 (= {version})"])
+
+
+def _debian_repositories():
+    for name, (toolkits, driver, _, signer) in DEBIAN.items():
+        packages = [
+            *cuda.packages(toolkits.split(), False),
+            *cudnn.packages(name, False),
+            *_debian_driver(driver),
+        ]
+        packages += _container_toolkit() if name == "debian12" else ()
+        yield _repository(_path("cuda", name), packages, signer)
+
+
 def _repository(path, packages, signer):
     if "/rhel" in path:
         return RpmRepository(path, packages, signer or "nvidia-rpm")
@@ -42,6 +71,7 @@ def _repository(path, packages, signer):
 
 
 def repositories():
+    yield from _debian_repositories()
     for name, (toolkits, branches) in CONTENTS.items():
         rpm, number = name.startswith("rhel"), name.removeprefix("rhel").removeprefix("ubuntu")
         packages = [
@@ -62,7 +92,9 @@ def repositories():
 
 
 def loose_files():
-    files = {}
+    files = {
+        f"{_path('cuda', name)}/{file}": key(signer).armored for name, (*_, file, signer) in DEBIAN.items()
+    }
     for name in CONTENTS:
         top = _path("cuda", name)
         if name.startswith("rhel"):

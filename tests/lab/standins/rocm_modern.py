@@ -88,6 +88,8 @@ FROM_ELSEWHERE = {
     "@va": ("libva2", "libva"),
     "@stdc": ("libstdc++-5-dev | libstdc++-7-dev | libstdc++-11-dev", "libstdc++-devel"),
 }
+# Without these, Debian 13 can install no release.
+NEWER_COMPILERS = {"@stdc": (" | ".join(f"libstdc++-{major}-dev" for major in (5, 7, 11, 12, 13, 14)),)}
 # Each library's soname number in ROCm 4, 5, 6 and 7.
 SONAMES = {
     "hsa-rocr": ("hsa-runtime64", "1111"),
@@ -160,6 +162,8 @@ def packages(release, tag, versioned=False):
         if name.endswith("+"):
             rows[f"{name[:-1]}-dev"] = (base, [name[:-1]])
 
+    elsewhere = FROM_ELSEWHERE | (NEWER_COMPILERS if tag == "~24.04" and release.numbers >= (7, 1) else {})
+
     def published(name):
         name = re.sub("-dev$", "-devel", name) if rpm and name != "rocm-dev" else name
         return name + release.full if versioned else name
@@ -173,7 +177,7 @@ def packages(release, tag, versioned=False):
             if need in rows:
                 needs.append(f"{published(need)} (= {version(need)})" if exact else published(need))
             elif need not in KNOWN:
-                needs.append(FROM_ELSEWHERE[need][rpm] if need in FROM_ELSEWHERE else need)
+                needs.append(elsewhere[need][rpm] if need in elsewhere else need)
         yield Package(
             published(name),
             version(name),
