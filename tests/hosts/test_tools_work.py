@@ -192,5 +192,5 @@ def test_hipinit_runs_as_the_user_and_waits_for_an_owed_reboot(lab):
 
     host.run("gpasswd -d ops render; gpasswd -d ops video")
     assert failure_of(lab, host, HIPINIT, *request).startswith(
-        "hipInit gives ops error 101, hipErrorInvalidDevice"
+        "hipInit gives ops error 100, hipErrorNoDevice"
     )

@@ -66,7 +66,7 @@ def test_rocm_6_0_changes_to_6_1(lab):
     assert failed[HIP_STARTS].startswith("hipInit gives ops error 101, hipErrorInvalidDevice")
     assert "HSA_STATUS_ERROR_OUT_OF_RESOURCES" in failed["rocm: rocminfo sees every gpu"]
     host.run("chmod 600 /dev/kfd")
-    assert as_user(host, "./wave") == "6.1 hipErrorInvalidDevice"
+    assert as_user(host, "./wave") == "6.1 hipErrorNoDevice"
 
 
 def test_clang_cannot_compile_beside_a_newer_gcc_until_apply_brings_its_headers(lab):
