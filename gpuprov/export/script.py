@@ -48,6 +48,7 @@ def _render(resolved: Resolved, mode: str, **more: Any) -> str:
     transaction = resolved.program.transaction
     variables |= {
         "mode": mode,
+        "old_apt": resolved.context.stack.os == "ubuntu18.04",
         # Names the download, so that only the same request resumes it. `apply` clears such a directory.
         "digest": hashlib.sha256((transaction.goal() + transaction.means()).encode()).hexdigest()[:16],
         "repository_steps": list(lines_of(repository_calls)),

@@ -194,3 +194,15 @@ def test_an_exported_script_is_resumed_after_a_power_cut(lab):
     assert_has(host, "3.5.1", "/opt/rocm-3.5.1")
     with unchanged(host):
         assert run_script(host, script).code == 0
+
+
+def test_an_exported_script_gives_up_a_download_that_stalls(lab):
+    host = old_host(lab, "rx580")
+    host.write("/etc/apt/apt.conf.d/timeout", 'Acquire::http::Timeout "1";\n')
+    script = export(lab, "script", "--os", "ubuntu18.04", "--gpu", "rx580", *DOWN)
+
+    with lab.mirror.stall("/amd/*/3.5.1/*rocblas*"):
+        result = run_script(host, script)
+
+    assert result.code == 1 and "mirror-failed" in result.output and "rocblas" in result.output
+    assert "rocm-dev" not in host.packages()
