@@ -238,9 +238,6 @@ class ArchiveDriver(Row):
     tools: Mapping[str, str] = field(default_factory=dict)
     components: tuple[str, ...]
 
-    def module_file(self, is_open: bool) -> str:
-        return f"{self.module}-open" if is_open else self.module
-
 
 @frozen(kw_only=True)
 class Framework(Row):
@@ -358,7 +355,7 @@ class Catalog:
     def module_files(self, module: str) -> set[str]:
         """What the file of a kernel module may be called. Debian renames it, so that branches can coexist."""
         rows = self.archive_drivers.values() if module == "nvidia" else ()
-        return {module, *(row.module_file(is_open) for row in rows for is_open in (False, bool(row.open)))}
+        return {module, *(row.module for row in rows), *(f"{row.module}-open" for row in rows if row.open)}
 
     def framework(self, name: str) -> Framework | None:
         name = name.replace("_", "-")

@@ -28,6 +28,7 @@ def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None
         mode="dkms",
         release=branch.key + ("-open" if choice.open else ""),
         module="nvidia",
+        lockstep=True,
         members=host.catalog.driver_globs(system),
         replace=() if stays else (*installed.packages, *installed.metas),
         needs=build_needs(host, system),
@@ -36,8 +37,8 @@ def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None
         compiler=module_compiler(host, system),
     )
     if archive := host.catalog.archive_drivers_of(system):
-        # Without a row the request has been refused, and there is nothing to rehearse.
-        return _from_archive(sources, choice, driver, archive[branch.key]) if branch.key in archive else None
+        # A branch that the archive lacks is refused, but a restore may take it from the host's sources.
+        return _from_archive(sources, choice, driver, archive.get(branch.key) or next(iter(archive.values())))
     return _from_nvidia(sources, choice, driver, branch, stays)
 
 
@@ -47,14 +48,14 @@ def _at_version(names: list[str], choice: DriverChoice) -> tuple[str, ...]:
 
 
 def _from_archive(sources: NvidiaSources, choice: DriverChoice, driver: Driver, row: ArchiveDriver) -> Driver:
-    """No lockstep: Debian's packages depend on each other's exact versions, and its tools have their own."""
     host, installed = sources.host, sources.host.nvidia_driver
     dkms = (choice.open and row.open) or row.proprietary
     has_desktop = any(name in host.facts.packages for name in host.catalog.names["display-servers"].globs)
     names = [dkms, *row.packages, *([row.desktop] if has_desktop else [])]
     return replace(
         driver,
-        module_file=row.module_file(dkms == row.open),
+        module_aliases=tuple(sorted(host.catalog.module_files("nvidia") - {"nvidia"})),
+        apart=tuple(row.tools),
         packages=(*_at_version(names, choice), *(f"{name}={globs}" for name, globs in row.tools.items())),
         # Debian has had one branch under two sets of names.
         replace=driver.replace if dkms in installed.packages else (*installed.packages, *installed.metas),
@@ -88,7 +89,6 @@ def _from_nvidia(
         driver,
         sources=(sources.native,),
         packages=_at_version(names, choice),
-        lockstep=True,
         stream=stream if system.manager == "dnf" else "",
         services=services,
     )

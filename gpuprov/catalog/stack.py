@@ -42,6 +42,8 @@ class Selection:
     """`NAMEGLOB=GLOB`: the version that such a package gets if it is installed at all."""
     lockstep: bool = False
     """The packages, and members that have such a build, all get one upstream version."""
+    apart: tuple[str, ...] = ()
+    """The names of packages that are left out of that, since they have versions of their own."""
     members: tuple[str, ...] = ()
     """Names or globs. Installed packages that match are pinned, as is all that comes from `sources`."""
     replace: tuple[str, ...] = ()
@@ -96,8 +98,8 @@ class Driver(Selection):
     mode: str = "keep"
     """`dkms`: gpuprov's. `kernel`: the in-tree module. `keep`: left as it is, pinned if it has members."""
     module: str = ""
-    module_file: str = ""
-    """The name of the module's file, where that is not the name under which it loads."""
+    module_aliases: tuple[str, ...] = ()
+    """Other names that the module's file may have."""
     services: tuple[str, ...] = ()
     compiler: str = ""
     """The major version of the gcc that must build the module, where the default one would not do."""

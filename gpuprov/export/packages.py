@@ -111,7 +111,13 @@ class PackageLists:
     def lockstep(self) -> list[tuple[str, list[str]]]:
         """For each such set, its members and its wanted specs."""
         sets = [each for each in self.pinned if each.packages.lockstep and each.named]
-        return [(self.globs(each.packages.members), list(each.packages.name)) for each in sets]
+        return [
+            (
+                self.globs(packages.members),
+                [spec for spec in packages.name if _name(spec) not in packages.apart],
+            )
+            for packages in (each.packages for each in sets)
+        ]
 
     @property
     def has_branches(self) -> bool:

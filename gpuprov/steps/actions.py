@@ -45,6 +45,7 @@ class Packages:
     repositories: tuple[str, ...] = _argument(many(values.name), ())
     limits: tuple[str, ...] = _argument(many(values.limit), ())
     lockstep: bool = _argument(parse_boolean, False)
+    apart: tuple[str, ...] = _argument(many(values.package), ())
     members: tuple[str, ...] = _argument(many(values.glob), ())
     replace: tuple[str, ...] = _argument(many(values.package), ())
     retire: tuple[str, ...] = _argument(many(values.package), ())
@@ -111,6 +112,7 @@ class Command:
 @frozen(kw_only=True)
 class Module:
     name: str = _argument(values.name)
+    aliases: tuple[str, ...] = _argument(many(values.name), ())
 
 
 Action = Repository | Packages | File | Link | Group | Service | Venv | Command | Module

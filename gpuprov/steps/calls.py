@@ -33,7 +33,7 @@ def calls_of(step: Step) -> list[Call]:
         case Command():
             return [Call(step, "command", (action.test, action.run))]
         case Module():
-            return [Call(step, "module", (action.name,), f"+ {action.name}.ko")]
+            return [Call(step, "module", (action.name, *action.aliases), f"+ {action.name}.ko")]
         case File():
             return [_file(step, action)]
         case Link(state="pruned"):

@@ -108,6 +108,7 @@ class Transaction:
         if not packages.pin:
             return
         yield from [("lockstep", name)] if packages.lockstep else []
+        yield from (("apart", name, package) for package in packages.apart)
         yield from (("from", name, repository) for repository in packages.repositories)
         for limit in packages.limits:
             names, _, versions = limit.partition("=")

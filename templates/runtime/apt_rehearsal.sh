@@ -119,10 +119,18 @@ gp_pm_index() {
   gp_forget_log
   gp_apt apt-cache gencaches >&2 || gp_fail sources-broken "apt cannot read the host's sources"
   awk "$GP_AWK_TABLES"'END { for (i = 1; i <= wants; i++) print want_name[i] }' rules >names
+  gp_apt_list_members >>names
   gp_apt_shun_pointers
   [ ! -s names ] || xargs apt-cache -c apt.conf madison <names | awk '
     FILENAME == "pointers" { pointer[$1, $2]; next }
     /Packages$/ && !(($1, $3) in pointer) { print "offer", $1, $3, "-" }' pointers - >>offers
+}
+
+# A set with no repository of its own takes its members from the system, so their versions are picked too.
+gp_apt_list_members() {
+  awk "$GP_AWK_TABLES"'END { for (name in wanted_by) if (!(wanted_by[name] in has_repository)) exit 0; exit 1 }' rules || return 0
+  gp_apt apt-cache pkgnames | sed 's/^/name /' | awk "$GP_AWK_TABLES"'
+    $1 == "name" && (owner = member_of($2)) != "" && !(owner in has_repository) { print $2 }' rules -
 }
 
 # A retired branch is left as empty packages that keep its version, such as x-470 that only needs x-535. They

@@ -1,26 +1,36 @@
 # shellcheck shell=sh
 # Kernel modules that DKMS builds.
 
-# NAME. DKMS skips a kernel without a word, and its package still installs.
+# NAME ALIAS... DKMS skips a kernel without a word, and its package still installs.
 gp_test_module() {
   for gp_release in $(gp_boot_kernels); do
-    [ -n "$(gp_built_modules "$gp_release" "$1")" ] || { echo "error: no $1 module is built for $gp_release" && return 1; }
-    ! gp_damaged_build "$gp_release" "$1" || { echo "error: $gp_name.ko is missing for $gp_release" && return 1; }
+    gp_has_module "$gp_release" "$@" || { echo "error: no $1 module is built for $gp_release" && return 1; }
+    for gp_module; do
+      ! gp_damaged_build "$gp_release" "$gp_module" || { echo "error: $gp_name.ko is missing for $gp_release" && return 1; }
+    done
   done
 }
 
 gp_fix_module() {
   for gp_release in $(gp_boot_kernels); do
-    if gp_damaged_build "$gp_release" "$1"; then
+    for gp_module; do
+      gp_damaged_build "$gp_release" "$gp_module" || continue
       # DKMS goes by its own records, and without --force says that all is installed.
       gp_version=$(readlink "$gp_build")
       dkms install --force -m "$(basename "${gp_build%/*}")" -v "${gp_version%%/*}" -k "$gp_release" || return
-    elif [ -z "$(gp_built_modules "$gp_release" "$1")" ]; then
-      # This fails for any module of the host that does not build, so the test decides.
-      dkms autoinstall -k "$gp_release" || :
-    fi
+    done
+    # This fails for any module of the host that does not build, so the test decides.
+    gp_has_module "$gp_release" "$@" || dkms autoinstall -k "$gp_release" || :
   done
 }
+
+# gp_has_module KERNEL NAME...: whether one of these is built.
+gp_has_module() (
+  gp_release=$1
+  shift
+  for gp_module; do [ -z "$(gp_built_modules "$gp_release" "$gp_module")" ] || exit 0; done
+  exit 1
+)
 
 # gp_damaged_build KERNEL NAME: whether DKMS has installed NAME, and a module gp_name of that gp_build is gone.
 gp_damaged_build() {

@@ -14,7 +14,9 @@ function score(name, n, patterns, owner,  points) {
   if (!points) return 0
   if (offer[name, n] == promised(name)) return 2000
   if (offered_by[name, n] == "installed" && !update) return 1000
-  return points + ((owner, offered_by[name, n]) in supplies || (update && offered_by[name, n] == "installed"))
+  # An update takes no package of the system's in the place of the set's own, unless the system is its only source.
+  if (update && offered_by[name, n] == "installed") return points + (owner in has_repository)
+  return points + ((owner, offered_by[name, n]) in supplies)
 }
 
 function choose(name, patterns, owner, base,  n, best, points, choice) {
@@ -27,7 +29,7 @@ function choose(name, patterns, owner, base,  n, best, points, choice) {
 
 function shared_by_all(owner, base,  i) {
   for (i = 1; i <= wants; i++)
-    if (kind[i] == "want" && want_set[i] == owner && choose(want_name[i], want_version[i], owner, base) == "") return 0
+    if (in_lockstep(i) && want_set[i] == owner && choose(want_name[i], want_version[i], owner, base) == "") return 0
   return 1
 }
 
@@ -59,7 +61,7 @@ END {
   for (i = 1; i <= wants; i++) {
     name = want_name[i]
     owner = want_set[i]
-    together = kind[i] == "want" && owner in lockstep
+    together = in_lockstep(i)
     if (together && !(owner in step)) find_step(i)
     version = together && step[owner] == "" ? "" : choose(name, want_version[i], owner, together ? step[owner] : "")
     if (version == "") report_missing(i)

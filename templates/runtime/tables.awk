@@ -28,6 +28,11 @@ function member_of(name,  i) {
   return ""
 }
 
+# Whether the i-th wanted package must have its set's one upstream version.
+function in_lockstep(i) {
+  return kind[i] == "want" && want_set[i] in lockstep && !(want_name[i] in apart)
+}
+
 # The version that gpuprov pinned, for as long as the set's release stays the same.
 function promised(name) {
   if (update || name in purged || !(name in recorded_in) || !(recorded_in[name] in release)) return ""
@@ -40,8 +45,9 @@ $1 == "boot" { boot = $2 }
 $1 == "update" { update = 1 }
 $1 == "set" { set[++sets] = $2; release[$2] = $3 "" }
 $1 == "lockstep" { lockstep[$2] }
+$1 == "apart" { apart[$3] }
 # A set in lockstep lists all its members, so what else a shared repository supplies belongs to another.
-$1 == "from" { supplies[$2, $3]; if (!($3 in claimant) || (claimant[$3] in lockstep && !($2 in lockstep))) claimant[$3] = $2 }
+$1 == "from" { supplies[$2, $3]; has_repository[$2]; if (!($3 in claimant) || (claimant[$3] in lockstep && !($2 in lockstep))) claimant[$3] = $2 }
 $1 == "repository" { repositories[$2] = repositories[$2] "record " $2 " repository " $3 "\n" }
 $1 == "prefer" { preferred[$2] }
 $1 == "purge" { purged[$3] = $2 }

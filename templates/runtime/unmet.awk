@@ -7,7 +7,7 @@ END {
     name = want_name[i]
     if (kind[i] == "optional" && name in unavailable) continue
     if (!has(name, want_version[i]) || name in unconfigured) print "unmet", name
-    else if (kind[i] == "want" && want_set[i] in lockstep) {
+    else if (in_lockstep(i)) {
       if (want_set[i] in step && step[want_set[i]] != upstream(current[name])) print "unmet", name
       step[want_set[i]] = upstream(current[name])
     }

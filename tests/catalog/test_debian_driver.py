@@ -36,7 +36,7 @@ def test_the_driver_comes_from_no_repository_of_nvidias(release, gpu, asked, dkm
 
     driver = resolution.stack.nvidia_driver
     assert codes(resolution, "blocker") == []
-    assert (driver.packages[0], driver.module_file, driver.sources) == (dkms, file, ())
+    assert (driver.packages[0], driver.sources) == (dkms, ()) and file in driver.module_aliases
 
 
 def test_nvidias_repository_may_not_supply_debians_names():

@@ -123,3 +123,25 @@ def test_a_built_in_sets_package_is_held_until_that_is_allowed(lab, system):
     assert host.run(f"grep -rs rocm-libs {WHERE_PINS_ARE}", check=False).stdout == ""
     run(lab, host, "apply", "--rocm", "6.1")
     assert "rocm-libs" in host.packages()
+
+
+@both_managers
+def test_update_moves_a_set_that_comes_from_the_hosts_own_sources(lab, system):
+    host = lab.host(system)
+
+    def release(version):
+        return [
+            Package("site-tool", version, [f"site-library (= {version})"]),
+            Package("site-library", version),
+        ]
+
+    host.add_packages(*release("1.0-1"), install=False)
+    tasks = "- packages: {name: [site-tool], members: [site-library], pin: site}\n"
+    request = ("--roles", "site", *write_roles(lab, {"site/tasks/main.yml": tasks}))
+    run(lab, host, "apply", *request)
+    host.add_packages(*release("1.0-1"), *release("1.1-1"), install=False)
+    assert run(lab, host, "apply", *request).status == "ok"
+
+    run(lab, host, "apply", *request, "--update")
+
+    assert [host.packages()[name] for name in ("site-tool", "site-library")] == ["1.1-1", "1.1-1"]

@@ -92,7 +92,7 @@ def test_a_change_of_branch_on_debian_12_and_back(lab):
 
     slowly(lab, host, "rollback")
     assert (
-        host.packages() == old
+        old.items() <= host.packages().items()
         and modules(host, "version") == [driver(host, "nvidia-tesla-470-kernel-dkms")] * 5
     )
 

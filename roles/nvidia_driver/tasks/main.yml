@@ -10,6 +10,7 @@
     repositories: "{{ nvidia.sources | map(attribute='name') }}"
     # The module, the libraries and the fabric manager work only at one and the same version.
     lockstep: "{{ nvidia.lockstep }}"
+    apart: "{{ nvidia.apart }}"
     members: "{{ nvidia.members }}"
     needs: "{{ nvidia.needs }}"
     optional: "{{ nvidia.optional }}"
@@ -24,7 +25,8 @@
 
 - name: Require a built nvidia module
   module:
-    name: "{{ nvidia.module_file or nvidia.module }}"
+    name: nvidia
+    aliases: "{{ nvidia.module_aliases }}"
   when: nvidia.mode == 'dkms'
 
 - name: Keep nouveau from taking the cards
