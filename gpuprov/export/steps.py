@@ -67,10 +67,17 @@ def _line(call: Call) -> str:
             return command("handler", key, run.rstrip("\n"))
         case "unlink", arguments:
             return command("prune_link", *arguments)
-    assert call.kind in ("absent", "link", "module", "venv"), call.kind
+        case "module", names:
+            return command("ensure_module", module_pattern(*names))
+    assert call.kind in ("absent", "link", "venv"), call.kind
     return command(f"ensure_{call.kind}", *call.arguments)
 
 
 def _with_version(content: str, package: str) -> Shell:
     version = f'"$({command("upstream_version", package)})"'
     return Shell(version.join(quote(part) if part else "" for part in content.split("@VERSION@")))
+
+
+def module_pattern(name: str, *aliases: str) -> str:
+    """What the script's has_module takes: a regular expression for the name of a module's file."""
+    return f"({'|'.join((name, *aliases))})" if aliases else name
