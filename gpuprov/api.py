@@ -10,8 +10,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from gpuprov.catalog.answer import Answer, ask
-from gpuprov.catalog.lockfile import load_locks
+from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import GpuprovError, InputError
 from gpuprov.core.findings import Finding
 from gpuprov.core.outfile import write_text
@@ -20,14 +19,15 @@ from gpuprov.core.textfile import read_text
 from gpuprov.export.cloud_init import read_user_data
 from gpuprov.export.gather import gather
 from gpuprov.export.render import EC2_BYTES, Export, render
-from gpuprov.fleet import jobs
-from gpuprov.fleet.codes import check_codes
-from gpuprov.fleet.options import Options
-from gpuprov.fleet.result import HostResult, Report
 from gpuprov.fleet.rollout import Observer, roll_out
 from gpuprov.fleet.targets import targets_of
+from gpuprov.host import jobs
+from gpuprov.host.options import Options
+from gpuprov.host.result import HostResult, Report
 from gpuprov.inventory.load import load_hosts
 from gpuprov.inventory.vault import password_source
+from gpuprov.packages.lockfile import load_locks
+from gpuprov.resolve.answer import Answer, ask
 from gpuprov.transport.connect import Connector
 
 __all__ = [

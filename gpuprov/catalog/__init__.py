@@ -1,1 +1,1 @@
-"""What fits with what: vendor data, and the resolver that weighs it."""
+"""The vendors' data: data/*.yml, its model and its loader."""

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import IntEnum
 from fnmatch import translate
 from functools import cached_property
 
 from gpuprov.catalog.span import Span, leading, numbers
-from gpuprov.core.frozen import frozen
 from gpuprov.facts.model import Watch
 
 
@@ -24,7 +23,7 @@ class Level(IntEnum):
         return ("supported", "known to work", "unproven", "known broken")[self]
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Row:
     key: str
     evidence: str
@@ -32,7 +31,7 @@ class Row:
     """The names of the fields whose values were inferred."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Vendor(Row):
     title: str
     pci: str
@@ -41,7 +40,7 @@ class Vendor(Row):
     switches: tuple[str, ...] = ()
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class SigningKey(Row):
     file: str
     fingerprint: str
@@ -49,7 +48,7 @@ class SigningKey(Row):
     """NVIDIA's repositories that it signs in the place of their package manager's key."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Names(Row):
     """A family of package names."""
 
@@ -66,7 +65,7 @@ class Names(Row):
         return name in plain or wild.match(name) is not None
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class System(Row):
     title: str
     releases: tuple[str, ...]
@@ -95,7 +94,7 @@ class System(Row):
     marker: str = ""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Support:
     releases: Span
     level: Level
@@ -104,7 +103,7 @@ class Support:
     evidence: str = ""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Target(Row):
     """GPUs that run the same code: gfx803, sm_86."""
 
@@ -127,7 +126,7 @@ class Target(Row):
         return {one: branch for branch, ids in self.first_drivers.items() for one in ids.lower().split()}
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class RocmRelease(Row):
     """The key has three numbers."""
 
@@ -166,7 +165,7 @@ def rocm_name(version: str) -> str:
     return version.removesuffix(".0") if version.count(".") == 2 else version
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class CudaRelease(Row):
     update: str = ""
     repos: tuple[str, ...]
@@ -192,7 +191,7 @@ class CudaRelease(Row):
 Release = RocmRelease | CudaRelease
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class CudnnBuild(Row):
     """The key is `VERSION+TAG`, where the tag is the CUDA that it was built with: `8.0.2.39+11.0`."""
 
@@ -208,7 +207,7 @@ class CudnnBuild(Row):
         return self.key.partition("+")[2]
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Branch(Row):
     """A branch of NVIDIA's driver."""
 
@@ -226,7 +225,7 @@ class Branch(Row):
         return repo in self.repos or repo in self.unproven
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class ArchiveDriver(Row):
     """A branch of NVIDIA's driver as a system's own archive has it. The key is `BRANCH@PLATFORM`."""
 
@@ -239,7 +238,7 @@ class ArchiveDriver(Row):
     components: tuple[str, ...]
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Framework(Row):
     title: str
     module: str = ""
@@ -249,7 +248,7 @@ class Framework(Row):
     roles: tuple[str, ...] = ()
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Build(Row):
     """One version of a framework. The key is `NAME==VERSION`."""
 
@@ -276,7 +275,7 @@ class Build(Row):
         return self.rocm if toolkit == "rocm" else self.cuda
 
 
-@frozen
+@dataclass(frozen=True)
 class Card:
     target: Target
     name: str
@@ -290,7 +289,7 @@ def plain_name(text: str) -> str:
     return re.sub("[^a-z0-9]", "", re.sub(brands, "", text.lower()))
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Catalog:
     """Tables with versions for keys are in rising order."""
 

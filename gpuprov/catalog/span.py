@@ -1,9 +1,9 @@
 """Ranges of versions, written `3.7..4.5`, `6.0..`, `..5.7` or `8.1`."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 
-from gpuprov.core.frozen import frozen
 from gpuprov.core.versions import version_key
 
 numbers = lru_cache(maxsize=4096)(version_key)
@@ -11,7 +11,7 @@ numbers = lru_cache(maxsize=4096)(version_key)
 _END = r"(?:[0-9]+(?:[.-][0-9]+)*)?"
 
 
-@frozen
+@dataclass(frozen=True)
 class Span:
     """Both ends are included, and so is all that begins with the last: `..5.7` holds 5.7.1."""
 

@@ -8,17 +8,17 @@ import click
 from rich.table import Table
 from rich.text import Text
 
-from gpuprov.catalog.answer import Answer, ask
-from gpuprov.catalog.demands import Verdict
-from gpuprov.catalog.explanation import Explanation
-from gpuprov.catalog.hardware import label
 from gpuprov.catalog.model import Level
-from gpuprov.catalog.stack import Stack
 from gpuprov.cli.console import cell, out, print_findings
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import json_option, setting_options
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import Finding
+from gpuprov.resolve.answer import Answer, ask
+from gpuprov.resolve.explanation import Explanation
+from gpuprov.vendors.demands import Verdict
+from gpuprov.vendors.hardware import label
+from gpuprov.vendors.stack import Stack
 
 _STYLES = {Level.SUPPORTED: "green", Level.WORKS: "cyan", Level.UNPROVEN: "yellow", Level.BROKEN: "red"}
 

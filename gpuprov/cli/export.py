@@ -4,7 +4,7 @@ import base64
 import functools
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,13 @@ import click
 from gpuprov.cli.console import cell, err, print_findings
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import Command, json_option, setting_options
+from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import InputError
-from gpuprov.core.frozen import frozen
 from gpuprov.core.outfile import check_not_input, check_writable, write_bytes
 from gpuprov.core.textfile import MAX_BYTES, read_text
 from gpuprov.export.cloud_init import expanded, read_user_data
 from gpuprov.export.gather import gather
 from gpuprov.export.render import EC2_BYTES, Export, render
-from gpuprov.fleet.codes import check_codes
 
 _OUT_OF_STEP = 3
 _FILE = click.Path(path_type=Path)
@@ -40,7 +39,7 @@ _OPTIONS = (
 )
 
 
-@frozen
+@dataclass(frozen=True)
 class _Invocation:
     system: str
     gpus: tuple[str, ...]

@@ -2,21 +2,20 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from gpuprov.catalog.lockfile import HostLock, load_locks
 from gpuprov.cli import options as shared
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.running import run_job
-from gpuprov.core.frozen import frozen
 from gpuprov.core.outfile import check_not_input, check_writable, write_text
-from gpuprov.fleet import jobs
-from gpuprov.fleet.options import Options
-from gpuprov.fleet.result import Report
+from gpuprov.host import jobs
+from gpuprov.host.options import Options
+from gpuprov.host.result import Report
+from gpuprov.packages.lockfile import HostLock, load_locks
 from gpuprov.verify.check import Check
 
 _READING = ("forks", "timeout")
@@ -30,7 +29,7 @@ _junit_option = click.option(
 )
 
 
-@frozen
+@dataclass(frozen=True)
 class _Invocation:
     selection: shared.HostSelection
     flags: dict[str, Any]

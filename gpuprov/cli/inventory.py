@@ -8,16 +8,16 @@ from typing import Any
 import click
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.request import check_settings
 from gpuprov.cli.console import cell, err, out
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import HostSelection, host_options, json_option
+from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import InputError
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import Settings
-from gpuprov.fleet.codes import check_codes
 from gpuprov.inventory.model import Host, Login
 from gpuprov.inventory.ranges import fold_names
+from gpuprov.resolve.request import check_settings
 
 # A label, a value and the place that set it.
 Row = tuple[str, str, str]

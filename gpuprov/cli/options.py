@@ -3,16 +3,15 @@
 import functools
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 import click
 
 from gpuprov.cli.terminal import ask_secret
 from gpuprov.core.errors import InputError
-from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import SETTINGS, flag_of, parse_setting
-from gpuprov.fleet.options import Options, parse_duration
+from gpuprov.host.options import Options, parse_duration
 from gpuprov.inventory.model import Host
 
 Command = Callable[..., Any]
@@ -36,7 +35,7 @@ def _bundle(name: str, options: dict[str, Decorator], build: Callable[..., Any])
     return decorate
 
 
-@frozen
+@dataclass(frozen=True)
 class HostSelection:
     inventory: Sequence[str]
     limit: str
@@ -113,7 +112,7 @@ host_options = _bundle(
 )
 
 
-@frozen
+@dataclass(frozen=True)
 class Passwords:
     ask_pass: bool
     ask_become_pass: bool

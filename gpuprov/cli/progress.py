@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from gpuprov.core.redact import printable
-from gpuprov.fleet.result import HostResult
+from gpuprov.host.result import HostResult
 from gpuprov.inventory.ranges import fold_names
 
 if TYPE_CHECKING:

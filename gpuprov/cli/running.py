@@ -6,11 +6,11 @@ from typing import Any
 from gpuprov.cli.options import Passwords
 from gpuprov.cli.progress import Progress
 from gpuprov.cli.terminal import TerminalPrompter, ask_secret, is_interactive, terminal_restored
-from gpuprov.fleet.jobs import Job
-from gpuprov.fleet.options import Options
-from gpuprov.fleet.result import Report
 from gpuprov.fleet.rollout import Observer, roll_out
 from gpuprov.fleet.targets import targets_of
+from gpuprov.host.jobs import Job
+from gpuprov.host.options import Options
+from gpuprov.host.result import Report
 from gpuprov.inventory.model import Host
 from gpuprov.transport.connect import Connector
 

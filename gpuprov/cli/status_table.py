@@ -4,7 +4,7 @@ from collections import Counter
 
 from gpuprov.cli.console import cell, out, print_findings, print_item
 from gpuprov.cli.summary import describe_stack, grouped, print_totals
-from gpuprov.fleet.result import HostResult, Report
+from gpuprov.host.result import HostResult, Report
 
 _COLUMNS = ("HOST", "GPUS", "OS", "KERNEL", "DRIVER", "STACK", "PINNED")
 _DRIVERS = {"-": "no driver", "kernel": "in-tree driver", "dkms": "DKMS driver"}

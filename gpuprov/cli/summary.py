@@ -8,7 +8,7 @@ from rich.text import Text
 
 from gpuprov.cli.console import cell, out, print_findings, print_headline, print_item
 from gpuprov.core.sizes import human_size
-from gpuprov.fleet.result import HostResult, PackageChange, Report
+from gpuprov.host.result import HostResult, PackageChange, Report
 from gpuprov.inventory.ranges import fold_names
 
 STYLES = {"ok": "green", "changed": "yellow", "pending": "yellow", "skipped": "dim", "passed": "green"}

@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.lockfile import load_locks
 from gpuprov.cli import options as shared
 from gpuprov.cli.console import cell, err, out, print_findings, print_headline, print_item
 from gpuprov.cli.json_output import print_json
@@ -18,9 +17,10 @@ from gpuprov.cli.summary import STYLES, describe_stack
 from gpuprov.core.errors import GpuprovError
 from gpuprov.core.findings import Finding
 from gpuprov.core.redact import printable
-from gpuprov.fleet.jobs import apply_job
-from gpuprov.fleet.options import Options
-from gpuprov.fleet.result import HostResult
+from gpuprov.host.jobs import apply_job
+from gpuprov.host.options import Options
+from gpuprov.host.result import HostResult
+from gpuprov.packages.lockfile import load_locks
 from gpuprov.vagrant.blueprint import Blueprint
 from gpuprov.vagrant.inventory import inventory_text, project_hosts, running_hosts
 from gpuprov.vagrant.program import PROVIDERS, VagrantError

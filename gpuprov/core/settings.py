@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from gpuprov.core.errors import InputError, suggest
-from gpuprov.core.frozen import frozen
 
 Parser = Callable[[Any], Any]
 
@@ -128,7 +127,7 @@ def _setting(default: Any, parse: Parser, metavar: str, help: str) -> Any:
     return field(default=default, metadata={"parse": parse, "metavar": metavar, "help": help})
 
 
-@frozen
+@dataclass(frozen=True)
 class Settings:
     """What is asked of one host. Empty text means "not asked"."""
 

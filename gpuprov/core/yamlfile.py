@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from gpuprov.core.errors import InputError, suggest
-from gpuprov.core.frozen import frozen
 from gpuprov.core.textfile import read_text
 
 MAX_DEPTH = 100
@@ -25,7 +25,7 @@ _WORDS: dict[str, bool | None] = {
 } | {"": None}
 
 
-@frozen
+@dataclass(frozen=True)
 class Tagged:
     """A scalar with a tag of the application's own, such as `!vault`."""
 

@@ -5,12 +5,12 @@ import binascii
 import gzip
 import re
 import zlib
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
 from gpuprov.core.errors import InputError
-from gpuprov.core.frozen import frozen
 from gpuprov.core.textfile import MAX_BYTES
 from gpuprov.core.yamlfile import Map, parse_yaml
 
@@ -26,7 +26,7 @@ _COMPRESSED = re.compile(rb"(first-boot[.]sh\n  encoding: gz[+]b64\n  content: )
 _TAG = "tag:yaml.org,2002:"
 
 
-@frozen
+@dataclass(frozen=True)
 class OwnUserData:
     """The user's, as nodes: loading and dumping it would respell values such as 0644 and 1.10."""
 

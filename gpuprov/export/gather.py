@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gpuprov.catalog.answer import check_kernel
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.lockfile import load_locks, refuse_versions
-from gpuprov.catalog.request import check_settings
 from gpuprov.core.errors import InputError
 from gpuprov.core.settings import Settings, flag_of
 from gpuprov.export.request import Request, without_vault
 from gpuprov.inventory.load import load_hosts
 from gpuprov.inventory.model import Host, Login
+from gpuprov.packages.lockfile import load_locks, refuse_versions
+from gpuprov.resolve.answer import check_kernel
+from gpuprov.resolve.request import check_settings
 
 
 @without_vault()

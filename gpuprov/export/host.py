@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from gpuprov.catalog.kernels import BUILT_WITH, compiler_packages, newer_compilers
-from gpuprov.catalog.stack import Driver, Toolkit
 from gpuprov.core.textfile import read_text
 from gpuprov.export.request import Resolved
 from gpuprov.steps.transaction import any_of
+from gpuprov.vendors.kernels import BUILT_WITH, compiler_packages, newer_compilers
+from gpuprov.vendors.stack import Driver, Toolkit
 
 
 class ExpectedHost:

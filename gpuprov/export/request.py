@@ -3,20 +3,19 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.lockfile import HostLock, choose_lock
 from gpuprov.catalog.model import Catalog
-from gpuprov.catalog.resolve import resolve
-from gpuprov.catalog.stated import stated_facts
 from gpuprov.core.errors import HostError, InputError
 from gpuprov.core.findings import Finding, blocker, overridden, warning
-from gpuprov.core.frozen import frozen
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import SETTINGS, Settings
 from gpuprov.inventory.errors import HOW_TO_UNLOCK
 from gpuprov.inventory.model import Host, Login
+from gpuprov.packages.lockfile import HostLock, choose_lock
+from gpuprov.resolve.resolver import resolve
+from gpuprov.resolve.stated import stated_facts
 from gpuprov.steps.program import Conditions, Program
 from gpuprov.steps.request import Context, program_for
 from gpuprov.steps.transaction import Lock
@@ -31,7 +30,7 @@ _NEEDS_EPEL = warning(
 )
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Request:
     settings: Settings
     origins: Mapping[str, str] = field(default_factory=dict)
@@ -47,7 +46,7 @@ class Request:
     """It gives the roles their variables, and its name picks an entry of `locks`."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Resolved:
     context: Context
     catalog: Catalog

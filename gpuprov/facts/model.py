@@ -1,12 +1,10 @@
 """What a host has. Nothing here names a vendor: the catalog says, in a Watch, what to look at."""
 
 from collections.abc import Mapping
-from dataclasses import field
-
-from gpuprov.core.frozen import frozen
+from dataclasses import dataclass, field
 
 
-@frozen
+@dataclass(frozen=True)
 class Watch:
     """What the probe looks at beyond the facts that every host has."""
 
@@ -26,7 +24,7 @@ class Watch:
     """An extended regular expression for the entries of apt's history to report."""
 
 
-@frozen
+@dataclass(frozen=True)
 class OsRelease:
     id: str
     version: str
@@ -35,7 +33,7 @@ class OsRelease:
     codename: str = ""
 
 
-@frozen
+@dataclass(frozen=True)
 class PciDevice:
     """A display controller (class 03), an accelerator (12) or an "other" bridge (0680). Ids are bare hex."""
 
@@ -45,7 +43,7 @@ class PciDevice:
     pci_class: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Kernel:
     """An installed kernel: one with a directory in /lib/modules that is more than a leftover."""
 
@@ -55,7 +53,7 @@ class Kernel:
     """The watched modules that are installed for it outside its own tree, by DKMS or precompiled."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Package:
     name: str
     version: str
@@ -63,7 +61,7 @@ class Package:
     configured: bool = True
 
 
-@frozen
+@dataclass(frozen=True)
 class PinnedSet:
     """gpuprov's record of a set of packages that it pinned."""
 
@@ -78,7 +76,7 @@ class PinnedSet:
     """The boot id under which a package of the set last changed. The record outlives the set for this."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Facts:
     os: OsRelease
     arch: str = "x86_64"

@@ -1,1 +1,1 @@
-"""One host's journey from probe to verification, and many hosts at once."""
+"""Many hosts at once."""

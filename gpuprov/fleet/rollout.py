@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from importlib import import_module
+from dataclasses import dataclass
 
-from gpuprov.catalog.siblings import differences
-from gpuprov.core.frozen import frozen
-from gpuprov.fleet.codes import caution, refusal
-from gpuprov.fleet.jobs import Job
-from gpuprov.fleet.logs import new_run_directory
-from gpuprov.fleet.options import Options, parse_share
-from gpuprov.fleet.result import HostResult, Report
+from gpuprov.core.codes import caution, refusal
 from gpuprov.fleet.run import Run
 from gpuprov.fleet.targets import Target
+from gpuprov.host.jobs import Job
+from gpuprov.host.logs import new_run_directory
+from gpuprov.host.options import Options, parse_share
+from gpuprov.host.result import HostResult, Report
+from gpuprov.status.siblings import differences
 from gpuprov.transport.connect import Connector
 
 
-@frozen
+@dataclass(frozen=True)
 class Observer:
     """Called from the hosts' threads."""
 
@@ -70,9 +69,7 @@ class _Rollout:
         while waiting and len(self._failures) <= self._tolerated:
             size = self._canaries or self._batch
             batch, waiting = waiting[:size], waiting[size:]
-            serving = self._pool.map(self._serve, batch)
-            self._load_libraries(batch)
-            results = [result for result in serving if result]
+            results = [result for result in self._pool.map(self._serve, batch) if result]
             if self._canaries and self._failures:
                 return
             # A host that was passed over has proved nothing.
@@ -84,20 +81,13 @@ class _Rollout:
         for pool in (self._pool, self._downloaders):
             pool.shutdown(cancel_futures=True)
 
-    def _load_libraries(self, batch: Sequence[Target]) -> None:
-        """They are slow to load, and this thread would otherwise only wait for the hosts."""
-        if not all(target.host.login.local for target in batch):
-            self.run.connector.network()
-        if self._job.verifies and self.run.options.verify and not self.run.options.check:
-            import_module("gpuprov.verify.runner")
-
     def _download_ahead(self, targets: Sequence[Target]) -> None:
         if self._job.prefetch and not self.run.options.check:
             for target in filter(self._is_asked, targets):
                 self._downloads[target.host.name] = self._downloaders.submit(self._download, target)
 
     def _download(self, target: Target) -> HostResult:
-        result = self.run.visit(target, self._job.prefetch or self._job.work)
+        result = self.run.session(target, self._job.prefetch or self._job.work)
         self._observer.on_phase(target.host.name, "waiting for its batch")
         return result
 
@@ -115,7 +105,7 @@ class _Rollout:
         else:
             # A dead host costs one timeout.
             result = (
-                early if early and early.status == "unreachable" else self.run.visit(target, self._job.work)
+                early if early and early.status == "unreachable" else self.run.session(target, self._job.work)
             )
         self.results[name] = result
         if result.failed:

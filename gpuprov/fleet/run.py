@@ -3,19 +3,18 @@
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from gpuprov.core.codes import caution, finding_of, refusal
 from gpuprov.core.errors import HostError, InputError, UnreachableError
 from gpuprov.core.findings import Finding
-from gpuprov.core.frozen import frozen
-from gpuprov.fleet.codes import caution, finding_of, refusal
-from gpuprov.fleet.logs import HostLog, scrubber
-from gpuprov.fleet.options import Options
-from gpuprov.fleet.result import HostResult
 from gpuprov.fleet.targets import Target
-from gpuprov.fleet.visit import Visit
+from gpuprov.host.logs import HostLog, scrubber
+from gpuprov.host.options import Options
+from gpuprov.host.result import HostResult
+from gpuprov.host.session import Session
 from gpuprov.transport.connect import Connector
 
 _REFUSALS = ("lock-mismatch", "no-rollback", "record-format", "key-untrusted")
@@ -24,7 +23,7 @@ _CARRIES_ON = "The change carries on there; run the same command again to see it
 _Record = TypeVar("_Record", bound=Any)
 
 
-@frozen
+@dataclass(frozen=True)
 class Run:
     """What the hosts of one run share."""
 
@@ -34,13 +33,13 @@ class Run:
     announce: Callable[[str, str], None]
     stopping: threading.Event = field(default_factory=threading.Event)
 
-    def visit(self, target: Target, work: Callable[[Visit], object]) -> HostResult:
+    def session(self, target: Target, work: Callable[[Session], object]) -> HostResult:
         host = target.host
         result = HostResult(host.name, findings=[caution("inventory", text) for text in host.warnings])
         log = HostLog(
             self.logs, host.name, scrubber(target.settings, (host.login.password, host.login.become_password))
         )
-        visit = Visit(
+        session = Session(
             host,
             target.settings,
             target.catalog,
@@ -52,14 +51,14 @@ class Run:
             result,
         )
         try:
-            visit.pause(0)
-            visit.phase("connecting")
-            visit.probe()
-            work(visit)
+            session.pause(0)
+            session.phase("connecting")
+            session.probe()
+            work(session)
         except Exception as error:
-            self._record(visit, error)
+            self._record(session, error)
         finally:
-            visit.disconnect()
+            session.disconnect()
         result.findings = sorted((_scrubbed(f, log) for f in result.findings), key=lambda f: not f.blocks)
         result.changes = [_scrubbed(change, log) for change in result.changes]
         result.checks = [_scrubbed(check, log) for check in result.checks]
@@ -67,9 +66,9 @@ class Run:
         log.write("\n  ".join(map(str, [result.status, *result.findings, *result.checks])))
         return result
 
-    def _record(self, visit: Visit, error: Exception) -> None:
-        result = visit.result
-        if not visit.changing and result.status != "changed":
+    def _record(self, session: Session, error: Exception) -> None:
+        result = session.result
+        if not session.changing and result.status != "changed":
             result.packages, result.changes = [], []
         result.status = "failed"
         finding: Finding
@@ -84,9 +83,9 @@ class Run:
         elif isinstance(error, InputError):
             finding = refusal("role-error", str(error))
         else:
-            visit.log.write("".join(traceback.format_exception(error)))
+            session.log.write("".join(traceback.format_exception(error)))
             finding = refusal("internal-error", f"{type(error).__name__}: {error}")
-        if visit.changing and isinstance(error, UnreachableError):
+        if session.changing and isinstance(error, UnreachableError):
             finding = replace(finding, remedy=_CARRIES_ON)
         result.findings.insert(0, finding)
 

@@ -1,22 +1,22 @@
 """Each host's settings, checked as far as they can be before any host is contacted."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.lockfile import refuse_versions
 from gpuprov.catalog.model import Catalog
-from gpuprov.catalog.request import check_settings
+from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import InputError
-from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import Settings, flag_of
-from gpuprov.fleet.codes import check_codes
-from gpuprov.fleet.jobs import Job
+from gpuprov.host.jobs import Job
 from gpuprov.inventory.model import Host
+from gpuprov.packages.lockfile import refuse_versions
+from gpuprov.resolve.request import check_settings
 from gpuprov.steps.request import check_roles
 
 
-@frozen
+@dataclass(frozen=True)
 class Target:
     host: Host
     settings: Settings

@@ -3,11 +3,10 @@
 import configparser
 import os
 import stat
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpuprov.core.errors import InputError
-from gpuprov.core.frozen import frozen
 from gpuprov.core.textfile import read_text
 from gpuprov.inventory.layer import Variable
 
@@ -31,7 +30,7 @@ _OPTIONS = {
 }
 
 
-@frozen
+@dataclass(frozen=True)
 class AnsibleConfig:
     options: dict[str, Variable] = field(default_factory=dict)
     file: Path | None = None

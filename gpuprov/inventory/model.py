@@ -1,13 +1,11 @@
 """A host as the inventory describes it."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
-from gpuprov.core.frozen import frozen
 
-
-@frozen
+@dataclass(frozen=True)
 class Login:
     """How to reach a host. What is left empty comes from the user's SSH configuration."""
 
@@ -21,7 +19,7 @@ class Login:
     become_password: str = field(default="", repr=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class Host:
     name: str
     login: Login

@@ -1,10 +1,10 @@
 """Which layers of variables a host sees, in Ansible's order of precedence."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from gpuprov.core.frozen import frozen
 from gpuprov.inventory.graph import Inventory
 from gpuprov.inventory.layer import PREFIX, Layer
 from gpuprov.inventory.varfiles import VariableFiles
@@ -13,7 +13,7 @@ from gpuprov.inventory.vault import Vault
 _VERSIONS = [PREFIX + name for name in ("rocm", "cuda", "cudnn", "amd_driver", "nvidia_driver")]
 
 
-@frozen
+@dataclass(frozen=True)
 class Scope:
     groups: tuple[str, ...]
     layers: tuple[Layer, ...]

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
 from gpuprov.core.errors import InputError, suggest
-from gpuprov.core.frozen import frozen
 from gpuprov.core.yamlfile import Tagged
 from gpuprov.inventory.errors import HOW_TO_UNLOCK, MissingError, PerhapsLockedError
 from gpuprov.inventory.layer import Variable
@@ -21,7 +20,7 @@ _REFERENCE = re.compile(r"\{\{\s*([A-Za-z_]\w*)\s*\}\}")
 _ALWAYS = ("inventory_hostname", "inventory_hostname_short", "group_names")
 
 
-@frozen
+@dataclass(frozen=True)
 class Trail:
     """The variables being resolved. It is passed down, not stored, since threads share hosts."""
 

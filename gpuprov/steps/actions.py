@@ -1,12 +1,11 @@
 """What a task can ask for. Each class is one keyword of a task, and its fields are the arguments."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, Field, field, fields
+from dataclasses import MISSING, Field, dataclass, field, fields
 from functools import cache
 from typing import Any, get_args
 
 from gpuprov.core.errors import suggest
-from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import parse_boolean
 from gpuprov.steps import values
 from gpuprov.steps.values import choice, many, maybe
@@ -16,7 +15,7 @@ def _argument(parse: values.Parser, default: Any = MISSING, **traits: Any) -> An
     return field(default=default, metadata={"parse": parse, **traits})
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Repository:
     name: str = _argument(values.name)
     url: str = _argument(values.url)
@@ -34,7 +33,7 @@ class Repository:
         return self.required and not self.borrowed
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Packages:
     name: tuple[str, ...] = _argument(many(values.wanted), ())
     state: str = _argument(choice("present", "absent"), "present")
@@ -60,7 +59,7 @@ class Packages:
     remedy: str = _argument(values.text, "")
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class File:
     path: str = _argument(values.path)
     state: str = _argument(choice("file", "directory", "absent"), "file")
@@ -72,27 +71,27 @@ class File:
     version_of: str = _argument(values.package, "")
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Link:
     path: str = _argument(values.path)
     target: str = _argument(values.path, "")
     state: str = _argument(choice("present", "pruned"), "present")
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Group:
     name: str = _argument(values.account)
     members: tuple[str, ...] = _argument(many(values.account), ())
     create: bool = _argument(parse_boolean, True)
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Service:
     name: str = _argument(values.unit)
     state: str = _argument(choice("enabled", "started", "restarted", "reloaded"), "started")
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Venv:
     path: str = _argument(values.path)
     python: str = _argument(values.matching(r"/?\w[\w./-]*", "a program"), "python3")
@@ -103,13 +102,13 @@ class Venv:
     fallback: bool = _argument(parse_boolean, False)
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Command:
     run: str = _argument(values.text, shell=True)
     test: str = _argument(values.text, "", shell=True)
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Module:
     name: str = _argument(values.name)
     aliases: tuple[str, ...] = _argument(many(values.name), ())
@@ -146,7 +145,7 @@ def _listed(names: Collection[str]) -> str:
     return ", ".join(names)
 
 
-@frozen
+@dataclass(frozen=True)
 class Step:
     """One task of one role, for one host, with its templates filled in."""
 

@@ -1,14 +1,14 @@
 """Steps to Calls: the arguments of the runtime's test and fix for one thing on the host."""
 
 import re
+from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from gpuprov.core.frozen import frozen
 from gpuprov.core.runtime import call, library, mentioned
 from gpuprov.steps.actions import Command, File, Group, Link, Module, Service, Step, Venv
 
 
-@frozen
+@dataclass(frozen=True)
 class Call:
     step: Step
     kind: str

@@ -2,9 +2,8 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from gpuprov.core.frozen import frozen
 from gpuprov.core.runtime import call, library, mentioned
 from gpuprov.facts.model import Facts
 from gpuprov.steps.actions import File, Step
@@ -18,7 +17,7 @@ RIVALS = 0
 _VERBS = {"gp_plan": ("test", "show"), "gp_apply": ("test", "fix")}
 
 
-@frozen
+@dataclass(frozen=True)
 class Conditions:
     """What the runtime needs to know of the run."""
 
@@ -39,7 +38,7 @@ class Conditions:
         return f"{limits} GP_SPARE={spare}\n{call('gp_environment', self.proxy, ','.join(self.no_proxy))}\n"
 
 
-@frozen
+@dataclass(frozen=True)
 class Program:
     transaction: Transaction
     calls: tuple[Call, ...]

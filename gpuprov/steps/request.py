@@ -2,11 +2,10 @@
 
 from collections import ChainMap
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gpuprov.catalog.stack import Stack
-from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.steps.actions import Step
@@ -14,11 +13,12 @@ from gpuprov.steps.expand import expand, try_out
 from gpuprov.steps.program import Conditions, Program, compile_steps
 from gpuprov.steps.roles import Role, built_in_roles, find_roles
 from gpuprov.steps.transaction import Lock
+from gpuprov.vendors.stack import Stack
 
 _FROM_THE_HOST = ("stack", "facts", "gpu_users", "reboot_owed")
 
 
-@frozen
+@dataclass(frozen=True)
 class Context:
     """What roles and their checks know of one host."""
 

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 from gpuprov.core.errors import InputError, suggest
-from gpuprov.core.frozen import frozen
 from gpuprov.core.once import once
 from gpuprov.core.resources import ROLES
 from gpuprov.core.yamlfile import Map, load_yaml
 from gpuprov.steps.tasks import Task, as_list, check_templates, read_tasks
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Role:
     name: str
     path: Path

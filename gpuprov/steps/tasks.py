@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,6 @@ from typing import Any
 import jinja2
 
 from gpuprov.core.errors import InputError
-from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import parse_boolean
 from gpuprov.core.textfile import read_text
 from gpuprov.core.yamlfile import Map, load_yaml
@@ -31,13 +30,13 @@ _ANSIBLE_MODULES = {
 _ANSIBLE_MODULES |= dict.fromkeys(("apt", "dnf", "yum", "package"), "packages") | {"with_items": "loop"}
 
 
-@frozen
+@dataclass(frozen=True)
 class Condition:
     text: str
     where: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Task:
     source: Map
     kind: str

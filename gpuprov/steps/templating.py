@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cache, partial, reduce
 from typing import Any
 
@@ -10,7 +11,6 @@ import jinja2
 from jinja2 import meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from gpuprov.core.frozen import frozen
 from gpuprov.core.settings import parse_boolean
 from gpuprov.core.versions import version_key
 
@@ -74,7 +74,7 @@ def _environment(shell: bool) -> _Environment:
     return environment
 
 
-@frozen
+@dataclass(frozen=True)
 class Template:
     variables: frozenset[str]
     _render: Callable[[dict[str, Any]], Any]

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from gpuprov.core.errors import InputError, suggest
-from gpuprov.core.frozen import frozen
 from gpuprov.core.packages import is_package_name
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.runtime import call
@@ -18,7 +17,7 @@ Lock = Mapping[str, Mapping[str, str]]
 """Exact versions, by set and package."""
 
 
-@frozen
+@dataclass(frozen=True)
 class PackageSet:
     name: str
     step: Step
@@ -37,7 +36,7 @@ class PackageSet:
         return bool(self.packages.pin) and any(fnmatchcase(package.partition(":")[0], name) for name in names)
 
 
-@frozen
+@dataclass(frozen=True)
 class Unpinning:
     """Packages that must be absent, and are pinned in a set that no task of this run declares."""
 
@@ -46,7 +45,7 @@ class Unpinning:
     names: tuple[str, ...]
 
 
-@frozen
+@dataclass(frozen=True)
 class Transaction:
     manager: str
     repositories: tuple[tuple[Step, Repository], ...]

@@ -3,10 +3,9 @@
 import re
 import secrets
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from gpuprov.core.errors import UnreachableError
-from gpuprov.core.frozen import frozen
 from gpuprov.transport import bootstrap
 from gpuprov.transport.attempt import Attempt
 from gpuprov.transport.framed import FramedShell
@@ -18,7 +17,7 @@ _GIVE_PASSWORD = "Give the password with -K, or in the inventory as ansible_beco
 _CHECK_PASSWORD = "Check the password. ansible_become_password, where it is set, wins over -K."
 
 
-@frozen
+@dataclass(frozen=True)
 class Account:
     """Who has logged in, and where a sudo password can come from."""
 

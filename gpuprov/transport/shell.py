@@ -1,12 +1,11 @@
 """The one interface through which the engine and the checks reach a host."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Protocol
 
-from gpuprov.core.frozen import frozen
 
-
-@frozen
+@dataclass(frozen=True)
 class Completed:
     status: int
     data: bytes

@@ -3,22 +3,22 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gpuprov.catalog.model import Catalog
-from gpuprov.catalog.stated import stated_facts
-from gpuprov.catalog.survey import survey
 from gpuprov.core.errors import InputError
-from gpuprov.core.frozen import frozen
 from gpuprov.core.resources import VAGRANT
 from gpuprov.core.yamlfile import load_yaml
+from gpuprov.resolve.stated import stated_facts
+from gpuprov.resolve.survey import survey
 from gpuprov.vagrant.program import PROVIDERS, choose_provider
 
 _PCI_ADDRESS = re.compile(r"([0-9a-f]{4}:)?[0-9a-f]{2}:[01][0-9a-f]\.[0-7]", re.I)
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Blueprint:
     """As the user gave it. What is left empty is the Vagrantfile's to decide."""
 

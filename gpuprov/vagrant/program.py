@@ -7,10 +7,10 @@ import signal
 import subprocess
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from gpuprov.core.errors import GpuprovError, InputError
-from gpuprov.core.frozen import frozen
 from gpuprov.core.redact import printable
 
 PROVIDERS = ("libvirt", "virtualbox")
@@ -28,7 +28,7 @@ class VagrantError(GpuprovError):
     """A `vagrant` command failed."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Record:
     machine: str
     kind: str

@@ -5,11 +5,11 @@ import json
 import re
 import shutil
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gpuprov.core.errors import InputError, suggest
-from gpuprov.core.frozen import frozen
 from gpuprov.core.resources import VAGRANT
 from gpuprov.core.state import state_directory
 from gpuprov.vagrant.program import Record, VagrantError, vagrant
@@ -19,7 +19,7 @@ def _home() -> Path:
     return state_directory().absolute() / "vagrant"
 
 
-@frozen
+@dataclass(frozen=True)
 class Project:
     directory: Path
 

@@ -1,30 +1,29 @@
 """What a trial does on its machine, and what it expects of each step."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from gpuprov.catalog.model import Catalog
-from gpuprov.catalog.request import check_settings
-from gpuprov.catalog.survey import survey
+from gpuprov.core.codes import refusal
 from gpuprov.core.errors import HostError, InputError
-from gpuprov.core.frozen import frozen
 from gpuprov.core.resources import VAGRANT
 from gpuprov.core.runtime import call
 from gpuprov.core.settings import Settings, parse_setting
-from gpuprov.fleet import jobs
-from gpuprov.fleet.codes import refusal
-from gpuprov.fleet.jobs import Job
-from gpuprov.fleet.options import Options
-from gpuprov.fleet.result import PackageChange
-from gpuprov.fleet.visit import Visit
+from gpuprov.host import jobs
+from gpuprov.host.jobs import Job
+from gpuprov.host.options import Options
+from gpuprov.host.result import PackageChange
+from gpuprov.host.session import Session
+from gpuprov.resolve.request import check_settings
+from gpuprov.resolve.survey import survey
 
 _REQUEST = ("rocm", "cuda", "cudnn", "framework", "venv", "roles")
 _NAMED = 8
 
 
-@frozen
+@dataclass(frozen=True)
 class Stage:
     name: str
     job: Job
@@ -69,7 +68,7 @@ def stages_for(
     return [stage for stage in stages if start or stage.name != "apply --from"]
 
 
-def _identify(system: str, visit: Visit) -> None:
+def _identify(system: str, visit: Session) -> None:
     found = survey(visit.facts, visit.catalog)
     if found.os != system:
         raise HostError("wrong-box", f"the box runs {found.os}, not {system}")
@@ -77,7 +76,7 @@ def _identify(system: str, visit: Visit) -> None:
     visit.result.notes.append(f"{visit.facts.os.pretty_name}, kernel {visit.facts.kernel}, {gpus}")
 
 
-def _again(apply: Job, visit: Visit) -> None:
+def _again(apply: Job, visit: Session) -> None:
     apply.work(visit)
     result = visit.result
     if result.status == "changed":
@@ -90,7 +89,7 @@ def _again(apply: Job, visit: Visit) -> None:
         result.notes = ["nothing changed"]
 
 
-def _upgrade(visit: Visit) -> None:
+def _upgrade(visit: Session) -> None:
     result, before = visit.result, visit.facts
     visit.phase("upgrading the system")
     script = (VAGRANT / "upgrade.sh").read_text()

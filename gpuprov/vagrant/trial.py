@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gpuprov.core.frozen import frozen
-from gpuprov.fleet.result import HostResult, Report
 from gpuprov.fleet.rollout import Observer, roll_out
 from gpuprov.fleet.targets import targets_of
+from gpuprov.host.result import HostResult, Report
 from gpuprov.inventory.model import Host, Login
 from gpuprov.transport.connect import Connector
 from gpuprov.vagrant.inventory import machine_login
@@ -18,7 +18,7 @@ from gpuprov.vagrant.project import Project
 from gpuprov.vagrant.stages import Stage
 
 
-@frozen
+@dataclass(frozen=True)
 class Outcome:
     stage: str
     result: str

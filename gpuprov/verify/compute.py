@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product, zip_longest
 
-from gpuprov.catalog.stack import Stack
 from gpuprov.core.errors import InputError
 from gpuprov.core.resources import ROLES
 from gpuprov.transport.shell import Shell
+from gpuprov.vendors.stack import Stack
 from gpuprov.verify.check import Check
 from gpuprov.verify.compute_gpus import match_gpus
 from gpuprov.verify.compute_output import Execution, Transcript, judge, read_transcript

@@ -1,12 +1,12 @@
 """Matches the GPUs that a runtime lists with those of the stack."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from gpuprov.catalog.stack import Gpu
-from gpuprov.core.frozen import frozen
+from gpuprov.vendors.stack import Gpu
 
 
-@frozen
+@dataclass(frozen=True)
 class Match:
     missing: tuple[Gpu, ...]
     """The stack's GPUs that the runtime does not list."""

@@ -2,19 +2,19 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from gpuprov.catalog.stack import Toolkit
-from gpuprov.core.frozen import frozen
 from gpuprov.core.resources import TEMPLATES
 from gpuprov.core.textfile import read_text
 from gpuprov.core.yamlfile import load_yaml
+from gpuprov.vendors.stack import Toolkit
 
 HARNESS = TEMPLATES / "compute"
 PROGRAMS = ("gemm", "batchnorm")
 
 
-@frozen
+@dataclass(frozen=True)
 class Binding:
     """How one program reaches a vendor's library."""
 
@@ -24,7 +24,7 @@ class Binding:
     """The role that installs the library, where the toolkit does not bring it."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
     """A role's compute/compute.yml, for one toolkit."""
 

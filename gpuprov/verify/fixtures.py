@@ -1,20 +1,20 @@
 """What a role's check can take as an argument. Each is made from the testinfra host and the Context."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, Protocol
 
+import pytest
 from testinfra.host import Host
 
-from gpuprov.core.frozen import frozen
 from gpuprov.core.runtime import call, library
 from gpuprov.steps.request import Context
 from gpuprov.verify.backend import in_login
 from gpuprov.verify.logins import LoginCommand
-from gpuprov.verify.outcomes import fail, skip
 
 
-@frozen
+@dataclass(frozen=True)
 class Output:
     rc: int
     stdout: str
@@ -31,7 +31,7 @@ class Login(Protocol):
     def __call__(self, command: str, account: str = "", seconds: int = 120) -> Output: ...
 
 
-@frozen
+@dataclass(frozen=True)
 class PackageState:
     """The package manager's own word, from the probe that follows any change."""
 
@@ -46,24 +46,24 @@ class PackageState:
             name, _, globs = spec.partition("=")
             version = self.versions.get(name)
             if version is None:
-                fail(f"{name} is not installed")
+                pytest.fail(f"{name} is not installed")
             if not any(fnmatchcase(version.rpartition(":")[2], glob) for glob in (globs or "*").split("|")):
-                fail(f"{name} is at {version}, not {globs}")
+                pytest.fail(f"{name} is at {version}, not {globs}")
 
     def assert_pinned(self, name: str) -> None:
         if not self.members.get(name):
-            fail("its packages are not pinned")
+            pytest.fail("its packages are not pinned")
         for package, version in self.members[name].items():
             if self.versions.get(package) != version:
-                fail(f"{package} was pinned at {version} and is {self.versions.get(package, 'gone')}")
+                pytest.fail(f"{package} was pinned at {version} and is {self.versions.get(package, 'gone')}")
             if package not in self.held or self.pins.get(package) != version:
-                fail(f"{package} is no longer pinned")
+                pytest.fail(f"{package} is no longer pinned")
 
 
 def skip_unless_wanted(wanted: Iterable[str], *prefixes: str) -> None:
     """A lock may describe a part of a stack, such as its runtime alone."""
     if not any(spec.startswith(prefixes) for spec in wanted):
-        skip(f"the locked packages include no {prefixes[0]}")
+        pytest.skip(f"the locked packages include no {prefixes[0]}")
 
 
 def user(host: Host, context: Context) -> str:
@@ -81,7 +81,7 @@ def login(host: Host, context: Context) -> Login:
 def _said_in_login(host: Host, context: Context, command: str) -> str:
     output = login(host, context)(command)
     if output.rc:
-        fail(f"no login shell for {user(host, context)}: {output.said}")
+        pytest.fail(f"no login shell for {user(host, context)}: {output.said}")
     return output.stdout.removesuffix("\n")
 
 
@@ -119,20 +119,20 @@ def skip_if_hidden(host: Host, context: Context) -> Callable[[str], None]:
     def check(device: str) -> None:
         """Only a cgroup denies root a device: Slurm does it to sessions outside a job."""
         if "not permitted" in host.run("true <%s", device).stderr:
-            skip(f"a cgroup hides {device} from this session; run `srun gpuprov verify --local`")
+            pytest.skip(f"a cgroup hides {device} from this session; run `srun gpuprov verify --local`")
 
     return check
 
 
 def reboot_done(host: Host, context: Context) -> None:
     if context.reboot_reasons:
-        skip(f"a reboot is owed: {context.reboot_reasons[0]}")
+        pytest.skip(f"a reboot is owed: {context.reboot_reasons[0]}")
 
 
 def gpus_ready(host: Host, context: Context) -> None:
     reboot_done(host, context)
     if not context.stack.gpus:
-        skip("the host has no GPU")
+        pytest.skip("the host has no GPU")
 
 
 FIXTURES: Mapping[str, Callable[[Host, Context], Any]] = {

@@ -4,22 +4,20 @@ import re
 import secrets
 import shlex
 from collections.abc import Iterable
-from dataclasses import field
-
-from gpuprov.core.frozen import frozen
+from dataclasses import dataclass, field
 
 Answer = tuple[int, bytes, bytes]
 """An exit status, standard output and standard error."""
 
 
-@frozen
+@dataclass(frozen=True)
 class LoginCommand:
     command: str
     account: str
     seconds: int
 
 
-@frozen
+@dataclass(frozen=True)
 class Session:
     """One login, for commands of one account and one time limit."""
 

@@ -1,17 +1,5 @@
-"""pytest's `skip` and `fail` for the built-in checks. pytest is slow to load, and most runs call neither."""
+"""An alias for users' copies of the built-in roles. New roles import from pytest."""
 
-from typing import NoReturn
+from pytest import fail, skip
 
-
-def skip(reason: str) -> NoReturn:
-    __tracebackhide__ = True
-    import pytest
-
-    pytest.skip(reason)
-
-
-def fail(reason: str) -> NoReturn:
-    __tracebackhide__ = True
-    import pytest
-
-    pytest.fail(reason)
+__all__ = ["fail", "skip"]

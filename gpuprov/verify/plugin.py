@@ -7,15 +7,15 @@ from typing import Any
 import pytest
 from testinfra.host import Host
 
-from gpuprov.catalog.diagnose import venv_findings
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.request import check_settings
-from gpuprov.catalog.resolve import resolve
-from gpuprov.catalog.survey import survey
 from gpuprov.core.errors import HostError, InputError
 from gpuprov.core.settings import SETTINGS, Settings, parse_setting
 from gpuprov.facts.parse import parse_facts
 from gpuprov.facts.probe import probe_script
+from gpuprov.resolve.request import check_settings
+from gpuprov.resolve.resolver import resolve
+from gpuprov.resolve.survey import survey
+from gpuprov.status.diagnose import venv_findings
 from gpuprov.steps.request import Context, check_roles
 from gpuprov.steps.roles import built_in_roles
 from gpuprov.verify.check import Check

@@ -4,9 +4,10 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterable
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+import pytest
 
 from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.once import once
@@ -54,10 +55,9 @@ def run_checks(shell: Shell, name: str, context: Context) -> list[Check]:
 def attempt(title: str, work: Callable[[], None]) -> Check:
     try:
         work()
-    # Python evaluates these lines only once something has been raised.
-    except import_module("pytest").skip.Exception as skipped:
+    except pytest.skip.Exception as skipped:
         return Check(title, "skipped", str(skipped))
-    except (AssertionError, import_module("pytest").fail.Exception) as failure:
+    except (AssertionError, pytest.fail.Exception) as failure:
         return Check(title, "failed", str(failure) or _failing_line(failure))
     except Exception as error:
         return Check(title, "failed", f"{type(error).__name__}: {error} ({_failing_line(error)})")

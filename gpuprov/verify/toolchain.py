@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from testinfra.host import Host
 
 from gpuprov.core.resources import TEMPLATES
 from gpuprov.core.state import state_directory
 from gpuprov.core.textfile import read_text
 from gpuprov.verify.fixtures import Login, Output, PackageState, runtime_call
-from gpuprov.verify.outcomes import fail, skip
 
 _ERROR = re.compile(
     r"\b(error|fatal)( #[0-9]+(-D)?)? *:|cannot find|undefined reference"
@@ -54,11 +54,13 @@ def call_library(login: Login, soname: str, function: str, *, account: str = "",
     source = read_text(TEMPLATES / "compute/call_library.c")
     output = login(f"{setup}\n{runtime_call('gp_call_library', soname, function, source)}", account)
     if reason := re.match(r"unable (.*)", output.stdout):
-        skip(f"{function} takes Python or a C program to call: the host has no Python, and {reason[1]}")
+        pytest.skip(
+            f"{function} takes Python or a C program to call: the host has no Python, and {reason[1]}"
+        )
     returned = re.search(r"^returned (-?[0-9]+)$", output.stdout, re.M)
     if not returned:
         last = (output.stdout + output.stderr).strip().rpartition("\n")[2]
-        fail(f"{function} did not return: {output.said if output.rc == 124 or not last else last}")
+        pytest.fail(f"{function} did not return: {output.said if output.rc == 124 or not last else last}")
     return int(returned[1])
 
 

@@ -1,10 +1,9 @@
 """AMD's driver is installed and pinned where it is gpuprov's, and is the one that is loaded."""
 
+import pytest
 from testinfra.host import Host
 
-from gpuprov.catalog.stack import Stack
-from gpuprov.verify.fixtures import PackageState
-from gpuprov.verify.outcomes import fail
+from gpuprov.checks import PackageState, Stack
 
 
 def test_packages_are_as_asked(stack: Stack, packages: PackageState) -> None:
@@ -22,7 +21,7 @@ def test_module_is_loaded(host: Host, stack: Stack, gpus_ready: None) -> None:
     assert stack.amd_driver, "the request has no AMD driver"
     entries = host.run("cd /sys/module/amdgpu && echo *")
     if entries.rc:
-        fail("amdgpu is not loaded; see `dmesg | grep amdgpu`")
+        pytest.fail("amdgpu is not loaded; see `dmesg | grep amdgpu`")
     # Only a module that was built outside the kernel's tree has a version.
     loaded = "dkms" if "version" in entries.stdout.split() else "kernel"
     assert stack.amd_driver.mode in (loaded, "keep"), f"the {loaded} module is loaded, not the one asked for"

@@ -5,16 +5,21 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+import pytest
 from testinfra.host import Host
 
-from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.span import numbers
-from gpuprov.catalog.stack import Stack, Toolkit
-from gpuprov.catalog.targets import compile_targets
-from gpuprov.core.settings import Settings
-from gpuprov.verify.fixtures import Login, PackageState, skip_unless_wanted
-from gpuprov.verify.outcomes import skip
-from gpuprov.verify.toolchain import compile_error
+from gpuprov.checks import (
+    Login,
+    PackageState,
+    Settings,
+    Stack,
+    Toolkit,
+    compile_error,
+    compile_targets,
+    load_catalog,
+    numbers,
+    skip_unless_wanted,
+)
 
 
 def _cuda(stack: Stack) -> Toolkit:
@@ -65,7 +70,9 @@ def test_nvcc_compiles_a_kernel(
     if "unsupported GNU version" in error:
         system, newest = catalog.systems[stack.os], catalog.cuda[cuda.release].gcc
         if all(numbers(gcc) > numbers(newest) for gcc in (system.gcc, *system.compilers)):
-            skip(f"nvcc takes gcc up to {newest}, and {system.title} has none so old (compiler-too-new)")
+            pytest.skip(
+                f"nvcc takes gcc up to {newest}, and {system.title} has none so old (compiler-too-new)"
+            )
     assert not error, f"{user} cannot compile for {', '.join(targets) or 'the default target'}: {error}"
 
 

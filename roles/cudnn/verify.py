@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 from testinfra.host import Host
 
-from gpuprov.catalog.stack import Stack
-from gpuprov.verify.fixtures import PackageState, skip_unless_wanted
+from gpuprov.checks import PackageState, Stack, skip_unless_wanted
 
 # In the order in which nvcc's compiler searches them.
 _INCLUDES = ("/usr/local/cuda/include", "/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include")

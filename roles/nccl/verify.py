@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from gpuprov.catalog.stack import Stack
-from gpuprov.verify.fixtures import PackageState
+from gpuprov.checks import PackageState, Stack
 
 
 def test_loader_finds_the_pinned_build(

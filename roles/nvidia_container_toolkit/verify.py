@@ -2,7 +2,7 @@
 
 from testinfra.host import Host
 
-from gpuprov.verify.fixtures import PackageState
+from gpuprov.checks import PackageState
 
 
 def test_toolkit_is_pinned_and_runs(host: Host, packages: PackageState) -> None:

@@ -3,23 +3,26 @@
 from collections.abc import Callable
 from functools import partial
 
+import pytest
 from testinfra.host import Host
 
-from gpuprov.catalog.installed_nvidia import find_nvidia_driver, nvidia_names
-from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.span import leading
-from gpuprov.catalog.stack import Stack
-from gpuprov.core.settings import Settings
-from gpuprov.facts.model import Facts
-from gpuprov.verify.fixtures import PackageState
-from gpuprov.verify.outcomes import fail, skip
+from gpuprov.checks import (
+    Facts,
+    PackageState,
+    Settings,
+    Stack,
+    find_nvidia_driver,
+    leading,
+    load_catalog,
+    nvidia_names,
+)
 
 
 def test_packages_are_installed_and_pinned(stack: Stack, packages: PackageState) -> None:
     driver = stack.nvidia_driver
     assert driver, "the request has no NVIDIA driver"
     if not driver.members:
-        skip("the driver did not come from DKMS packages, so it is not pinned")
+        pytest.skip("the driver did not come from DKMS packages, so it is not pinned")
     packages.assert_installed(driver.packages)
     packages.assert_pinned("nvidia_driver")
 
@@ -27,7 +30,7 @@ def test_packages_are_installed_and_pinned(stack: Stack, packages: PackageState)
 def test_driver_is_of_the_requested_branch(stack: Stack, facts: Facts, settings: Settings) -> None:
     """A package's name and version can be those of one branch while it brings another."""
     if not stack.nvidia_driver or stack.nvidia_driver.mode != "dkms":
-        skip("the driver is kept as it is")
+        pytest.skip("the driver is kept as it is")
     branch = leading(stack.versions["nvidia_driver"], 1)
     found = find_nvidia_driver(facts, nvidia_names(facts), load_catalog(settings.catalog))
     assert found.branch == branch, f"{found.version or 'no driver'} is installed, and {branch} is asked for"
@@ -41,7 +44,7 @@ def test_service_is_running(
     host: Host, stack: Stack, gpus_ready: None, check_each: Callable[[str, Callable[[], None]], None]
 ) -> None:
     if not stack.nvidia_driver or not stack.nvidia_driver.services:
-        skip("the driver's services are not gpuprov's to change")
+        pytest.skip("the driver's services are not gpuprov's to change")
     for name in stack.nvidia_driver.services:
         check_each(name, partial(_assert_active, host, name))
 
@@ -50,6 +53,6 @@ def _assert_active(host: Host, name: str) -> None:
     state = host.run("systemctl is-active %s", name)
     if state.rc:
         journal = host.run("journalctl --unit=%s --boot --lines=5 --output=cat", name).stdout
-        fail(
+        pytest.fail(
             f"it is {state.stdout.strip() or 'unknown'}; its journal ends: {' '.join(journal.split()) or '-'}"
         )

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Callable
 
+import pytest
 from testinfra.host import Host
 
-from gpuprov.catalog.stack import Stack
-from gpuprov.facts.model import Facts
-from gpuprov.verify.fixtures import Login, runtime_call
-from gpuprov.verify.outcomes import fail, skip
-from gpuprov.verify.toolchain import call_library
+from gpuprov.checks import Facts, Login, Stack, call_library, runtime_call
 
 _VERSION = "/proc/driver/nvidia/version"
 _LIBRARY = "libcuda.so.1"
@@ -41,11 +38,11 @@ def _driver_paths(facts: Facts) -> str:
 
 def _require_driver(stack: Stack, facts: Facts) -> None:
     if not any(gpu.vendor == "nvidia" for gpu in stack.gpus):
-        skip("the host has no NVIDIA GPU")
+        pytest.skip("the host has no NVIDIA GPU")
     if facts.container and not facts.libraries.get(_LIBRARY) and not _driver_paths(facts):
-        skip("the driver is not passed into this container")
+        pytest.skip("the driver is not passed into this container")
     if not stack.nvidia_driver and _VERSION not in facts.files:
-        skip("no driver is loaded, and the driver is not gpuprov's to change")
+        pytest.skip("no driver is loaded, and the driver is not gpuprov's to change")
 
 
 def test_loaded_driver_agrees_with_its_libraries(
@@ -58,7 +55,7 @@ def test_loaded_driver_agrees_with_its_libraries(
     loaded = re.search(r"\s([0-9]{3,}\.[0-9.]+)\s", host.run("cat %s", _VERSION).stdout)
     assert loaded, "NVIDIA's module is not loaded; see `dmesg | grep -i nvidia`"
     if "/compat/" in library:
-        skip(f"{library} is a forward-compatibility library, whose version differs on purpose")
+        pytest.skip(f"{library} is a forward-compatibility library, whose version differs on purpose")
     assert library.endswith(f".so.{loaded[1]}"), (
         f"{loaded[1]} is loaded, and libcuda is {library or 'missing'}"
     )
@@ -98,4 +95,6 @@ def test_cuda_starts(
     setup = _driver_paths(facts) + "unset CUDA_VISIBLE_DEVICES; export CUDA_CACHE_DISABLE=1"
     if status := call_library(login, _LIBRARY, "cuInit", setup=setup):
         skip_if_hidden("/dev/nvidia0")
-        fail(f"cuInit gives {user} error {status}, {_INIT_ERRORS.get(status, 'see CUresult in cuda.h')}")
+        pytest.fail(
+            f"cuInit gives {user} error {status}, {_INIT_ERRORS.get(status, 'see CUresult in cuda.h')}"
+        )

@@ -4,17 +4,24 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+import pytest
 from testinfra.host import Host
 
-from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.span import numbers
-from gpuprov.catalog.stack import Stack, Toolkit
-from gpuprov.catalog.targets import compile_targets, supported_targets
-from gpuprov.core.settings import Settings
-from gpuprov.facts.model import Facts
-from gpuprov.verify.fixtures import Login, PackageState, skip_unless_wanted
-from gpuprov.verify.outcomes import fail, skip
-from gpuprov.verify.toolchain import call_library, compile_error
+from gpuprov.checks import (
+    Facts,
+    Login,
+    PackageState,
+    Settings,
+    Stack,
+    Toolkit,
+    call_library,
+    compile_error,
+    compile_targets,
+    load_catalog,
+    numbers,
+    skip_unless_wanted,
+    supported_targets,
+)
 
 # From hip_runtime_api.h.
 _INIT_ERRORS = {
@@ -50,7 +57,7 @@ def test_link_points_at_the_release(host: Host, stack: Stack) -> None:
     rocm = _rocm(stack)
     if host.run("test %s -ef %s", rocm.link, rocm.home).rc:
         target = host.run("readlink -e %s", rocm.link).stdout.strip()
-        fail(f"{rocm.link} leads to {target or 'nothing'}, not to {rocm.home}")
+        pytest.fail(f"{rocm.link} leads to {target or 'nothing'}, not to {rocm.home}")
 
 
 def test_variables_name_the_release(stack: Stack, login_environment: dict[str, str]) -> None:
@@ -91,13 +98,13 @@ def _require_device(stack: Stack, facts: Facts) -> int:
     """The number of AMD's cards."""
     cards = sum(gpu.vendor == "amd" for gpu in stack.gpus)
     if not cards:
-        skip("the host has no AMD GPU")
+        pytest.skip("the host has no AMD GPU")
     if "/dev/kfd" not in facts.device_groups:
         if facts.container:
-            skip("/dev/kfd is not passed into this container")
+            pytest.skip("/dev/kfd is not passed into this container")
         if not stack.amd_driver and "amdgpu" not in facts.modules:
-            skip("no driver is loaded, and the driver is not gpuprov's to change")
-        fail("there is no /dev/kfd: the driver has not loaded, or has rejected the card (see dmesg)")
+            pytest.skip("no driver is loaded, and the driver is not gpuprov's to change")
+        pytest.fail("there is no /dev/kfd: the driver has not loaded, or has rejected the card (see dmesg)")
     return cards
 
 
@@ -112,12 +119,14 @@ def test_ordinary_user_can_open_the_device(
     _require_device(stack, facts)
     users = [name for name in gpu_users if name != "root"]
     if not users:
-        skip("the login is root, and --users names nobody else")
+        pytest.skip("the login is root, and --users names nobody else")
     for name in users:
         if host.run("exec chroot --userspec=%s / test -r /dev/kfd -a -w /dev/kfd", name).rc:
             skip_if_hidden("/dev/kfd")
             device = host.file("/dev/kfd")
-            fail(f"{name} cannot open /dev/kfd, which has group {device.group} and mode {device.mode:o}")
+            pytest.fail(
+                f"{name} cannot open /dev/kfd, which has group {device.group} and mode {device.mode:o}"
+            )
 
 
 def test_rocminfo_sees_every_gpu(
@@ -156,4 +165,4 @@ def test_hip_starts(
     status = call_library(login, soname, "hipInit", account=account, setup=f"unset {_HIDING_VARIABLES}")
     if status:
         skip_if_hidden("/dev/kfd")
-        fail(f"hipInit gives {account} error {status}, {_INIT_ERRORS.get(status, 'see hipError_t')}")
+        pytest.fail(f"hipInit gives {account} error {status}, {_INIT_ERRORS.get(status, 'see hipError_t')}")

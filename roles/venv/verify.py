@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 
-from gpuprov.catalog.stack import Stack
-from gpuprov.verify.fixtures import Output
-from gpuprov.verify.outcomes import skip
+from gpuprov.checks import Stack
+from gpuprov.checks import Output
+import pytest
 
 TRAIN = Path(__file__).parent / "files" / "train.py"
 TIME_LIMIT = 420
@@ -41,14 +41,14 @@ def test_framework_trains_on_every_gpu(
 
 def _frameworks(stack: Stack) -> list[str]:
     if stack.venv is None or not stack.venv.wheels:
-        skip("the request names no framework")
+        pytest.skip("the request names no framework")
     return list(dict.fromkeys(wheels.framework for wheels in stack.venv.wheels))
 
 
 def _check_cpu(login: Login, stack: Stack, user: str, framework: str) -> None:
     reports, trouble = _train(login, stack, framework, gpus=0)
     if not reports and not stack.gpus and "libcuda.so.1" in trouble:
-        skip(f"this build of {framework} loads only where NVIDIA's driver is installed")
+        pytest.skip(f"this build of {framework} loads only where NVIDIA's driver is installed")
     assert reports, f"{framework} does not start for {user}: {trouble}"
     _assert_trained(framework, reports, trouble)
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.resolve import resolve
 from gpuprov.core.settings import Settings, parse_setting
 from gpuprov.facts.model import Facts, Kernel, OsRelease, Package, PciDevice, PinnedSet
+from gpuprov.resolve.resolver import resolve
 
 CATALOG = load_catalog()
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from gpuprov.catalog.demands import Demands
-from gpuprov.catalog.diagnose import diagnose
-from gpuprov.catalog.host import Host
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.nvidia_driver import judge_driver
-from gpuprov.catalog.resolve import resolve
-from gpuprov.catalog.stated import stated_facts
 from gpuprov.core.errors import InputError
+from gpuprov.resolve.resolver import resolve
+from gpuprov.resolve.stated import stated_facts
+from gpuprov.status.diagnose import diagnose
+from gpuprov.vendors.demands import Demands
+from gpuprov.vendors.host import Host
+from gpuprov.vendors.nvidia.driver import judge_driver
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, host, only, with_nvidia
 from tests.catalog.prepare import listed_cards

@@ -3,8 +3,8 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from gpuprov.catalog.resolve import removal_roles
 from gpuprov.facts.model import Kernel
+from gpuprov.resolve.resolver import removal_roles
 from tests.catalog import hosts as h
 from tests.catalog.hosts import ask, codes, host, install, only, with_cuda, with_cudnn, with_nvidia
 

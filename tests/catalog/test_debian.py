@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.resolve import resolve
-from gpuprov.catalog.stated import stated_facts
-from gpuprov.catalog.survey import survey
 from gpuprov.core.errors import InputError
 from gpuprov.facts.model import OsRelease
+from gpuprov.resolve.resolver import resolve
+from gpuprov.resolve.stated import stated_facts
+from gpuprov.resolve.survey import survey
 from gpuprov.vagrant.blueprint import Blueprint
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, only, settings

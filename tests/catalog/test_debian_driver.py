@@ -2,8 +2,8 @@
 
 import pytest
 
-from gpuprov.catalog.diagnose import diagnose
-from gpuprov.catalog.survey import survey
+from gpuprov.resolve.survey import survey
+from gpuprov.status.diagnose import diagnose
 from tests.catalog.hosts import A100, CATALOG, K80, NVSWITCH, T4, ask, codes, install, loaded, only, settings
 from tests.catalog.test_debian import debian
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from gpuprov.catalog.diagnose import diagnose
-from gpuprov.catalog.lockfile import lock_before, lock_of, locked_stack
-from gpuprov.catalog.resolve import removal_roles
-from gpuprov.catalog.survey import survey
+from gpuprov.packages.lockfile import lock_before, lock_of, locked_stack
+from gpuprov.resolve.resolver import removal_roles
+from gpuprov.resolve.survey import survey
+from gpuprov.status.diagnose import diagnose
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, host, install, only, settings
 

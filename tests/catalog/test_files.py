@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.resolve import resolve
 from gpuprov.core.errors import InputError
 from gpuprov.core.yamlfile import load_yaml
 from gpuprov.facts.model import OsRelease
+from gpuprov.resolve.resolver import resolve
 from tests.catalog import hosts as h
 
 ROOT = Path(__file__).parents[2]
@@ -88,7 +88,7 @@ def test_no_card_belongs_to_two_targets():
 
 def test_the_codes_in_the_source_are_those_described():
     source = "".join(path.read_text() for path in (ROOT / "gpuprov/catalog").glob("*.py"))
-    described = load_yaml(ROOT / "gpuprov/catalog/findings.yml")
+    described = load_yaml(ROOT / "gpuprov/resolve/findings.yml")
     everywhere = {code for path in ROOT.glob("gpuprov/*/findings.yml") for code in load_yaml(path)}
     emitted = set(re.findall(r'\b(?:blocker|warning|make)\(\s*"([a-z-]+)"', source))
     for call in re.findall(r"\bVerdict\((?:[^()]|\([^()]*\))*\)", source):

@@ -5,12 +5,12 @@ from dataclasses import replace
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gpuprov.catalog.explanation import explain
-from gpuprov.catalog.resolve import resolve
-from gpuprov.catalog.stated import stated_facts
 from gpuprov.core.settings import Settings
 from gpuprov.core.versions import version_key as key
 from gpuprov.facts.model import Kernel
+from gpuprov.resolve.explanation import explain
+from gpuprov.resolve.resolver import resolve
+from gpuprov.resolve.stated import stated_facts
 from tests.catalog.hosts import CATALOG, codes, install
 
 seeded = settings(

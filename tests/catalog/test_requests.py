@@ -2,10 +2,10 @@
 
 import pytest
 
-from gpuprov.catalog.request import check_settings
-from gpuprov.catalog.stated import stated_facts
 from gpuprov.core.errors import InputError
 from gpuprov.facts.model import OsRelease
+from gpuprov.resolve.request import check_settings
+from gpuprov.resolve.stated import stated_facts
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, host, only
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from gpuprov.catalog.resolve import removal_roles
+from gpuprov.resolve.resolver import removal_roles
 from tests.catalog import hosts as h
 from tests.catalog.hosts import ask, codes, host, install, loaded, only
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gpuprov.catalog.hardware import find_gpus
-from gpuprov.catalog.stated import stated_facts
+from gpuprov.resolve.stated import stated_facts
+from gpuprov.vendors.hardware import find_gpus
 from tests.catalog.hosts import CATALOG
 
 

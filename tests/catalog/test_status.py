@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from gpuprov.catalog.diagnose import diagnose, venv_findings
-from gpuprov.catalog.resolve import resolve
-from gpuprov.catalog.siblings import differences
-from gpuprov.catalog.survey import survey
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Kernel
+from gpuprov.resolve.resolver import resolve
+from gpuprov.resolve.survey import survey
+from gpuprov.status.diagnose import diagnose, venv_findings
+from gpuprov.status.siblings import differences
 from tests.catalog import hosts as h
 from tests.catalog.hosts import (
     CATALOG,

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 from rich.console import Console
 
-from gpuprov.catalog.survey import survey
 from gpuprov.cli import console, live_view, progress, status_table, summary
 from gpuprov.core.findings import blocker
-from gpuprov.fleet.result import HostResult, Report
+from gpuprov.host.result import HostResult, Report
+from gpuprov.resolve.survey import survey
 from gpuprov.verify.check import Check
 from tests.catalog import hosts as h
 

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpuprov.catalog.stack import Gpu, Stack, Venv, Wheels
 from gpuprov.core.resources import ROLES
+from gpuprov.vendors.stack import Gpu, Stack, Venv, Wheels
 from gpuprov.verify import fixtures
 from tests.compute import cpu_gpu, prepare
 from tests.lab import cache, checkout

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from gpuprov.catalog.stack import Gpu, Library, Stack, Toolkit
 from gpuprov.core.errors import UnreachableError
+from gpuprov.vendors.stack import Gpu, Library, Stack, Toolkit
 from gpuprov.verify.compute import compute_checks
 from tests.compute.cpu_gpu import TOP, equip, export, inject
 from tests.compute.root_shell import root_shell

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from gpuprov.catalog.stack import Toolkit
 from gpuprov.core.resources import ROLES
+from gpuprov.vendors.stack import Toolkit
 from gpuprov.verify.compute_script import HARNESS, build_arguments, load_recipe
 from tests.compute import cpu_gpu
 from tests.lab.cache import cached, digest, run

@@ -3,8 +3,8 @@
 import pytest
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.stack import Gpu
-from gpuprov.catalog.targets import compile_targets, supported_targets
+from gpuprov.vendors.stack import Gpu
+from gpuprov.vendors.targets import compile_targets, supported_targets
 from gpuprov.verify.fixtures import Output
 from gpuprov.verify.toolchain import first_error
 

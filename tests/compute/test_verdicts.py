@@ -2,9 +2,9 @@
 
 import pytest
 
-from gpuprov.catalog.stack import Gpu, Stack, Toolkit
 from gpuprov.core.errors import InputError
 from gpuprov.transport.shell import Completed
+from gpuprov.vendors.stack import Gpu, Stack, Toolkit
 from gpuprov.verify.check import Check
 from gpuprov.verify.compute import compute_checks
 from gpuprov.verify.compute_gpus import Match, match_gpus

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from gpuprov.cli.main import gpuprov
+from gpuprov.core.codes import codes
 from gpuprov.core.settings import SETTINGS
-from gpuprov.fleet.codes import codes
 from gpuprov.steps.actions import KINDS, arguments_of
 from gpuprov.verify.fixtures import FIXTURES
 from tests.docs.pages import PAGES, TOP, commands, section

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from gpuprov import api
-from gpuprov.fleet.codes import codes
+from gpuprov.core.codes import codes
 from tests.export.exporting import content_of, runs_in
 
 REQUESTS = [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuprov.fleet.failures import first_error
+from gpuprov.host.failures import first_error
 
 EXITED = " installed a package post-installation script subprocess returned error exit status 10\n"
 

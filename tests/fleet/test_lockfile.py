@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from gpuprov.catalog.lockfile import dump_locks, load_locks, parse_locks
 from gpuprov.core.errors import InputError
 from gpuprov.core.settings import Settings
+from gpuprov.packages.lockfile import dump_locks, load_locks, parse_locks
 
 SAMPLE = Path(__file__).with_name("format-1.lock")
 TEXT = SAMPLE.read_text()

@@ -15,7 +15,6 @@ for module in (
     "verify.runner",
 ):
     import_module(f"gpuprov.{module}")
-import_module("pytest")
 load_catalog("")
 find_roles(tuple(built_in_roles()), ())
 gc.freeze()

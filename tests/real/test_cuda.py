@@ -2,8 +2,8 @@
 
 import pytest
 
-from gpuprov.catalog.stack import Toolkit
 from gpuprov.core.resources import ROLES
+from gpuprov.vendors.stack import Toolkit
 from gpuprov.verify.compute_script import PROGRAMS, load_recipe, login_script
 from tests.hosts.support import apply, as_user, run, trees
 from tests.hosts.test_tools_work import CUINIT, NVCC, failure_of

@@ -2,7 +2,7 @@
 
 import re
 
-from gpuprov.fleet import space
+from gpuprov.host import space
 from tests.hosts.support import Outcome, run
 from tests.lab import debian
 from tests.lab.debian_archive import Archive

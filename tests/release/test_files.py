@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.resolve import resolve
-from gpuprov.catalog.stated import stated_facts
+from gpuprov.resolve.resolver import resolve
+from gpuprov.resolve.stated import stated_facts
 from tests.catalog.hosts import codes, settings
 from tests.hosts.support import assert_package_manager_works, run
 from tests.release import released

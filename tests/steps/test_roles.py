@@ -4,7 +4,6 @@ import textwrap
 
 import pytest
 
-from gpuprov.catalog.stack import Stack
 from gpuprov.core.errors import InputError
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts, OsRelease
@@ -12,6 +11,7 @@ from gpuprov.steps.expand import expand
 from gpuprov.steps.program import Conditions
 from gpuprov.steps.request import Context, check_roles, program_for
 from gpuprov.steps.roles import built_in_roles, find_roles
+from gpuprov.vendors.stack import Stack
 
 FILE = "- name: Say where we are\n  file:\n    path: /etc/site\n"
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from gpuprov.catalog.fit import os_level
 from gpuprov.catalog.model import Catalog, Level, System
-from gpuprov.catalog.resolve import resolve
 from gpuprov.catalog.span import begins_with
-from gpuprov.catalog.stack import Selection, Venv
-from gpuprov.catalog.stated import stated_facts
 from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import PciDevice
+from gpuprov.resolve.resolver import resolve
+from gpuprov.resolve.stated import stated_facts
+from gpuprov.vendors.fit import os_level
+from gpuprov.vendors.stack import Selection, Venv
 
 # The first generation whose NVSwitch is run by the fabric manager of today's packages.
 _SWITCHED_GPU = "sm_80"

@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 
 import yaml
 
-from gpuprov.catalog.stack import Source
+from gpuprov.vendors.stack import Source
 from tools.check_catalog.difference import Difference
 from tools.check_catalog.download import Downloader
 from tools.check_catalog.keys import KeyFile

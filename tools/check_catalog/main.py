@@ -10,11 +10,11 @@ from typing import Any
 import click
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.catalog.stack import Venv
 from gpuprov.cli.options import some_settings
 from gpuprov.core.errors import InputError
 from gpuprov.core.redact import printable
 from gpuprov.core.settings import Settings
+from gpuprov.vendors.stack import Venv
 from tools.check_catalog.claims import Claim, claims
 from tools.check_catalog.difference import Difference
 from tools.check_catalog.download import Downloader

@@ -8,7 +8,7 @@ from functools import partial
 
 from gpuprov.catalog.model import System
 from gpuprov.catalog.span import numbers, upstream
-from gpuprov.catalog.stack import Selection, Source
+from gpuprov.vendors.stack import Selection, Source
 from tools.check_catalog.difference import Difference
 from tools.check_catalog.download import Downloader
 from tools.check_catalog.indexes import Index, Offer, read_index

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from packaging.requirements import Requirement
 
-from gpuprov.catalog.stack import Venv, Wheels
+from gpuprov.vendors.stack import Venv, Wheels
 from tools.check_catalog.difference import Difference
 from tools.check_catalog.once import Once
 

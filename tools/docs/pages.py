@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.fleet.codes import codes
+from gpuprov.core.codes import codes
 from tools.docs.findings_page import findings_page
 from tools.docs.support_page import support_page
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
-from gpuprov.catalog.fit import os_level
 from gpuprov.catalog.model import Branch, Catalog, Level, Release, RocmRelease, Row, Support, System, Target
 from gpuprov.catalog.span import leading
-from gpuprov.catalog.wording import runs
+from gpuprov.core.wording import runs
+from gpuprov.vendors.fit import os_level
 
 _INTRODUCTION = """\
 # What goes with what

@@ -2,10 +2,10 @@
 
 import os
 import socket
+from dataclasses import dataclass
 
 from paramiko import Message
 
-from gpuprov.core.frozen import frozen
 from gpuprov.transport.ssh import blobs
 from gpuprov.transport.ssh.endpoint import Endpoint
 
@@ -21,7 +21,7 @@ def agent_for(endpoint: Endpoint) -> "Agent | None":
     return Agent(str(endpoint.path(setting))) if setting else None
 
 
-@frozen
+@dataclass(frozen=True)
 class Agent:
     """An agent that is gone or refuses counts as one without the key."""
 

@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from gpuprov.core.frozen import frozen
 from gpuprov.transport.ssh.config import Destination, Flags, resolve
 from gpuprov.transport.ssh.endpoint import Endpoint
 from gpuprov.transport.ssh.known_hosts import matches
@@ -25,7 +24,7 @@ _PLAIN_NAME = re.compile(rf"[a-z][a-z0-9._-]*|({_BYTE}\.){{3}}{_BYTE}")
 _MAY_HOLD_TOKENS = ("proxycommand", "identityfile", "controlpath")
 
 
-@frozen
+@dataclass(frozen=True)
 class _Names:
     """What the Host and HostName lines mention."""
 

@@ -8,11 +8,11 @@ import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from gpuprov.core.errors import UnreachableError
-from gpuprov.core.frozen import frozen
 from gpuprov.transport.attempt import Attempt
 from gpuprov.transport.ssh.endpoint import Endpoint, config_error
 from gpuprov.transport.stream import last_words
@@ -22,7 +22,7 @@ _FAMILIES = {"inet": socket.AF_INET, "inet6": socket.AF_INET6}
 _KEEPALIVE_SECONDS = 30
 
 
-@frozen
+@dataclass(frozen=True)
 class Carrier:
     sock: Any
     """A socket, or as much of one as paramiko uses."""

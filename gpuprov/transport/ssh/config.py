@@ -6,9 +6,9 @@ import re
 import shutil
 import subprocess
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from gpuprov.core.frozen import frozen
 from gpuprov.inventory.model import Login
 from gpuprov.transport.ssh.endpoint import Endpoint, account_home, config_error
 from gpuprov.transport.stream import last_words
@@ -25,7 +25,7 @@ _CHATTER = re.compile(rb"^(debug[0-9]: |OpenSSH_).*\n", re.M)
 _UNSAFE_NAME = re.compile(r"""^-|[\s\x00-\x1f'"`$;&<>|(){}]""")
 
 
-@frozen
+@dataclass(frozen=True)
 class Destination:
     """An `ssh` command line, without a command."""
 

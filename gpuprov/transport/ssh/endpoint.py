@@ -6,11 +6,11 @@ import pwd
 import re
 import socket
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from gpuprov.core.errors import UnreachableError
-from gpuprov.core.frozen import frozen
 from gpuprov.transport.local import current_user
 
 
@@ -28,7 +28,7 @@ def account_home() -> Path:
         return Path.home()
 
 
-@frozen
+@dataclass(frozen=True)
 class Endpoint:
     alias: str
     """The name that was asked for."""

@@ -1,9 +1,9 @@
 """The keys and certificates to offer a server, best first."""
 
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 
-from gpuprov.core.frozen import frozen
 from gpuprov.transport.ssh import blobs
 from gpuprov.transport.ssh.agent import Agent, agent_for
 from gpuprov.transport.ssh.endpoint import Endpoint
@@ -12,7 +12,7 @@ from gpuprov.transport.ssh.keyfile import KeyFile
 _DEFAULT_FILES = ("~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519")
 
 
-@frozen
+@dataclass(frozen=True)
 class Identity:
     public: bytes | None
     """The key or certificate that the server sees. An encrypted PEM file hides it until it is unlocked."""

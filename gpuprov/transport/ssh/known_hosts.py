@@ -6,16 +6,16 @@ import os
 import re
 import secrets
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from gpuprov.core.frozen import frozen
 from gpuprov.transport.ssh.endpoint import config_error
 
 _INNER_PAD = bytes(byte ^ 0x36 for byte in range(256))
 _OUTER_PAD = bytes(byte ^ 0x5C for byte in range(256))
 
 
-@frozen
+@dataclass(frozen=True)
 class Entry:
     marker: str
     """Empty, `@revoked` or `@cert-authority`."""

@@ -3,11 +3,10 @@
 import re
 import shlex
 import threading
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gpuprov.core.errors import UnreachableError
-from gpuprov.core.frozen import frozen
 from gpuprov.inventory.model import Host
 from gpuprov.transport.ssh.alike import Endpoints
 from gpuprov.transport.ssh.config import Destination, destination_of, split_flags
@@ -20,7 +19,7 @@ _SHELL_SYNTAX = re.compile(r"[$`;&|<>(){}*?\\]")
 _MAX_JUMPS = 10
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Hop:
     endpoint: Endpoint
     via: "Hop | None"

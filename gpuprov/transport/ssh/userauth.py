@@ -5,7 +5,7 @@ passphrase and every touch of a hardware token, and they cost an extra round tri
 """
 
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from paramiko import Message
 from paramiko.common import (
@@ -19,7 +19,6 @@ from paramiko.common import (
 )
 
 from gpuprov.core.errors import UnreachableError
-from gpuprov.core.frozen import frozen
 from gpuprov.transport.attempt import Attempt
 from gpuprov.transport.prompter import Questions
 from gpuprov.transport.ssh import blobs
@@ -38,7 +37,7 @@ _NO, _YES = b"\0", b"\1"
 _PASSWORD_PROMPT = re.compile(r"(?i)^(?!.*(one.time|otp|new )).*password")
 
 
-@frozen
+@dataclass(frozen=True)
 class Credentials:
     keyring: Keyring
     questions: Questions | None

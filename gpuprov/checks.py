@@ -1,0 +1,32 @@
+"""What a role's verify.py may import. docs/roles.md describes each name."""
+
+from gpuprov.catalog.load import load_catalog
+from gpuprov.catalog.span import leading, numbers
+from gpuprov.core.settings import Settings
+from gpuprov.facts.model import Facts
+from gpuprov.vendors.nvidia.installed import find_nvidia_driver, nvidia_names
+from gpuprov.vendors.stack import Stack, Toolkit
+from gpuprov.vendors.targets import compile_targets, supported_targets
+from gpuprov.verify.fixtures import Login, Output, PackageState, runtime_call, skip_unless_wanted
+from gpuprov.verify.toolchain import call_library, compile_error
+
+__all__ = [
+    "Facts",
+    "Login",
+    "Output",
+    "PackageState",
+    "Settings",
+    "Stack",
+    "Toolkit",
+    "call_library",
+    "compile_error",
+    "compile_targets",
+    "find_nvidia_driver",
+    "leading",
+    "load_catalog",
+    "numbers",
+    "nvidia_names",
+    "runtime_call",
+    "skip_unless_wanted",
+    "supported_targets",
+]

@@ -1,0 +1,1 @@
+"""One host's journey from probe to verification."""

@@ -1,0 +1,91 @@
+"""Downloads, starts and follows a change on the host. Once started, it finishes without the controller."""
+
+import getpass
+import os
+import socket
+from collections.abc import Collection
+from contextlib import suppress
+
+from gpuprov.core.codes import caution
+from gpuprov.core.errors import HostError
+from gpuprov.core.frames import Frames
+from gpuprov.core.runtime import call
+from gpuprov.core.sizes import human_size
+from gpuprov.host.failures import failure_in
+from gpuprov.host.rehearsal import Rehearsal
+from gpuprov.host.session import Session
+
+
+class ChangeError(HostError):
+    """A change failed after it had touched packages, and the stack is not usable."""
+
+
+class BuildError(ChangeError):
+    """It was a module's build that failed, as it would again with the same packages."""
+
+    def __init__(self, error: HostError, packages: Collection[tuple[str, str]]) -> None:
+        super().__init__(error.code, error.message)
+        self.packages = frozenset(packages)
+        """The names and versions that the change was to install."""
+
+
+def download(session: Session, rehearsal: Rehearsal) -> None:
+    total = sum(row.download_bytes for row in rehearsal.arriving.values())
+
+    def on_pulse(usage: str) -> None:
+        kilobytes = usage.partition("\t")[0]
+        if kilobytes.isdigit() and total:
+            session.announce(f"downloading {human_size(total)}: {min(99, 102400 * int(kilobytes) // total)}%")
+
+    if rehearsal.arriving:
+        session.phase(f"downloading {human_size(total)}")
+    body = f"set -e\nGP_LOG=$GP_WORK/log\n{call('gp_take_host', _owner())}\ngp_patiently gp_download"
+    session.ask(rehearsal.program.standalone(body), on_pulse=on_pulse)
+
+
+def commit(session: Session, rehearsal: Rehearsal, before: str) -> set[int] | None:
+    """The calls that changed something; None when the host moved after the rehearsal, and nothing began."""
+    program = rehearsal.program
+    lines = ["set -e", call("gp_take_host", _owner())]
+    lines += ["gp_await_package_lock"] if program.transaction.sets else []
+    starter = session.with_runtime("\n".join([*lines, 'gp_start_change "$1" "$2"', "gp_follow"]))
+    frames, _ = session.attempt(
+        f"{call('set --', program.standalone(program.change(rehearsal.changing_sets)), before)}\n{starter}"
+    )
+    return None if "stale" in frames else _outcome(session, frames)
+
+
+def rejoin(session: Session) -> None:
+    """Sees an earlier run's change to its end."""
+    session.phase("finishing an earlier change")
+    frames, _ = session.attempt(session.with_runtime(f"set -e\n{call('gp_rejoin', _owner())}"))
+    if "change" in frames or "failed" in frames:
+        _outcome(session, frames)
+
+
+def _outcome(session: Session, frames: Frames) -> set[int]:
+    directory, log = (frames.rows("change", 2) or [["", ""]])[0]
+    session.changing = bool(log) and "ended" not in frames
+    leftovers: dict[str, list[str]] = {}
+    for tree, file in frames.rows("leftover", 2):
+        leftovers.setdefault(tree, []).append(file)
+    for tree, files in leftovers.items():
+        session.result.findings.append(caution("files-left", f"{tree} stays, with files such as {files[0]}"))
+    if "finished" in frames and frames.texts("ended")[-1:] == ["0"]:
+        return set(map(int, frames.texts("changed")))
+    if log and "ended" not in frames and "failed" not in frames:
+        raise HostError("change-unfinished", f"the change was killed on the host (log: {log})")
+    error = failure_in(frames, log)
+    if "touched" in frames and error.code in ("package-failed", "stack-failed"):
+        if "build-log" in frames:
+            plan = session.ask_runtime("gp_probe_whole", f"{directory}/plan").texts("line")
+            raise BuildError(error, [(row[1], row[2]) for row in map(str.split, plan) if row[0] == "install"])
+        raise ChangeError(error.code, error.message)
+    raise error
+
+
+def _owner() -> str:
+    user = "someone"
+    with suppress(KeyError, OSError):
+        user = getpass.getuser()
+    return f"{user} on {socket.gethostname()}, pid {os.getpid()}"

@@ -1,0 +1,149 @@
+"""Brings one host to a goal: plan, download, commit, confirm."""
+
+from collections.abc import Callable, Sequence
+
+from gpuprov.core.codes import caution
+from gpuprov.core.errors import HostError, UnreachableError
+from gpuprov.core.findings import Finding, overridden
+from gpuprov.host import change
+from gpuprov.host.busy import busy_findings
+from gpuprov.host.diffs import pin_changes
+from gpuprov.host.goal import Converged, Goal
+from gpuprov.host.plan import Plan, leave, make_plan, pending, run_tests, sets_of
+from gpuprov.host.rehearsal import Rehearsal
+from gpuprov.host.result import Change
+from gpuprov.host.session import Session
+from gpuprov.packages.lockfile import dump_locks, lock_before
+from gpuprov.steps.transaction import PackageSet
+
+_ATTEMPTS = 4
+
+
+def converge(
+    session: Session, goal_of: Callable[[Session], Goal], *, download_only: bool = False
+) -> Converged | None:
+    """Sets the result's status. Gives None unless the host now meets the goal."""
+    result = session.result
+    earlier = list(result.findings)
+    failed_builds: list[change.BuildError] = []
+    for _ in range(_ATTEMPTS):
+        result.findings = list(earlier)
+        if session.facts.change and not _settle_earlier_change(
+            session, goal_of, download_only, failed_builds
+        ):
+            return None
+        earlier = list(result.findings)
+        plan = make_plan(session, goal_of(session))
+        if plan is None or plan.rehearsal is None:
+            return plan.converged if plan else None
+        if session.options.check:
+            result.status = "pending"
+            leave(session)
+            return None
+        _refuse_same_build(session, plan.rehearsal, failed_builds)
+        if result.packages and _waited_for_packages(session):
+            session.probe()
+            continue
+        change.download(session, plan.rehearsal)
+        if download_only:
+            leave(session)
+            return None
+        if _refused_as_busy(session, plan.rehearsal.changing_sets):
+            leave(session)
+            return None
+        if _commit(session, plan, plan.rehearsal):
+            return plan.converged
+        session.probe()
+    raise HostError("host-busy", f"the host's packages changed under each of {_ATTEMPTS} rehearsals")
+
+
+def _settle_earlier_change(
+    session: Session,
+    goal_of: Callable[[Session], Goal],
+    download_only: bool,
+    failed_builds: list[change.BuildError],
+) -> bool:
+    result = session.result
+    if session.options.check or download_only:
+        result.findings.append(unsettled_change(session))
+        result.status = "pending"
+        return False
+    # On a cluster, jobs start by themselves after the boot that follows a power cut.
+    if session.facts.change == "unfinished" and _refused_as_busy(session, sets_of(session, goal_of(session))):
+        return False
+    try:
+        change.rejoin(session)
+    except HostError as error:
+        if isinstance(error, UnreachableError) or session.changing or error.code == "host-busy":
+            raise
+        if isinstance(error, change.BuildError):
+            failed_builds.append(error)
+        # The request may be the very way out of that failure.
+        result.findings.append(caution(error.code, f"an earlier change failed: {error.message}"))
+    result.status = "changed"
+    result.notes.append("An earlier change was seen to its end first.")
+    session.probe()
+    return True
+
+
+def _refuse_same_build(
+    session: Session, rehearsal: Rehearsal, failed_builds: Sequence[change.BuildError]
+) -> None:
+    """A build takes minutes, so one that has just failed is not started again for the same packages."""
+    arriving = {(row.name, row.version) for row in rehearsal.arriving.values()}
+    for error in failed_builds:
+        if arriving and arriving <= error.packages:
+            result = session.result
+            result.findings = [each for each in result.findings if not each.message.endswith(error.message)]
+            leave(session)
+            raise error
+
+
+def unsettled_change(session: Session) -> Finding:
+    if session.facts.change == "running":
+        return caution("change-running", "a change is under way, so the host's state says little")
+    return caution("change-unfinished", "a change was cut short, so the host's state says little")
+
+
+def _waited_for_packages(session: Session) -> bool:
+    """What was rehearsed while another process changed packages is out of date."""
+    return "waiting" in session.ask_runtime("gp_await_package_lock")
+
+
+def _refused_as_busy(session: Session, sets: Sequence[PackageSet]) -> bool:
+    """Asked again just before the change, since a download can take an hour."""
+    if "gpu-busy" not in session.settings.allow or session.options.wait:
+        found = busy_findings(session, sets, wait=session.options.wait)
+        session.result.findings += [
+            each for each in overridden(found, session.settings.allow) if each not in session.result.findings
+        ]
+    if session.result.blocked:
+        session.result.status, session.result.packages, session.result.changes = "refused", [], []
+    return session.result.blocked
+
+
+def _commit(session: Session, plan: Plan, rehearsal: Rehearsal) -> bool:
+    result, goal, program = session.result, plan.converged.goal, rehearsal.program
+    pinned = [each.name for each in program.transaction.sets if each.packages.pin]
+    changing, moving = (
+        [each.name for each in rehearsal.changing_sets],
+        {*rehearsal.arriving, *rehearsal.leaving},
+    )
+    before = lock_before(pinned, changing, moving, session.settings, session.facts, session.catalog)
+    recorded = "" if goal.restoring or not pinned else dump_locks({session.host.name: before})
+    session.phase("changing")
+    changed = change.commit(session, rehearsal, recorded)
+    if changed is None:
+        return False
+    result.changes = pin_changes(rehearsal, session.facts) + [
+        plan.steps.get(index) or Change(call.step.role, call.step.title, call.subject)
+        for index, call in enumerate(program.calls)
+        if index in changed
+    ]
+    result.status = "changed"
+    session.phase("confirming")
+    session.probe()
+    tests = run_tests(session, program, confirming=True)
+    if undone := [*tests.block("packages"), *(program.calls[i].step.title for i in pending(tests, program))]:
+        raise HostError("step-failed", f"still not as asked after the change: {'; '.join(undone)}")
+    return True

@@ -1,0 +1,94 @@
+"""What a pending step would change, as people read it."""
+
+import re
+from difflib import unified_diff
+
+from gpuprov.core.frames import Frames
+from gpuprov.facts.model import Facts
+from gpuprov.host.rehearsal import Rehearsal
+from gpuprov.host.result import Change, PackageChange
+from gpuprov.steps.calls import Call
+from gpuprov.steps.program import RIVALS
+
+_PASSWORD = re.compile(r"^(\s*\w*password\s*=\s*).*")
+
+
+def package_changes(rehearsal: Rehearsal, facts: Facts) -> list[PackageChange]:
+    changes = []
+    for name in sorted({*rehearsal.arriving, *rehearsal.leaving}):
+        old = facts.packages[name].version if name in facts.packages else None
+        row = rehearsal.arriving.get(name)
+        sizes = (row.download_bytes, row.installed_bytes) if row else ()
+        changes.append(PackageChange(name, old, row.version if row else None, *sizes))
+    return changes
+
+
+def pin_changes(rehearsal: Rehearsal, facts: Facts) -> list[Change]:
+    changes = []
+    for each in rehearsal.program.transaction.sets:
+        members = rehearsal.members.get(each.name, {})
+        before = facts.sets[each.name].packages if each.name in facts.sets else {}
+        if each.name in rehearsal.drifted and (members or before):
+            diff = f"+ {len(members)} packages pinned" if members else f"- {len(before)} packages pinned"
+            changes.append(Change(each.step.role, each.step.title, diff))
+    for gone in rehearsal.program.transaction.unpinning:
+        if gone.owner in rehearsal.members:
+            changes.append(Change(gone.step.role, gone.step.title, f"- {len(gone.names)} packages pinned"))
+    return changes
+
+
+def step_changes(tests: Frames, rehearsal: Rehearsal) -> dict[int, Change]:
+    """By call: those whose test says no, and those that the others will set off."""
+    program = rehearsal.program
+    # The rehearsal tests the sources again, with more rivals.
+    evidence = {RIVALS: rehearsal.frames} if "step" in rehearsal.frames else {}
+    notified = {key for each in rehearsal.changing_sets for key in each.step.notify}
+    changes = {}
+    for index, call in enumerate(program.calls):
+        frames = evidence.get(index, tests)
+        follows = call.kind == "file" and call.arguments[4:] and call.arguments[4] in rehearsal.arriving
+        if f"{index}\tok" not in frames.texts("step") or call.step.key in notified or follows:
+            notified.update(call.step.notify)
+            changes[index] = Change(
+                call.step.role, call.step.title, _diff(str(index), call, frames, rehearsal)
+            )
+    return changes
+
+
+def _diff(index: str, call: Call, frames: Frames, rehearsal: Rehearsal) -> str:
+    old, new = _files(frames, "old", index), _files(frames, "new", index)
+    path = call.arguments[0]
+    if call.step.secret:
+        return ""
+    if call.kind == "sources":
+        return "".join(_unified(file, old[file], new.get(file, [])) for file in old)
+    if call.kind == "link":
+        lines = [f"- {path} -> {target}" for target in old.get(path, [])]
+        lines += [f"- {path} (kept as {path}.before-gpuprov)"] if index in frames.texts("aside") else []
+        return "\n".join([*lines, f"+ {path} -> {call.arguments[1]}"])
+    if call.kind != "file":
+        return call.subject
+    _, mode, owner, content, *package = call.arguments
+    modes = [mode, *(found for each, found in frames.rows("mode", 2) if each == index)]
+    if not all(int(each, 8) & 0o004 for each in modes):
+        return f"+ {path} (not shown: it is not readable by all)"
+    if package:
+        pinned = {
+            name: version for members in rehearsal.members.values() for name, version in members.items()
+        }
+        content = content.replace(
+            "@VERSION@", pinned.get(package[0], "").rpartition(":")[2].rpartition("-")[0]
+        )
+    return _unified(path, old.get(path, []), content.splitlines()) or f"+ {path} (mode {mode}, owner {owner})"
+
+
+def _files(frames: Frames, kind: str, index: str) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {}
+    for each, path, line in frames.rows(kind, 3):
+        if each == index:
+            files.setdefault(path, []).append(_PASSWORD.sub(r"\1***", line))
+    return files
+
+
+def _unified(path: str, old: list[str], new: list[str]) -> str:
+    return "".join(f"{line}\n" for line in unified_diff(old, new, path, path, n=1, lineterm=""))

@@ -1,0 +1,39 @@
+"""What one host is to be brought to."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from gpuprov.core.settings import Settings
+from gpuprov.packages.lockfile import HostLock
+from gpuprov.steps.program import Program
+from gpuprov.steps.transaction import Lock
+from gpuprov.vendors.stack import Stack
+
+
+@dataclass(frozen=True)
+class Goal:
+    settings: Settings
+    lock: Lock = field(default_factory=dict)
+    remove: frozenset[str] = frozenset()
+    adopted: tuple[str, ...] = ()
+    restoring: bool = False
+    """Undoes a failed change, and is itself neither recorded nor undone."""
+
+    @classmethod
+    def of_lock(cls, lock: HostLock, settings: Settings) -> "Goal":
+        return cls(lock.over(settings), lock.packages, frozenset(lock.absent), lock.adopted)
+
+    def without(self, names: Collection[str]) -> "Goal":
+        lock = {
+            role: kept
+            for role, exact in self.lock.items()
+            if (kept := {name: version for name, version in exact.items() if name not in names})
+        }
+        return replace(self, lock=lock)
+
+
+@dataclass(frozen=True)
+class Converged:
+    goal: Goal
+    stack: Stack
+    program: Program

@@ -1,0 +1,162 @@
+"""What each command does on one host."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+from gpuprov.core.codes import caution, refusal
+from gpuprov.core.errors import InputError
+from gpuprov.core.findings import blocker, overridden
+from gpuprov.host.change import ChangeError
+from gpuprov.host.checking import check_host
+from gpuprov.host.converge import converge, unsettled_change
+from gpuprov.host.goal import Goal
+from gpuprov.host.reboot import settle_reboot
+from gpuprov.host.restore import recorded_goal, restore
+from gpuprov.host.session import Session
+from gpuprov.packages.lockfile import HostLock, choose_lock, lock_of, locked_stack
+from gpuprov.resolve.resolver import removal_roles, resolve
+from gpuprov.resolve.survey import survey
+from gpuprov.status.diagnose import diagnose
+from gpuprov.steps.transaction import Lock
+from gpuprov.vendors.demands import TITLES
+
+REMOVABLE = tuple(TITLES)
+
+_STILL_ASKED = "The inventory is as it was, so the next apply goes back to what that asks for."
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    work: Callable[[Session], None]
+    prefetch: Callable[[Session], object] | None = None
+    """Downloads what `work` will need, while the host waits for its batch."""
+    verifies: bool = False
+    needs_request: bool = False
+    locked: bool = False
+    """Whether a lock decides the versions, so that no flag may."""
+
+
+def apply_job(locks: Mapping[str, HostLock] | None = None) -> Job:
+    def goal_of(session: Session) -> Goal:
+        if locks is None:
+            return Goal(session.settings)
+        return Goal.of_lock(
+            choose_lock(locks, session.host.name, session.facts, session.catalog), session.settings
+        )
+
+    return replace(_changing("apply", goal_of), needs_request=locks is None, locked=locks is not None)
+
+
+def remove_job(what: str) -> Job:
+    if what not in REMOVABLE:
+        raise InputError(f"only {' and '.join(REMOVABLE)} can be removed, not {what!r}")
+
+    def goal_of(session: Session) -> Goal:
+        roles = removal_roles(what, session.settings, session.facts, session.catalog)
+        return Goal(session.settings.without_request(), remove=roles)
+
+    return _changing("remove", goal_of)
+
+
+def rollback_job() -> Job:
+    def goal_of(session: Session) -> Goal:
+        if session.settings.names_a_stack and _STILL_ASKED not in session.result.notes:
+            session.result.notes.append(_STILL_ASKED)
+        return recorded_goal(session)
+
+    return replace(_changing("rollback", goal_of), locked=True)
+
+
+def _changing(name: str, goal_of: Callable[[Session], Goal]) -> Job:
+    def work(session: Session) -> None:
+        try:
+            converged = converge(session, goal_of)
+        except ChangeError:
+            restore(session)
+            raise
+        if converged:
+            failed = session.facts.change_failed or session.facts.first_boot_result.startswith("failed")
+            if failed and not session.options.check:
+                session.ask_runtime("gp_forget_failures")
+            settle_reboot(session, converged)
+            if session.options.verify and not session.options.check and not session.result.blocked:
+                check_host(session, converged.goal.settings, converged.stack)
+
+    return Job(name, work, partial(converge, goal_of=goal_of, download_only=True), verifies=True)
+
+
+def _verify(session: Session) -> None:
+    result, settings = session.result, session.settings
+    packages: Lock = {}
+    if not settings.names_a_stack:
+        # With nothing asked, the host is held against what it has.
+        found = lock_of(settings, session.facts, session.catalog)
+        settings, packages = found.over(settings), found.packages
+    resolution = resolve(settings, session.facts, session.catalog)
+    result.stack = resolution.stack.versions
+    result.findings += overridden(resolution.findings, settings.allow)
+    result.findings += [unsettled_change(session)] if session.facts.change else []
+    if resolution.stack.roles or settings.roles:
+        check_host(session, settings, locked_stack(resolution.stack, packages))
+    elif result.blocked:
+        result.status = "failed"
+    else:
+        result.status = "skipped"
+        result.notes.append(
+            resolution.skipped
+            or _only_the_distributions(session, "checks")
+            or "Nothing is installed, and nothing was asked for."
+        )
+
+
+def _only_the_distributions(session: Session, verb: str) -> str:
+    found = survey(session.facts, session.catalog)
+    builds = " and ".join(
+        f"{TITLES[toolkit]} {found.versions[toolkit]}" for toolkit in found.from_distribution
+    )
+    return (
+        builds and f"The host has the distribution's {builds}, and gpuprov {verb} only the vendors' releases."
+    )
+
+
+def _status(session: Session) -> None:
+    result, facts = session.result, session.facts
+    result.survey = found = survey(facts, session.catalog)
+    result.stack, result.reboot_required = found.versions, bool(found.reboot_reasons)
+    findings = list(diagnose(session.settings, facts, session.catalog))
+    if found.reboot_reasons:
+        findings.append(caution("reboot-required", f"a reboot is owed: {'; '.join(found.reboot_reasons)}"))
+    if facts.change:
+        # Any other remedy, a reboot above all, would be wrong in the middle of a change.
+        findings, result.reboot_required = [unsettled_change(session)], False
+    if facts.change_failed:
+        findings.insert(0, refusal("change-failed", "the last change failed, and left the stack incomplete"))
+    if facts.first_boot_result.startswith("failed"):
+        findings.append(refusal("first-boot-failed", f"first boot: {facts.first_boot_result}"))
+    elif facts.first_boot_result:
+        result.notes.append(f"First boot: {facts.first_boot_result}")
+    result.findings += overridden(findings, session.settings.allow)
+    result.status = "failed" if result.blocked else "ok"
+
+
+def _lock(session: Session) -> None:
+    result = session.result
+    if session.facts.change:
+        unsettled = unsettled_change(session)
+        result.findings.append(blocker(unsettled.code, unsettled.message, unsettled.remedy))
+        result.status = "refused"
+        return
+    result.stack = survey(session.facts, session.catalog).versions
+    lock = lock_of(session.settings, session.facts, session.catalog)
+    if lock.packages:
+        result.lock = lock
+    else:
+        result.status = "skipped"
+        result.notes.append(_only_the_distributions(session, "locks") or "No GPU stack is installed.")
+
+
+VERIFY = Job("verify", _verify, verifies=True)
+STATUS = Job("status", _status)
+LOCK = Job("lock", _lock)

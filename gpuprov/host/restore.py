@@ -1,0 +1,71 @@
+"""The way back: the stacks that a host has recorded, and their return after a failed change."""
+
+from dataclasses import replace
+
+from gpuprov.core.codes import caution, codes, finding_of, refusal
+from gpuprov.core.errors import HostError, InputError
+from gpuprov.core.findings import Finding, blocker, warning
+from gpuprov.host.converge import converge
+from gpuprov.host.goal import Goal
+from gpuprov.host.result import HostResult
+from gpuprov.host.session import Session
+from gpuprov.packages.lockfile import parse_locks
+
+_LAST_WHOLE = "/var/lib/gpuprov/restore.yml"
+_BEFORE_LAST_CHANGE = "/var/lib/gpuprov/rollback.yml"
+_NEVER_OVERRIDDEN = ("foreign-removal", "package-held", "disk-space")
+
+
+def recorded_goal(session: Session) -> Goal:
+    """After a failed change, the last stack that was whole; otherwise the one before the last change."""
+    failed = session.facts.change_failed
+    path = _LAST_WHOLE if failed else _BEFORE_LAST_CHANGE
+    text = "\n".join(session.ask_runtime("gp_probe_whole", path).texts("line"))
+    if not text:
+        raise HostError("no-rollback", "gpuprov has recorded no change on this host")
+    try:
+        (lock,) = parse_locks(text, path).values()
+    except InputError as error:
+        raise HostError("record-format", str(error)) from error
+    return replace(Goal.of_lock(lock, session.settings.without_request()), restoring=failed)
+
+
+def restore(session: Session) -> None:
+    """Follows a failed change, and adds what came of it to the findings."""
+    session.phase("restoring the previous stack")
+    # The host ran that stack a minute ago: what the catalog thinks of it must not keep it from coming back.
+    allow = (*session.settings.allow, *(code for code in codes() if code not in _NEVER_OVERRIDDEN))
+    undoing = replace(
+        session,
+        settings=replace(session.settings, allow=allow),
+        options=replace(session.options, update=False, wait=0),
+        result=HostResult(session.host.name),
+    )
+    try:
+        if not undoing.probe().change_failed:
+            return
+        if converge(undoing, recorded_goal):
+            undoing.ask_runtime("gp_forget_failures")
+    except HostError as error:
+        undoing.result.findings.append(finding_of(error))
+    session.result.findings.append(_verdict(session, undoing))
+    session.result.stack = undoing.result.stack
+
+
+def _verdict(session: Session, undoing: Session) -> Finding:
+    if reasons := "; ".join(finding.message for finding in undoing.result.findings if finding.blocks):
+        failure = refusal("restore-failed", f"the previous stack could not be brought back: {reasons}")
+        if stranded := undoing.ask(undoing.with_runtime("gp_pm_stranded | gp_relay name")).texts("name"):
+            remedy = (
+                f"{failure.remedy} Until then apt installs nothing, as {', '.join(stranded)} lacks the stack."
+            )
+            return blocker(failure.code, failure.message, remedy)
+        return failure
+    now = undoing.facts.packages
+    moved = [change for change in session.result.packages if change.old]
+    if lost := [
+        change.name for change in moved if change.name not in now or now[change.name].version != change.old
+    ]:
+        message = f"the previous stack is back, but for {', '.join(lost)}"
+        return warning("restored", message, "Install those by hand, if you need them as they were.")
+    return caution("restored", "the previous stack is back" if moved else "what had arrived was taken off")

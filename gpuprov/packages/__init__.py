@@ -1,0 +1,1 @@
+"""Decisions about packages, as pure functions of what a host reports."""

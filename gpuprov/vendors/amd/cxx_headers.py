@@ -1,0 +1,25 @@
+"""What ROCm's clang needs of the system. It takes the newest GCC directory, with or without C++ headers."""
+
+import re
+
+from gpuprov.catalog.model import System
+from gpuprov.facts.model import Facts
+from gpuprov.vendors.stack import Driver
+
+
+def clang_needs(facts: Facts, system: System, driver: Driver | None) -> tuple[tuple[str, ...], ...]:
+    """The packages that the system has, and those that only the source of an added compiler may have."""
+    if system.manager == "dnf":
+        # clang prefers a toolset under /opt/rh to the system's GCC. Which one depends on its release.
+        toolsets = _installed(facts, r"gcc-toolset-([0-9]+)-gcc")
+        return ("gcc-c++",), tuple(f"gcc-toolset-{major}-libstdc++-devel" for major in toolsets)
+    majors = [system.gcc, *_installed(facts, r"libgcc-([0-9]+)-dev")]
+    if driver and driver.mode == "dkms":
+        majors += filter(None, (driver.compiler, system.dkms_gcc))
+    newest = max(majors, key=int)
+    headers = () if newest == system.gcc else (f"libstdc++-{newest}-dev",)
+    return (("g++", *headers), ()) if newest in system.compilers else (("g++",), headers)
+
+
+def _installed(facts: Facts, pattern: str) -> list[str]:
+    return [match[1] for name in facts.packages if (match := re.fullmatch(pattern, name))]

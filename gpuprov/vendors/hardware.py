@@ -1,0 +1,77 @@
+"""Which of a host's PCI devices are GPUs that count."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from gpuprov.catalog.model import Card, Catalog, Vendor
+from gpuprov.catalog.span import Span, numbers
+from gpuprov.facts.model import Facts, PciDevice
+from gpuprov.vendors.stack import Gpu
+
+_BRIDGE_CLASS = "06"
+
+
+def find_gpus(facts: Facts, catalog: Catalog) -> tuple[Gpu, ...]:
+    """The cards; or, where there is none, the integrated graphics."""
+    vendors = {vendor.pci: vendor for vendor in catalog.vendors.values()}
+    cards: list[Gpu] = []
+    integrated: list[Gpu] = []
+    for device in facts.pci:
+        vendor = vendors.get(device.vendor)
+        if not vendor or device.device in vendor.not_gpus or _is_bridge(device, vendor):
+            continue
+        card = catalog.cards_by_id.get(f"{device.vendor}:{device.device}")
+        gpu = _gpu(device, vendor, card, facts.stated, catalog)
+        is_integrated = gpu.target and catalog.targets[gpu.target].integrated
+        (integrated if is_integrated else cards).append(gpu)
+    return tuple(cards or integrated)
+
+
+def _is_bridge(device: PciDevice, vendor: Vendor) -> bool:
+    return device.pci_class.startswith(_BRIDGE_CLASS) or device.device in vendor.switches
+
+
+def _gpu(device: PciDevice, vendor: Vendor, card: Card | None, stated: bool, catalog: Catalog) -> Gpu:
+    pci_id = f"{device.vendor}:{device.device}"
+    if stated and not card and device.device in catalog.cards_by_name:
+        card, pci_id = catalog.cards_by_name[device.device], ""
+    if not card:
+        return Gpu(
+            vendor=vendor.key, name=f"{vendor.title} {pci_id}", target="", pci_id=pci_id, slot=device.slot
+        )
+    alike = (key for key, other in catalog.cards_by_id.items() if other.target is card.target)
+    return Gpu(
+        vendor=vendor.key,
+        name=card.name,
+        target=card.target.key,
+        pci_id=pci_id,
+        slot=device.slot,
+        alike=tuple(alike) if stated else (),
+        first_driver=card.first_driver,
+    )
+
+
+def has_nvswitch(facts: Facts, catalog: Catalog) -> bool:
+    nvidia = catalog.vendors["nvidia"]
+    return any(device.vendor == nvidia.pci and device.device in nvidia.switches for device in facts.pci)
+
+
+def distinct(gpus: Iterable[Gpu]) -> tuple[Gpu, ...]:
+    """One GPU of each kind: the one that needs the newest driver."""
+    kinds: dict[str, Gpu] = {}
+    for gpu in gpus:
+        kind = gpu.target or gpu.pci_id
+        kinds[kind] = max(gpu, kinds.get(kind, gpu), key=lambda each: numbers(each.first_driver))
+    return tuple(kinds.values())
+
+
+def with_alike_for(driver: str, gpu: Gpu, catalog: Catalog) -> Gpu:
+    """The GPU, without those of its `alike` that are too new for this version of NVIDIA's driver."""
+    floors = {key: Span(catalog.cards_by_id[key].first_driver) for key in gpu.alike}
+    driven = tuple(key for key, floor in floors.items() if driver in floor)
+    # A driver that is too old for the stated card itself was allowed by the user.
+    return replace(gpu, alike=driven) if driver in Span(gpu.first_driver) else gpu
+
+
+def label(gpu: Gpu) -> str:
+    return f"{gpu.name} ({gpu.target})" if gpu.target else gpu.name

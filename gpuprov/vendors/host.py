@@ -1,0 +1,97 @@
+"""A host's facts as the catalog reads them."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from gpuprov.catalog.model import Catalog, System
+from gpuprov.facts.model import Facts
+from gpuprov.vendors.amd import installed as installed_amd
+from gpuprov.vendors.hardware import find_gpus
+from gpuprov.vendors.nvidia import installed as installed_nvidia
+from gpuprov.vendors.stack import Gpu
+
+
+@dataclass(frozen=True, eq=False)
+class Host:
+    facts: Facts
+    catalog: Catalog
+
+    @cached_property
+    def system(self) -> System | None:
+        """A later row wins, so that a user's file can claim a system that the catalog knows too."""
+        facts = self.facts
+        release = f"{facts.os.id}-{facts.os.version}"
+        rows = [
+            row for row in self.catalog.systems.values() if any(fnmatchcase(release, g) for g in row.releases)
+        ]
+        no_kernel = facts.container or not (facts.stated or facts.kernels)
+        marked = [row for row in rows if row.marker and (row.marker in facts.owners or no_kernel)]
+        return next(iter(marked + [row for row in reversed(rows) if not row.marker]), None)
+
+    @cached_property
+    def gpus(self) -> tuple[Gpu, ...]:
+        return find_gpus(self.facts, self.catalog)
+
+    def gpus_of(self, vendor: str) -> tuple[Gpu, ...]:
+        return tuple(gpu for gpu in self.gpus if gpu.vendor == vendor)
+
+    def may_take(self, vendor: str) -> bool:
+        """A host without GPUs takes either vendor's user space."""
+        return not self.gpus or bool(self.gpus_of(vendor))
+
+    @property
+    def has_own_kernel(self) -> bool:
+        return not self.facts.container and (self.system is None or self.system.drivers)
+
+    @cached_property
+    def rocm(self) -> installed_amd.InstalledRocm:
+        return installed_amd.find_rocm(self.facts, self.catalog)
+
+    @cached_property
+    def amd_driver(self) -> installed_amd.InstalledAmdDriver:
+        return installed_amd.find_amd_driver(self.facts, self.catalog)
+
+    @cached_property
+    def nvidia_names(self) -> tuple[str, ...]:
+        return installed_nvidia.nvidia_names(self.facts)
+
+    @cached_property
+    def nvidia_driver(self) -> installed_nvidia.InstalledNvidiaDriver:
+        return installed_nvidia.find_nvidia_driver(self.facts, self.nvidia_names, self.catalog)
+
+    @cached_property
+    def toolkits(self) -> tuple[str, ...]:
+        return installed_nvidia.find_toolkits(self.facts, self.nvidia_names)
+
+    @cached_property
+    def cudnn(self) -> tuple[installed_nvidia.InstalledCudnn, ...]:
+        return installed_nvidia.find_cudnn(self.facts, self.nvidia_names)
+
+    @cached_property
+    def cuda(self) -> str:
+        """The toolkit in use: gpuprov's, else the one behind the link, else the newest."""
+        linked = self.facts.links.get(installed_nvidia.LINK, "").rpartition("-")[2]
+        preferred = [self.pinned_release("cuda"), linked, *reversed(self.toolkits)]
+        return next((version for version in preferred if version in self.toolkits), "")
+
+    def in_use(self, toolkit: str) -> str:
+        """The key of the release of `rocm` or `cuda` that the host runs on; empty when it has none."""
+        if toolkit == "cuda":
+            return self.cuda
+        return self.pinned_release("rocm") or "".join(self.rocm.releases[-1:])
+
+    def pinned_release(self, role: str) -> str:
+        record = self.facts.sets.get(role)
+        return record.release if record and record.packages else ""
+
+    def is_pinned(self, role: str) -> bool:
+        return role in self.facts.sets and bool(self.facts.sets[role].packages)
+
+    def has_module(self, module: str, kernel: str) -> bool:
+        files = self.catalog.module_files(module)
+        return any(files.intersection(one.modules) for one in self.facts.kernels if one.release == kernel)
+
+    @property
+    def next_kernel(self) -> str:
+        return self.facts.kernels[-1].release if self.facts.kernels else self.facts.kernel

@@ -1,0 +1,102 @@
+"""The packages of NVIDIA's driver: from NVIDIA's repository, or from Debian's archive."""
+
+from dataclasses import replace
+
+from gpuprov.catalog.model import ArchiveDriver, Branch, System
+from gpuprov.catalog.span import begins_with, leading
+from gpuprov.core.wording import listed
+from gpuprov.vendors.demands import DriverChoice
+from gpuprov.vendors.hardware import has_nvswitch
+from gpuprov.vendors.kernels import build_needs, module_compiler, next_kernel_headers
+from gpuprov.vendors.nvidia.toolkit import NvidiaSources
+from gpuprov.vendors.stack import Driver
+
+
+def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None:
+    host, system = sources.host, sources.system
+    installed = host.nvidia_driver
+    if choice.mode == "keep":
+        members = tuple(installed.packages) if installed.packaged else ()
+        return Driver(
+            release=host.pinned_release("nvidia_driver") or "kept", module="nvidia", members=members
+        )
+    if choice.mode != "dkms":
+        return None
+    branch = host.catalog.branches[leading(choice.version, 1)]
+    stays = installed.packaged and installed.branch == branch.key and installed.open == choice.open
+    driver = Driver(
+        mode="dkms",
+        release=branch.key + ("-open" if choice.open else ""),
+        module="nvidia",
+        lockstep=True,
+        members=host.catalog.driver_globs(system),
+        replace=() if stays else (*installed.packages, *installed.metas),
+        needs=build_needs(host, system),
+        optional=next_kernel_headers(host, system),
+        services=("nvidia-persistenced",),
+        compiler=module_compiler(host, system),
+    )
+    if archive := host.catalog.archive_drivers_of(system):
+        # A branch that the archive lacks is refused, but a restore may take it from the host's sources.
+        return _from_archive(sources, choice, driver, archive.get(branch.key) or next(iter(archive.values())))
+    return _from_nvidia(sources, choice, driver, branch, stays)
+
+
+def _at_version(names: list[str], choice: DriverChoice) -> tuple[str, ...]:
+    glob = f"{choice.version}[.-]*" if "." in choice.version else f"{choice.version}.*"
+    return tuple(f"{name}={glob}" for name in names)
+
+
+def _from_archive(sources: NvidiaSources, choice: DriverChoice, driver: Driver, row: ArchiveDriver) -> Driver:
+    host, installed = sources.host, sources.host.nvidia_driver
+    dkms = (choice.open and row.open) or row.proprietary
+    has_desktop = any(name in host.facts.packages for name in host.catalog.names["display-servers"].globs)
+    names = [dkms, *row.packages, *([row.desktop] if has_desktop else [])]
+    return replace(
+        driver,
+        module_aliases=tuple(sorted(host.catalog.module_files("nvidia") - {"nvidia"})),
+        apart=tuple(row.tools),
+        packages=(*_at_version(names, choice), *(f"{name}={globs}" for name, globs in row.tools.items())),
+        # Debian has had one branch under two sets of names.
+        replace=driver.replace if dkms in installed.packages else (*installed.packages, *installed.metas),
+        remedy=(
+            f"{sources.system.title} has NVIDIA's driver in the components {listed(list(row.components))}. "
+            "Add them after `main` in each of Debian's entries, in /etc/apt/sources.list or "
+            "sources.list.d/debian.sources, and run again."
+        ),
+    )
+
+
+def _from_nvidia(
+    sources: NvidiaSources, choice: DriverChoice, driver: Driver, branch: Branch, stays: bool
+) -> Driver:
+    host, system, installed = sources.host, sources.system, sources.host.nvidia_driver
+    names, services = _names(system, branch, choice.open), driver.services
+    if stays and not installed.ours and begins_with(installed.version, choice.version):
+        # Someone's own choice of packages, such as Ubuntu's headless ones, meets the request as well.
+        modules = host.catalog.names["nvidia-module"]
+        names = [
+            name
+            for name, version in installed.packages.items()
+            if name in modules and begins_with(version.rpartition(":")[2], branch.key)
+        ]
+    if has_nvswitch(host.facts, host.catalog):
+        fabric = branch.fabric_deb if system.manager == "apt" else branch.fabric_rpm
+        names.append(fabric.replace("{branch}", branch.key))
+        services += ("nvidia-fabricmanager",)
+    stream = f"nvidia-driver:{branch.key}-{'open' if choice.open else 'dkms'}"
+    return replace(
+        driver,
+        sources=(sources.native,),
+        packages=_at_version(names, choice),
+        stream=stream if system.manager == "dnf" else "",
+        services=services,
+    )
+
+
+def _names(system: System, branch: Branch, is_open: bool) -> list[str]:
+    if system.manager == "dnf":
+        return ["nvidia-driver", "nvidia-driver-cuda", f"kmod-nvidia-{'open' if is_open else 'latest'}-dkms"]
+    if not branch.may_be_in(system.nvidia_repo) or (is_open and not branch.open):
+        return [f"nvidia-driver-{branch.key}{'-open' if is_open else ''}"]
+    return [(branch.open if is_open else branch.proprietary).replace("{branch}", branch.key)]

@@ -1,0 +1,34 @@
+"""The GPU targets for which a release's compiler is asked to build."""
+
+from collections.abc import Iterable
+
+from gpuprov.catalog.model import Catalog, Level, Release, RocmRelease, Support
+from gpuprov.vendors.fit import support_for
+from gpuprov.vendors.stack import Gpu
+
+
+def compile_targets(gpus: Iterable[Gpu], release: Release, catalog: Catalog) -> list[str]:
+    """An unknown card has none, nor has one that the release does not run on."""
+    entries = _entries(release, catalog)
+    usable = [gpu.target for gpu in gpus if gpu.target in entries]
+    return sorted({_overridden(entries[target].override) or target for target in usable})
+
+
+def supported_targets(release: Release, catalog: Catalog) -> list[str]:
+    return [target for target, entry in _entries(release, catalog).items() if entry.level is Level.SUPPORTED]
+
+
+def _entries(release: Release, catalog: Catalog) -> dict[str, Support]:
+    vendor = "amd" if isinstance(release, RocmRelease) else "nvidia"
+    return {
+        key: entry
+        for key, target in catalog.targets.items()
+        if target.vendor == vendor
+        and (entry := support_for(target, release))
+        and entry.level is not Level.BROKEN
+    }
+
+
+def _overridden(version: str) -> str:
+    """The target that a card poses as under HSA_OVERRIDE_GFX_VERSION: 9.0.10 is gfx90a."""
+    return version and "gfx{}{:x}{:x}".format(*map(int, version.split(".")))
