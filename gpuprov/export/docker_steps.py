@@ -6,8 +6,8 @@ from itertools import groupby
 from urllib.parse import urlsplit
 
 from gpuprov.export.templating import command, quote
-from gpuprov.steps.actions import Venv
-from gpuprov.steps.calls import Call
+from gpuprov.steps.kinds.venv import Venv
+from gpuprov.steps.step import Call
 
 # A builder reads lines, drops the blanks after a backslash, and takes `<<` for a here-document.
 _UNPRINTABLE = re.compile(rb"[^ -~]|(?<=<)<")

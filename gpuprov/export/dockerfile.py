@@ -11,7 +11,7 @@ from gpuprov.export.request import Resolved
 from gpuprov.export.script import variables_of
 from gpuprov.export.steps import split_calls
 from gpuprov.export.templating import render_template
-from gpuprov.steps.repositories import keep_repository
+from gpuprov.steps.kinds.repository import keep_repository
 
 # A RUN is one argument of a shell, and Linux takes 131,072 bytes for one.
 _MAX_RUN_BYTES = 130_000

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from gpuprov.export.templating import Shell
-from gpuprov.steps.actions import Repository
+from gpuprov.steps.kinds.repository import Repository
 from gpuprov.steps.program import Program
 from gpuprov.steps.transaction import PackageSet
 

@@ -10,7 +10,7 @@ from gpuprov.export.packages import PackageLists
 from gpuprov.export.request import Resolved
 from gpuprov.export.steps import kinds_of, lines_of, module_pattern, split_calls
 from gpuprov.export.templating import Shell, render_template
-from gpuprov.steps.repositories import debian_arch
+from gpuprov.steps.kinds.repository import debian_arch
 
 # Whatever --allow says, an export removes nothing unasked and moves nobody's hold.
 _OVERRIDABLE = {"os-mismatch", "gpu-mismatch", "no-own-kernel", "secure-boot", "disk-space", "user-unknown"}

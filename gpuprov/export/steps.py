@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from gpuprov.export.templating import Shell, command, quote
-from gpuprov.steps.calls import Call
+from gpuprov.steps.kinds.repository import keep_repository
 from gpuprov.steps.program import RIVALS, Program
-from gpuprov.steps.repositories import keep_repository
+from gpuprov.steps.step import Call
 
 _PLAIN_FILE = ("644", "root", "root")
 

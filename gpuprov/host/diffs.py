@@ -7,8 +7,8 @@ from gpuprov.core.frames import Frames
 from gpuprov.facts.model import Facts
 from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.host.result import Change, PackageChange
-from gpuprov.steps.calls import Call
 from gpuprov.steps.program import RIVALS
+from gpuprov.steps.step import Call
 
 _PASSWORD = re.compile(r"^(\s*\w*password\s*=\s*).*")
 

@@ -8,19 +8,10 @@ from typing import Any
 from gpuprov.core.errors import InputError
 from gpuprov.core.yamlfile import Map, Tagged
 from gpuprov.steps import templating
-from gpuprov.steps.actions import (
-    KINDS,
-    Action,
-    Command,
-    File,
-    Link,
-    Service,
-    Step,
-    arguments_of,
-    missing_arguments,
-    unknown_argument,
-)
+from gpuprov.steps.kinds import KINDS
+from gpuprov.steps.kinds.file import File
 from gpuprov.steps.roles import Role
+from gpuprov.steps.step import Action, Step
 from gpuprov.steps.tasks import Condition, Task, blamed_on, read_template
 
 
@@ -66,11 +57,6 @@ def expand(role: Role, variables: Mapping[str, Any], *, removing: bool = False) 
     steps = [
         step for task in (role.removal if removing else role.tasks) for step in _steps(role, task, scope)
     ]
-    for step in steps:
-        if isinstance(step.action, Service) and step.action.state in ("restarted", "reloaded"):
-            raise InputError(f"only a handler can have a service {step.action.state}", step.where)
-        if isinstance(step.action, Command) and not step.action.test.strip():
-            raise InputError("a command needs a test, which succeeds when it need not run", step.where)
     return steps + list(_handlers(role, variables))
 
 
@@ -123,29 +109,26 @@ def _holds(condition: Condition, scope: Mapping[str, Any]) -> bool:
 
 
 def _action(role: Role, task: Task, scope: Mapping[str, Any]) -> Action:
-    known = arguments_of(task.kind)
+    kind = KINDS[task.kind]
+    known = kind.arguments()
     where = task.source.where(task.kind)
     parsed = {}
     written = task.arguments if isinstance(task.arguments, Map) else None
     for name, value in (written or _given_whole(task, scope)).items():
         with blamed_on(written.where(name) if written else where, name):
             if name not in known:
-                raise InputError(unknown_argument(task.kind, name))
+                raise InputError(kind.unknown_argument(name))
             traits = known[name].metadata
-            parsed[name] = traits["parse"](
-                _fill(value, scope, traits.get("shell", False)) if written else value
-            )
-    if problem := missing_arguments(task.kind, parsed):
+            parsed[name] = traits["parse"](_fill(value, scope, traits["shell"]) if written else value)
+    if problem := kind.missing_arguments(parsed):
         raise InputError(problem, where)
-    action = KINDS[task.kind](**parsed)
+    action = kind(**parsed)
     if isinstance(action, File) and action.template:
         with blamed_on(where, action.template):
             content = templating.template(read_template(role.path, action.template)).render(scope)
             action = replace(action, content=known["content"].metadata["parse"](content))
-    if isinstance(action, File) and action.state == "file" and action.content is None:
-        raise InputError(missing_arguments("file", ["path"]), where)
-    if isinstance(action, Link) and action.state == "present" and not action.target:
-        raise InputError(missing_arguments("link", ["path"]), where)
+    if problem := action.mistake(is_handler=task.is_handler):
+        raise InputError(problem, where)
     return action
 
 

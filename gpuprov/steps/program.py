@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from gpuprov.core.runtime import call, library, mentioned
 from gpuprov.facts.model import Facts
-from gpuprov.steps.actions import File, Step
-from gpuprov.steps.calls import Call, calls_of
-from gpuprov.steps.repositories import drop_repository, keep_repository, logins
+from gpuprov.steps.kinds.file import File
+from gpuprov.steps.kinds.repository import drop_repository, keep_repository, logins
+from gpuprov.steps.step import Call, Step
 from gpuprov.steps.transaction import Lock, PackageSet, Transaction, merge
 
 RIVALS = 0
@@ -125,7 +125,7 @@ def compile_steps(
         if repository.stays:
             calls += keep_repository(step, repository, manager, facts.arch)
     for handlers in (False, True):
-        calls += [each for step in steps if bool(step.key) == handlers for each in calls_of(step)]
+        calls += [each for step in steps if bool(step.key) == handlers for each in step.calls()]
     return Program(transaction, tuple(calls), conditions, facts.arch)
 
 

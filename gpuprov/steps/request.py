@@ -8,10 +8,10 @@ from typing import Any
 
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
-from gpuprov.steps.actions import Step
 from gpuprov.steps.expand import expand, try_out
 from gpuprov.steps.program import Conditions, Program, compile_steps
 from gpuprov.steps.roles import Role, built_in_roles, find_roles
+from gpuprov.steps.step import Step
 from gpuprov.steps.transaction import Lock
 from gpuprov.vendors.stack import Stack
 

@@ -14,7 +14,8 @@ from gpuprov.core.settings import parse_boolean
 from gpuprov.core.textfile import read_text
 from gpuprov.core.yamlfile import Map, load_yaml
 from gpuprov.steps import templating
-from gpuprov.steps.actions import KINDS, arguments_of, missing_arguments, unknown_argument
+from gpuprov.steps.kinds import KINDS
+from gpuprov.steps.kinds.command import NEEDS_TEST
 
 _KEYWORDS = ("name", "when", "loop", "notify", "no_log", "become")
 _HANDLER_KEYS = ("name", "when", "become", "command", "service")
@@ -45,6 +46,7 @@ class Task:
     conditions: tuple[Condition, ...]
     notify: tuple[str, ...]
     secret: bool
+    is_handler: bool
 
     @property
     def name(self) -> str:
@@ -132,14 +134,12 @@ def _task(role: Path, source: Map, is_handler: bool) -> Task:
     if isinstance(arguments, Map):
         _check_arguments(role, kind, arguments, source.where(kind))
         if kind == "command" and not is_handler and "test" not in arguments:
-            raise InputError(
-                "a command needs a test, which succeeds when it need not run", source.where(kind)
-            )
+            raise InputError(NEEDS_TEST, source.where(kind))
     conditions = _conditions(source)
     for key in ("name", "loop"):
         check_templates(source.get(key), source.where(key))
     notify = tuple(map(str, as_list(source.get("notify"))))
-    return Task(source, kind, arguments, conditions, notify, _is_secret(source))
+    return Task(source, kind, arguments, conditions, notify, _is_secret(source), is_handler)
 
 
 def _conditions(source: Map) -> tuple[Condition, ...]:
@@ -178,16 +178,16 @@ def _arguments(source: Map, kind: str) -> Map | str:
 
 
 def _check_arguments(role: Path, kind: str, arguments: Map, where: str) -> None:
-    known = arguments_of(kind)
+    known = KINDS[kind].arguments()
     for name, value in arguments.items():
         if name not in known:
-            raise InputError(unknown_argument(kind, name), arguments.where(name))
-        if not check_templates(value, arguments.where(name), known[name].metadata.get("shell", False)):
+            raise InputError(KINDS[kind].unknown_argument(name), arguments.where(name))
+        if not check_templates(value, arguments.where(name), known[name].metadata["shell"]):
             with blamed_on(arguments.where(name), name):
                 known[name].metadata["parse"](value)
             if name == "template":
                 _check_template_file(role, str(value), arguments.where(name))
-    if problem := missing_arguments(kind, arguments):
+    if problem := KINDS[kind].missing_arguments(arguments):
         raise InputError(problem, where)
 
 

@@ -10,8 +10,9 @@ from gpuprov.core.packages import is_package_name
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.runtime import call
 from gpuprov.facts.model import Facts
-from gpuprov.steps.actions import Packages, Repository, Step
-from gpuprov.steps.repositories import bare_url
+from gpuprov.steps.kinds.packages import Packages
+from gpuprov.steps.kinds.repository import Repository, bare_url
+from gpuprov.steps.step import Step
 
 Lock = Mapping[str, Mapping[str, str]]
 """Exact versions, by set and package."""

@@ -7,7 +7,7 @@ import pytest
 from gpuprov.cli.main import gpuprov
 from gpuprov.core.codes import codes
 from gpuprov.core.settings import SETTINGS
-from gpuprov.steps.actions import KINDS, arguments_of
+from gpuprov.steps.kinds import KINDS
 from gpuprov.verify.fixtures import FIXTURES
 from tests.docs.pages import PAGES, TOP, commands, section
 from tools.docs.pages import pages
@@ -46,7 +46,7 @@ def test_the_generated_pages_are_current():
 
 def test_every_setting_task_and_fixture_is_documented():
     roles = section("docs/roles.md")
-    names = [*KINDS, *FIXTURES, *(name for kind in KINDS for name in arguments_of(kind))]
+    names = [*KINDS, *FIXTURES, *(name for kind in KINDS.values() for name in kind.arguments())]
 
     assert [name for name in SETTINGS if f"| `{name}` |" not in section("docs/commands.md")] == []
     assert [name for name in names if not re.search(f"`{name}[`:]", roles)] == []

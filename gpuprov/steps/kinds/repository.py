@@ -1,13 +1,16 @@
-"""The files that keep a repository on a host: its key, its source and its password."""
+"""`repository`: a source of packages, and the files that keep it on a host: key, source and password."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from urllib.parse import unquote, urlsplit
 
 from gpuprov.core.errors import InputError
 from gpuprov.core.redact import without_credentials
-from gpuprov.steps.actions import File, Repository, Step
-from gpuprov.steps.calls import Call, calls_of
+from gpuprov.core.settings import parse_boolean
+from gpuprov.steps import values
+from gpuprov.steps.kinds.file import File
+from gpuprov.steps.step import Action, Call, Step, argument
+from gpuprov.steps.values import many, maybe
 
 HEADER = "# Written by gpuprov.\n"
 
@@ -17,6 +20,24 @@ _APT_LOGIN = "/etc/apt/auth.conf.d/gpuprov-{}.conf"
 # dnf leaves a variable alone that it does not know. These are its own, and those that EL9's systems define.
 _DNF_VARIABLES = r"(?:basearch|arch|releasever\w*|infra|contentdir|rltype|stream)\b"
 _DNF_SYNTAX = re.compile(rf"""\\|\$(\{{|{_DNF_VARIABLES})|^(["']).*\2$""")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repository(Action):
+    name: str = argument(values.name)
+    url: str = argument(values.url)
+    key_url: str = argument(values.url)
+    fingerprints: tuple[str, ...] = argument(many(values.fingerprint))
+    suite: str = argument(maybe(values.suite), "")
+    prefer: bool = argument(parse_boolean, False)
+    borrowed: bool = argument(parse_boolean, False)
+    required: bool = argument(parse_boolean, True)
+    exclude: tuple[str, ...] = argument(many(values.glob), ())
+    supersedes: tuple[str, ...] = argument(many(values.url_part), ())
+
+    @property
+    def stays(self) -> bool:
+        return self.required and not self.borrowed
 
 
 def keep_repository(step: Step, repository: Repository, manager: str, arch: str) -> list[Call]:
@@ -34,7 +55,7 @@ def keep_repository(step: Step, repository: Repository, manager: str, arch: str)
     else:
         content = HEADER + _dnf_source(repository, key)
         files = [File(path=_SOURCE[manager].format(name), content=content, mode="600" if login else "644")]
-    return calls + [call for file in files for call in calls_of(replace(step, action=file))]
+    return calls + [call for file in files for call in replace(step, action=file).calls()]
 
 
 def drop_repository(role: str, name: str, manager: str) -> list[Call]:
@@ -42,7 +63,7 @@ def drop_repository(role: str, name: str, manager: str) -> list[Call]:
     title = f"Remove the repository {name}"
     steps = [Step(role, title, "", File(path=path, state="absent")) for path in paths]
     key = _KEY[manager].format(name)
-    return [*(call for step in steps for call in calls_of(step)), Call(steps[0], "unkey", (key,), f"- {key}")]
+    return [*(call for step in steps for call in step.calls()), Call(steps[0], "unkey", (key,), f"- {key}")]
 
 
 def logins(url: str, manager: str) -> str:

@@ -1,0 +1,34 @@
+"""`packages`: a set of packages to install, pin or remove. transaction.py merges those of all roles."""
+
+from dataclasses import dataclass
+
+from gpuprov.core.settings import parse_boolean
+from gpuprov.steps import values
+from gpuprov.steps.step import Action, argument
+from gpuprov.steps.values import choice, many, maybe
+
+
+@dataclass(frozen=True, kw_only=True)
+class Packages(Action):
+    name: tuple[str, ...] = argument(many(values.wanted), ())
+    state: str = argument(choice("present", "absent"), "present")
+    optional: tuple[str, ...] = argument(many(values.wanted), ())
+    needs: tuple[str, ...] = argument(many(values.wanted), ())
+    pin: str = argument(values.name, "")
+    release: str = argument(maybe(values.label), "")
+    repositories: tuple[str, ...] = argument(many(values.name), ())
+    limits: tuple[str, ...] = argument(many(values.limit), ())
+    lockstep: bool = argument(parse_boolean, False)
+    apart: tuple[str, ...] = argument(many(values.package), ())
+    members: tuple[str, ...] = argument(many(values.glob), ())
+    replace: tuple[str, ...] = argument(many(values.package), ())
+    retire: tuple[str, ...] = argument(many(values.package), ())
+    directories: tuple[str, ...] = argument(many(values.path), ())
+    supersedes: tuple[str, ...] = argument(many(values.url_part), ())
+    stream: str = argument(maybe(values.label), "")
+    location: str = argument(values.path, "/usr")
+    boot_space: bool = argument(parse_boolean, False)
+    devices: tuple[str, ...] = argument(many(values.device), ())
+    idle_programs: tuple[str, ...] = argument(many(values.glob), ())
+    compiler: str = argument(maybe(values.name), "")
+    remedy: str = argument(values.text, "")
