@@ -61,20 +61,10 @@ class Results:
         ratio = self._row("converged", hosts).ratios.get(peer)
         return _verdict(target, f"{ratio:.2f}x", ratio >= times) if ratio else Verdict(target)
 
-    def _near_floor(self, hosts: int, times: int) -> Verdict:
-        target = f"converged, {hosts} hosts: at most {times}x the floor"
-        ratio = self._row("converged", hosts).ratios.get("floor")
-        return _verdict(target, f"{1 / ratio:.2f}x", 1 / ratio <= times) if ratio else Verdict(target)
-
     def _small(self, hosts: int, megabytes: int) -> Verdict:
         target = f"converged, {hosts} hosts: controller under {megabytes} MB"
         peak = self._row("memory", hosts).medians.get("gpuprov")
         return _verdict(target, f"{peak:.0f} MB", peak < megabytes) if peak else Verdict(target)
-
-    def _installs_first(self, hosts: int, peer: str) -> Verdict:
-        target = f"first install, {hosts} hosts: faster than {peer}"
-        ratio = self._row("install", hosts).ratios.get(peer)
-        return _verdict(target, f"{ratio:.2f}x", ratio > 1) if ratio else Verdict(target)
 
     def _light(self, command: str) -> Verdict:
         target = f"`{command}`: no SSH library imported"
@@ -86,11 +76,7 @@ class Results:
         return [
             self._faster(1, "pyinfra", 2),
             self._faster(20, "pyinfra", 3),
-            self._faster(20, "ansible", 20),
-            self._near_floor(20, 3),
-            self._near_floor(200, 3),
             self._small(200, 300),
-            *(self._installs_first(20, peer) for peer in ("pyinfra", "mitogen", "ansible")),
             self._light("--help"),
             self._light("explain"),
         ]

@@ -1,6 +1,5 @@
 """The `gpuprov` command: finds a subcommand, and turns errors into messages and exit codes."""
 
-import gc
 import io
 import os
 import signal
@@ -70,10 +69,6 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Start-up makes many objects and no garbage.
-    gc.set_threshold(300_000)
-    # A host's thread works for milliseconds between waits, and gains nothing from being interrupted.
-    sys.setswitchinterval(0.05)
     try:
         code = gpuprov.main(prog_name="gpuprov", standalone_mode=False)
         sys.stdout.flush()
@@ -94,8 +89,6 @@ def main() -> NoReturn:
         # A thread that is still in the middle of a handshake can abort an orderly exit.
         sys.stderr.flush()
         os._exit(code)
-    # Collecting at exit would take a tenth of a short run.
-    gc.freeze()
     sys.exit(code if isinstance(code, int) else 0)
 
 

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, partial, reduce
+from functools import cache
 from typing import Any
 
 import jinja2
@@ -15,8 +15,6 @@ from gpuprov.core.settings import parse_boolean
 from gpuprov.core.versions import version_key
 
 _WHOLE = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.S)
-_REFERENCE = re.compile(r"\s*[A-Za-z]\w*(\.[A-Za-z]\w*)*\s*")
-_LITERALS = ("true", "false", "none")
 _COMPARISONS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
 # A value in a command is first rendered as its bytes in hexadecimal, between two NULs.
 _SHELL_TOKEN = re.compile(r"\0([0-9a-f,]*)\0|\\[^\0]|\$\(|<<|.", re.S)
@@ -87,8 +85,6 @@ class Template:
 @cache
 def expression(source: str) -> Template:
     environment = _environment(False)
-    if _REFERENCE.fullmatch(source) and (path := source.strip().split("."))[0].lower() not in _LITERALS:
-        return Template(frozenset(path[:1]), partial(_look_up, path))
     compiled = environment.compile_expression(source, undefined_to_none=False)
     return Template(
         _variables(environment.parse(f"{{{{ {source} }}}}")), lambda scope: _defined(compiled(scope))
@@ -111,18 +107,7 @@ def template(source: str, shell: bool = False) -> Template:
     )
 
 
-def _look_up(path: list[str], scope: dict[str, Any]) -> Any:
-    """What Jinja would make of `a.b.c`. Most templates are only that, and compiling is slow."""
-    environment = _environment(False)
-    first = scope[path[0]] if path[0] in scope else environment.undefined(name=path[0])
-    return _defined(reduce(environment.getattr, path[1:], first))
-
-
 def _variables(tree: nodes.Template) -> frozenset[str]:
-    names = list(tree.find_all(nodes.Name))
-    # Jinja's own way compiles the template once more, and is needed only where that defines names.
-    if all(name.ctx == "load" for name in names) and not tree.find(nodes.Macro):
-        return frozenset(name.name for name in names) - _environment(False).globals.keys()
     return frozenset(meta.find_undeclared_variables(tree))
 
 
