@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from gpuprov.core.textfile import read_text
 from gpuprov.export.request import Resolved
-from gpuprov.steps.transaction import any_of
+from gpuprov.packages.globs import any_of
 from gpuprov.vendors.kernels import BUILT_WITH, compiler_packages, newer_compilers
 from gpuprov.vendors.stack import Driver, Toolkit
 

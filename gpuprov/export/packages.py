@@ -158,7 +158,7 @@ class PackageLists:
     def owners(self) -> list[tuple[str, list[str]]]:
         """Sets and globs: a package belongs to the first that matches, and `-` is no set.
 
-        As in templates/runtime/records.awk, that is the set that names it; none, if it is only needed; the
+        As in packages/ownership.py, that is the set that names it; none, if it is only needed; the
         set that lists it as a member; the set with a glob for it.
         """
         owners: dict[str, str] = {}

@@ -1,6 +1,5 @@
 """The shell script for one request, from the templates in templates/export/script."""
 
-import hashlib
 from typing import Any
 
 from gpuprov.core import sizes
@@ -50,7 +49,7 @@ def _render(resolved: Resolved, mode: str, **more: Any) -> str:
         "mode": mode,
         "old_apt": resolved.context.stack.os == "ubuntu18.04",
         # Names the download, so that only the same request resumes it. `apply` clears such a directory.
-        "digest": hashlib.sha256((transaction.goal() + transaction.means()).encode()).hexdigest()[:16],
+        "digest": transaction.digest(),
         "repository_steps": list(lines_of(repository_calls)),
         "steps": list(lines_of(other_calls)),
         "kinds": kinds_of([*repository_calls, *other_calls]),

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from gpuprov.core.resources import TEMPLATES
-from gpuprov.steps.transaction import any_of
+from gpuprov.packages.globs import any_of
 
 _WIDTH = 100
 

@@ -59,6 +59,12 @@ class Package:
     version: str
     """As the package manager spells it: `[epoch:]version-release`, with no zero epoch."""
     configured: bool = True
+    older: tuple[str, ...] = ()
+    """Further versions that are installed beside it, as rpm allows for kernels."""
+
+    @property
+    def versions(self) -> tuple[str, ...]:
+        return (*self.older, self.version)
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,12 @@ class PinnedSet:
     repositories: tuple[str, ...] = ()
     changed_in_boot: str = ""
     """The boot id under which a package of the set last changed. The record outlives the set for this."""
+    unavailable: frozenset[str] = frozenset()
+    """Optional packages that no repository had. Only a run of the solver looks for them again."""
+
+    def origin(self, name: str) -> str:
+        """`own` if gpuprov installed the member, else `adopted`, or `held` if the user also held it."""
+        return "held" if name in self.held_by_others else "adopted" if name in self.adopted else "own"
 
 
 @dataclass(frozen=True)
@@ -102,6 +114,8 @@ class Facts:
     """Every held or version-locked package, gpuprov's among them."""
     pins: Mapping[str, str] = field(default_factory=dict)
     """The versions that gpuprov's pin files or version locks name."""
+    can_pin: bool = True
+    """False where dnf lacks its versionlock plugin."""
     sets: Mapping[str, PinnedSet] = field(default_factory=dict)
     owners: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Each watched path that exists, and the packages that own it or, for a directory, anything in it."""

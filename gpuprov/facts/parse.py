@@ -3,14 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from gpuprov.core.errors import HostError
 from gpuprov.core.frames import Frames
-from gpuprov.core.versions import version_key
-from gpuprov.facts.model import Facts, Kernel, Package, PciDevice, PinnedSet
+from gpuprov.core.versions import kernel_key, rpm_key, version_key
+from gpuprov.facts.model import Facts, Kernel, Package, PciDevice
 from gpuprov.facts.os_release import parse_os_release
-
-RECORD_FORMAT = "1"
+from gpuprov.facts.records import parse_record
 
 _PYTHON = re.compile(r"python(3\.[0-9]+)")
 
@@ -21,17 +21,13 @@ def parse_facts(output: str) -> Facts:
         said = " ".join(frames.texts("noise")[-3:]) or "no output"
         raise HostError("probe-failed", f"the host's shell could not run the probe: {said}")
     files = _files(frames)
-    state = [line.split() for line in frames.block("state")]
-    installed = _rows(state, "installed", 4)
-    if frames.texts("manager") in (["apt"], ["dnf"]) and not installed:
-        raise HostError("probe-failed", "the host's package database cannot be read")
     defaults = frames.pairs("default")
     gcc = re.search(r"gcc-([0-9]+)$", defaults.get("/usr/bin/gcc", ""))
     found = {match[1] for name in frames.texts("program") if (match := _PYTHON.fullmatch(name))}
     pythons = sorted(found, key=version_key, reverse=True)
     libraries = _grouped(frames.rows("library", 2))
     distributions = (text.partition("-") for text in frames.texts("distribution"))
-    return Facts(
+    facts = Facts(
         os=parse_os_release(files.get("/etc/os-release") or files.get("/usr/lib/os-release", "")),
         arch="".join(frames.texts("arch")),
         manager="".join(frames.texts("manager")),
@@ -47,10 +43,6 @@ def parse_facts(output: str) -> Facts:
             for slot, *numbers in frames.rows("pci", 4)
         ),
         modules=frames.pairs("module"),
-        packages={row[1]: Package(row[1], row[2], row[3] == "1") for row in installed},
-        holds=frozenset(row[1] for row in _rows(state, "held", 2)),
-        pins={row[1]: row[2] for row in _rows(state, "pinned", 3)},
-        sets=_sets(state),
         owners=_owners(frames, [path for paths in libraries.values() for path in paths]),
         links=frames.pairs("link"),
         files=files,
@@ -66,6 +58,38 @@ def parse_facts(output: str) -> Facts:
         change_failed="change-failed" in frames,
         first_boot_result=files.get("/var/lib/gpuprov/first-boot.result", "").strip(),
     )
+    return with_package_state(facts, frames.block("state"))
+
+
+def with_package_state(facts: Facts, lines: Iterable[str]) -> Facts:
+    """`facts` with the packages, holds, pins and records that gp_state printed."""
+    state = [line.split() for line in lines]
+    packages = _packages(_rows(state, "installed", 4))
+    if facts.manager in ("apt", "dnf") and not packages:
+        raise HostError("probe-failed", "the host's package database cannot be read")
+    records: dict[str, list[list[str]]] = defaultdict(list)
+    for row in state:
+        if len(row) > 3 and row[0] == "record":
+            records[row[1]].append(row[2:])
+    return replace(
+        facts,
+        packages=packages,
+        holds=frozenset(row[1] for row in _rows(state, "held", 2)),
+        pins={row[1]: row[2] for row in _rows(state, "pinned", 3)},
+        can_pin=["cannot-pin"] not in state,
+        sets={name: parse_record(name, rows) for name, rows in records.items()},
+    )
+
+
+def _packages(rows: list[list[str]]) -> dict[str, Package]:
+    packages: dict[str, Package] = {}
+    for _, name, version, configured in rows:
+        older: list[str] = []
+        if name in packages:
+            # Only rpm has several versions of one name.
+            *older, version = sorted(dict.fromkeys([*packages[name].versions, version]), key=rpm_key)
+        packages[name] = Package(name, version, configured == "1", tuple(older))
+    return packages
 
 
 def _rows(state: list[list[str]], kind: str, width: int) -> list[list[str]]:
@@ -95,7 +119,7 @@ def _kernels(frames: Frames) -> tuple[Kernel, ...]:
     built = _grouped(frames.rows("built", 2))
     return tuple(
         Kernel(release, release in frames.texts("headers"), built.get(release, ()))
-        for release in sorted(frames.texts("kernel"), key=version_key)
+        for release in sorted(frames.texts("kernel"), key=kernel_key)
     )
 
 
@@ -106,30 +130,3 @@ def _owners(frames: Frames, libraries: list[str]) -> dict[str, tuple[str, ...]]:
         path: owners.get(path) or owners.get(path.removeprefix("/usr"), ())
         for path in [*frames.texts("path"), *libraries]
     }
-
-
-def _sets(state: list[list[str]]) -> dict[str, PinnedSet]:
-    records: dict[str, list[list[str]]] = defaultdict(list)
-    for row in state:
-        if len(row) > 3 and row[0] == "record":
-            records[row[1]].append(row[2:])
-    return {name: _set(name, rows) for name, rows in records.items()}
-
-
-def _set(name: str, rows: list[list[str]]) -> PinnedSet:
-    fields = {row[0]: row[1] for row in rows}
-    if fields.get("format") != RECORD_FORMAT:
-        raise HostError(
-            "record-format",
-            f"/var/lib/gpuprov/sets/{name} has format {fields.get('format', 'unknown')}, "
-            f"and this gpuprov reads format {RECORD_FORMAT}",
-        )
-    packages = _rows(rows, "package", 4)
-    return PinnedSet(
-        release=fields.get("release", "-").removeprefix("-"),
-        packages={name: version for _, name, version, _ in packages},
-        adopted=frozenset(name for _, name, _, origin in packages if origin != "own"),
-        held_by_others=frozenset(name for _, name, _, origin in packages if origin == "held"),
-        repositories=tuple(row[1] for row in _rows(rows, "repository", 2)),
-        changed_in_boot=fields.get("boot", ""),
-    )

@@ -1,4 +1,4 @@
-"""Downloads, starts and follows a change on the host. Once started, it finishes without the controller."""
+"""The download and commit phases. Once started, a change finishes without the controller."""
 
 import getpass
 import os
@@ -12,8 +12,11 @@ from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import call
 from gpuprov.core.sizes import human_size
 from gpuprov.host.failures import failure_in
+from gpuprov.host.pick import put_files
 from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.host.session import Session
+from gpuprov.packages import lists
+from gpuprov.packages.solution import parse_solution
 
 
 class ChangeError(HostError):
@@ -30,28 +33,28 @@ class BuildError(ChangeError):
 
 
 def download(session: Session, rehearsal: Rehearsal) -> None:
-    total = sum(row.download_bytes for row in rehearsal.arriving.values())
+    total = sum(each.download_bytes for each in rehearsal.solution.arriving.values())
 
     def on_pulse(usage: str) -> None:
         kilobytes = usage.partition("\t")[0]
         if kilobytes.isdigit() and total:
             session.announce(f"downloading {human_size(total)}: {min(99, 102400 * int(kilobytes) // total)}%")
 
-    if rehearsal.arriving:
+    if rehearsal.solution.arriving:
         session.phase(f"downloading {human_size(total)}")
-    body = f"set -e\nGP_LOG=$GP_WORK/log\n{call('gp_take_host', _owner())}\ngp_patiently gp_download"
+    body = f"set -e\ngp_use_scratch\n{call('gp_lock_host', _owner())}\ngp_with_keepalive gp_download"
     session.ask(rehearsal.program.standalone(body), on_pulse=on_pulse)
 
 
 def commit(session: Session, rehearsal: Rehearsal, before: str) -> set[int] | None:
     """The calls that changed something; None when the host moved after the rehearsal, and nothing began."""
-    program = rehearsal.program
-    lines = ["set -e", call("gp_take_host", _owner())]
+    picked, program = rehearsal.picked, rehearsal.program
+    files = lists.for_change(picked.rules, picked.facts, picked.picks, rehearsal.solution, rehearsal.records)
+    lines = ["set -e", 'cd "$GP_WORK"', put_files(files), call("gp_lock_host", _owner())]
     lines += ["gp_await_package_lock"] if program.transaction.sets else []
     starter = session.with_runtime("\n".join([*lines, 'gp_start_change "$1" "$2"', "gp_follow"]))
-    frames, _ = session.attempt(
-        f"{call('set --', program.standalone(program.change(rehearsal.changing_sets)), before)}\n{starter}"
-    )
+    script = program.standalone(program.change(rehearsal.changing_sets))
+    frames, _ = session.attempt(f"{call('set --', script, before)}\n{starter}")
     return None if "stale" in frames else _outcome(session, frames)
 
 
@@ -78,8 +81,9 @@ def _outcome(session: Session, frames: Frames) -> set[int]:
     error = failure_in(frames, log)
     if "touched" in frames and error.code in ("package-failed", "stack-failed"):
         if "build-log" in frames:
-            plan = session.ask_runtime("gp_probe_whole", f"{directory}/plan").texts("line")
-            raise BuildError(error, [(row[1], row[2]) for row in map(str.split, plan) if row[0] == "install"])
+            plan = session.ask_runtime("gp_report_file", f"{directory}/plan").texts("line")
+            arriving = parse_solution(plan).arriving
+            raise BuildError(error, [(name, each.version) for name, each in arriving.items()])
         raise ChangeError(error.code, error.message)
     raise error
 

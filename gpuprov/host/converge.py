@@ -1,4 +1,4 @@
-"""Brings one host to a goal: plan, download, commit, confirm."""
+"""Brings one host to a goal: plan.py's phases, then download, commit and confirm."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,11 +9,13 @@ from gpuprov.host import change
 from gpuprov.host.busy import busy_findings
 from gpuprov.host.diffs import pin_changes
 from gpuprov.host.goal import Converged, Goal
-from gpuprov.host.plan import Plan, leave, make_plan, pending, run_tests, sets_of
+from gpuprov.host.plan import Plan, close_scratch, make_plan, sets_of
 from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.host.result import Change
 from gpuprov.host.session import Session
+from gpuprov.host.testing import run_tests
 from gpuprov.packages.lockfile import dump_locks, lock_before
+from gpuprov.steps.program import Program
 from gpuprov.steps.transaction import PackageSet
 
 _ATTEMPTS = 4
@@ -38,7 +40,7 @@ def converge(
             return plan.converged if plan else None
         if session.options.check:
             result.status = "pending"
-            leave(session)
+            close_scratch(session)
             return None
         _refuse_same_build(session, plan.rehearsal, failed_builds)
         if result.packages and _waited_for_packages(session):
@@ -46,12 +48,13 @@ def converge(
             continue
         change.download(session, plan.rehearsal)
         if download_only:
-            leave(session)
+            close_scratch(session)
             return None
         if _refused_as_busy(session, plan.rehearsal.changing_sets):
-            leave(session)
+            close_scratch(session)
             return None
         if _commit(session, plan, plan.rehearsal):
+            _confirm(session, plan.rehearsal.program)
             return plan.converged
         session.probe()
     raise HostError("host-busy", f"the host's packages changed under each of {_ATTEMPTS} rehearsals")
@@ -78,7 +81,7 @@ def _settle_earlier_change(
             raise
         if isinstance(error, change.BuildError):
             failed_builds.append(error)
-        # The request may be the very way out of that failure.
+        # Only a warning, because this request may be what repairs that failure.
         result.findings.append(caution(error.code, f"an earlier change failed: {error.message}"))
     result.status = "changed"
     result.notes.append("An earlier change was seen to its end first.")
@@ -90,12 +93,12 @@ def _refuse_same_build(
     session: Session, rehearsal: Rehearsal, failed_builds: Sequence[change.BuildError]
 ) -> None:
     """A build takes minutes, so one that has just failed is not started again for the same packages."""
-    arriving = {(row.name, row.version) for row in rehearsal.arriving.values()}
+    arriving = {(name, each.version) for name, each in rehearsal.solution.arriving.items()}
     for error in failed_builds:
         if arriving and arriving <= error.packages:
             result = session.result
             result.findings = [each for each in result.findings if not each.message.endswith(error.message)]
-            leave(session)
+            close_scratch(session)
             raise error
 
 
@@ -123,12 +126,10 @@ def _refused_as_busy(session: Session, sets: Sequence[PackageSet]) -> bool:
 
 
 def _commit(session: Session, plan: Plan, rehearsal: Rehearsal) -> bool:
+    """False when the host's packages have moved since the rehearsal, and nothing began."""
     result, goal, program = session.result, plan.converged.goal, rehearsal.program
     pinned = [each.name for each in program.transaction.sets if each.packages.pin]
-    changing, moving = (
-        [each.name for each in rehearsal.changing_sets],
-        {*rehearsal.arriving, *rehearsal.leaving},
-    )
+    changing, moving = [each.name for each in rehearsal.changing_sets], rehearsal.solution.moving
     before = lock_before(pinned, changing, moving, session.settings, session.facts, session.catalog)
     recorded = "" if goal.restoring or not pinned else dump_locks({session.host.name: before})
     session.phase("changing")
@@ -141,9 +142,17 @@ def _commit(session: Session, plan: Plan, rehearsal: Rehearsal) -> bool:
         if index in changed
     ]
     result.status = "changed"
+    return True
+
+
+def _confirm(session: Session, program: Program) -> None:
     session.phase("confirming")
     session.probe()
-    tests = run_tests(session, program, confirming=True)
-    if undone := [*tests.block("packages"), *(program.calls[i].step.title for i in pending(tests, program))]:
+    tests = run_tests(session, program, after_change=True)
+    if not tests.passed:
+        undone = [
+            *(f"the package {name}" for name in tests.packages.unmet),
+            *(f"the pins of {owner}" for owner in tests.packages.drifted),
+            *(program.calls[index].step.title for index in tests.pending),
+        ]
         raise HostError("step-failed", f"still not as asked after the change: {'; '.join(undone)}")
-    return True

@@ -15,9 +15,9 @@ _PASSWORD = re.compile(r"^(\s*\w*password\s*=\s*).*")
 
 def package_changes(rehearsal: Rehearsal, facts: Facts) -> list[PackageChange]:
     changes = []
-    for name in sorted({*rehearsal.arriving, *rehearsal.leaving}):
+    for name in sorted(rehearsal.solution.moving):
         old = facts.packages[name].version if name in facts.packages else None
-        row = rehearsal.arriving.get(name)
+        row = rehearsal.solution.arriving.get(name)
         sizes = (row.download_bytes, row.installed_bytes) if row else ()
         changes.append(PackageChange(name, old, row.version if row else None, *sizes))
     return changes
@@ -46,7 +46,9 @@ def step_changes(tests: Frames, rehearsal: Rehearsal) -> dict[int, Change]:
     changes = {}
     for index, call in enumerate(program.calls):
         frames = evidence.get(index, tests)
-        follows = call.kind == "file" and call.arguments[4:] and call.arguments[4] in rehearsal.arriving
+        follows = (
+            call.kind == "file" and call.arguments[4:] and call.arguments[4] in rehearsal.solution.arriving
+        )
         if f"{index}\tok" not in frames.texts("step") or call.step.key in notified or follows:
             notified.update(call.step.notify)
             changes[index] = Change(

@@ -79,7 +79,7 @@ def _changing(name: str, goal_of: Callable[[Session], Goal]) -> Job:
         if converged:
             failed = session.facts.change_failed or session.facts.first_boot_result.startswith("failed")
             if failed and not session.options.check:
-                session.ask_runtime("gp_forget_failures")
+                session.ask_runtime("gp_clear_failures")
             settle_reboot(session, converged)
             if session.options.verify and not session.options.check and not session.result.blocked:
                 check_host(session, converged.goal.settings, converged.stack)

@@ -1,25 +1,26 @@
-"""What it would take to bring one host to a goal, and all that speaks against it. Nothing is changed."""
+"""The phases that change nothing: probe, resolve, test, pick, rehearse, judge."""
 
-import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from gpuprov.core.codes import caution, refusal
 from gpuprov.core.findings import Finding, overridden
-from gpuprov.core.frames import Frames
-from gpuprov.core.runtime import in_one_write
 from gpuprov.facts.model import Facts
 from gpuprov.host.busy import busy_findings
 from gpuprov.host.diffs import package_changes, pin_changes, step_changes
 from gpuprov.host.goal import Converged, Goal
 from gpuprov.host.judge import judge
-from gpuprov.host.rehearsal import Rehearsal, RehearsalError, rehearse, settled
+from gpuprov.host.pick import RehearsalError
+from gpuprov.host.rehearsal import Rehearsal, pick_and_rehearse, rehearse_without_packages
 from gpuprov.host.result import Change
 from gpuprov.host.session import Session
+from gpuprov.host.testing import Tests, run_tests
 from gpuprov.packages.lockfile import locked_stack
+from gpuprov.packages.retirement import still_needed
 from gpuprov.resolve.resolver import resolve
 from gpuprov.steps.program import Program
 from gpuprov.steps.request import program_for
-from gpuprov.steps.transaction import PackageSet
+from gpuprov.steps.transaction import PackageSet, Transaction
 from gpuprov.vendors.stack import Stack
 
 
@@ -31,10 +32,47 @@ class Plan:
     steps: dict[int, Change] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class _Resolved:
+    stack: Stack
+    findings: Sequence[Finding]
+
+
 def make_plan(session: Session, goal: Goal) -> Plan | None:
     """None when the host is refused or passed over, as the result's status then says."""
-    result, facts, settings = session.result, session.facts, goal.settings
-    resolution = resolve(settings, facts, session.catalog, update=session.options.update, remove=goal.remove)
+    result, allowed = session.result, goal.settings.allow
+    if (resolved := _resolve(session, goal)) is None:
+        return None
+    earlier = list(result.findings)
+    result.findings += overridden(resolved.findings, allowed)
+    result.findings += _left_out_of_lock(goal, resolved.stack, session.facts)
+    plan = Plan(Converged(goal, resolved.stack, _compile(session, goal, resolved.stack)))
+
+    tests = run_tests(session, plan.converged.program)
+    result.findings += dict.fromkeys(refusal(code, text) for code, text in tests.frames.rows("problem", 2))
+    if not tests.passed:
+        try:
+            plan = _judge(session, plan, tests, _pick_and_rehearse(session, plan.converged.program, tests))
+        except RehearsalError as error:
+            if "package-missing" in allowed and (smaller := goal.without(error.missing)) != goal:
+                left_out = caution("lock-partial", f"no longer to be had: {', '.join(error.missing)}")
+                result.findings = [*earlier, left_out]
+                return make_plan(session, smaller)
+            # Packages are missing for a release that the catalog refuses. Saying so too would add nothing.
+            said = result.blocked and any(finding.blocks for finding in resolved.findings)
+            result.findings += [
+                each for each in error.findings if not (said and error.missing and each.blocks)
+            ]
+    if result.blocked:
+        _refuse(session)
+        return None
+    return plan
+
+
+def _resolve(session: Session, goal: Goal) -> _Resolved | None:
+    """Reading `session.facts` is what probes the host."""
+    result, settings, update = session.result, goal.settings, session.options.update
+    resolution = resolve(settings, session.facts, session.catalog, update=update, remove=goal.remove)
     stack = locked_stack(resolution.stack, goal.lock)
     result.stack, result.packages, result.changes = stack.versions, [], []
     result.notes += [
@@ -47,39 +85,66 @@ def make_plan(session: Session, goal: Goal) -> Plan | None:
         result.findings += resolution.findings
         result.status = "refused"
         return None
-    earlier = list(result.findings)
-    result.findings += overridden(resolution.findings, settings.allow)
-    result.findings += _left_out_of_lock(goal, stack, facts)
-    context = session.context(settings, stack)
-    result.reboot_required = bool(context.reboot_reasons)
+    return _Resolved(stack, resolution.findings)
+
+
+def _compile(session: Session, goal: Goal, stack: Stack) -> Program:
+    context = session.context(goal.settings, stack)
+    session.result.reboot_required = bool(context.reboot_reasons)
     program = program_for(context, session.conditions, lock=goal.lock, update=session.options.update)
-    program = replace(program, transaction=replace(program.transaction, adopted=goal.adopted))
     session.phase("testing")
-    program = settled(session, program)
-    tests = run_tests(session, program)
-    result.findings += dict.fromkeys(refusal(code, message) for code, message in tests.rows("problem", 2))
-    plan = Plan(Converged(goal, stack, program))
-    if tests.block("packages") or pending(tests, program):
-        try:
-            plan = _rehearsed(session, plan, tests)
-        except RehearsalError as error:
-            if "package-missing" in settings.allow and (smaller := goal.without(error.missing)) != goal:
-                left_out = caution("lock-partial", f"no longer to be had: {', '.join(error.missing)}")
-                result.findings = [*earlier, left_out]
-                return make_plan(session, smaller)
-            # What the catalog has refused, the index need not be blamed for as well.
-            said = result.blocked and any(finding.blocks for finding in resolution.findings)
-            result.findings += [
-                each for each in error.findings if not (said and error.missing and each.blocks)
-            ]
-    if result.blocked:
-        failed = all(finding.code == "mirror-failed" for finding in result.findings if finding.blocks)
-        result.status = "failed" if failed else "refused"
-        if not session.options.check:
-            result.packages, result.changes = [], []
-        leave(session)
-        return None
-    return plan
+    transaction = _retire(session, replace(program.transaction, adopted=goal.adopted))
+    return replace(program, transaction=transaction)
+
+
+def _retire(session: Session, transaction: Transaction) -> Transaction:
+    """Purges the retiring packages that nothing else on the host needs."""
+    if not transaction.retiring:
+        return transaction
+    relations = session.ask(session.with_runtime("gp_pm_relations | gp_relay relation")).texts("relation")
+    needed = still_needed(transaction.retiring, transaction.purge, relations)
+    leaving = {name: owner for name, owner in transaction.retiring.items() if name not in needed}
+    transaction, sets = (
+        replace(transaction, purge={**transaction.purge, **leaving}, retiring={}),
+        transaction.sets,
+    )
+    # What the new release shares with the old is pinned again, and needs no warning.
+    kept = {name: user for name, user in needed.items() if not any(each.claims(name) for each in sets)}
+    if kept and (transaction.purge or all(each.packages.state == "absent" for each in sets)):
+        message = f"kept for {', '.join(sorted(set(kept.values())))}: {', '.join(sorted(kept))}"
+        session.result.findings.append(caution("package-kept", message))
+    return transaction
+
+
+def _pick_and_rehearse(session: Session, program: Program, tests: Tests) -> Rehearsal:
+    # A key is fetched together with its repository's index.
+    if tests.packages.needs_solver or any(program.calls[index].kind == "key" for index in tests.pending):
+        return pick_and_rehearse(session, program)
+    return rehearse_without_packages(session, program)
+
+
+def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> Plan:
+    result, facts = session.result, session.facts
+    steps = step_changes(tests.frames, rehearsal)
+    result.packages = package_changes(rehearsal, facts)
+    result.changes = [*pin_changes(rehearsal, facts), *steps.values()]
+    found = list(judge(rehearsal))
+    if not session.options.wait:
+        found += busy_findings(session, rehearsal.changing_sets)
+    result.findings += [*rehearsal.warnings, *overridden(found, plan.converged.goal.settings.allow)]
+    if not (result.packages or result.changes or rehearsal.drifted):
+        close_scratch(session)
+        return plan
+    return Plan(plan.converged, rehearsal, steps)
+
+
+def _refuse(session: Session) -> None:
+    result = session.result
+    failed = all(finding.code == "mirror-failed" for finding in result.findings if finding.blocks)
+    result.status = "failed" if failed else "refused"
+    if not session.options.check:
+        result.packages, result.changes = [], []
+    close_scratch(session)
 
 
 def sets_of(session: Session, goal: Goal) -> tuple[PackageSet, ...]:
@@ -96,36 +161,6 @@ def _left_out_of_lock(goal: Goal, stack: Stack, facts: Facts) -> list[Finding]:
     ]
 
 
-def _rehearsed(session: Session, plan: Plan, tests: Frames) -> Plan:
-    result, facts, program = session.result, session.facts, plan.converged.program
-    needs_a_key = any(program.calls[index].kind == "key" for index in pending(tests, program))
-    unmet = any(text.startswith("unmet") for text in tests.block("packages"))
-    rehearsal = rehearse(session, program, solve=needs_a_key or unmet)
-    steps = step_changes(tests, rehearsal)
-    result.packages = package_changes(rehearsal, facts)
-    result.changes = [*pin_changes(rehearsal, facts), *steps.values()]
-    found = list(judge(rehearsal, facts))
-    if not session.options.wait:
-        found += busy_findings(session, rehearsal.changing_sets)
-    result.findings += overridden(found, plan.converged.goal.settings.allow)
-    if not (result.packages or result.changes or rehearsal.drifted):
-        leave(session)
-        return plan
-    return Plan(plan.converged, rehearsal, steps)
-
-
-def run_tests(session: Session, program: Program, *, confirming: bool = False) -> Frames:
-    """The packages are tested as the last probe saw them."""
-    means = "" if confirming else program.transaction.means()
-    tomorrow = f"GP_TOMORROW={time.time() + 86400:.0f}\n"
-    return session.ask(program.standalone(means + tomorrow + in_one_write(program.all_tests())))
-
-
-def pending(tests: Frames, program: Program) -> list[int]:
-    """A test that did not report has not passed."""
-    return [index for index in range(len(program.calls)) if f"{index}\tok" not in tests.texts("step")]
-
-
-def leave(session: Session) -> None:
-    """Removes the scratch state now: the shell's own trap would run only after the controller has gone."""
+def close_scratch(session: Session) -> None:
+    """The shell's own trap would remove the directory only after the controller has gone."""
     session.ask_runtime("gp_close_scratch")

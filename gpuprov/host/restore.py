@@ -20,7 +20,7 @@ def recorded_goal(session: Session) -> Goal:
     """After a failed change, the last stack that was whole; otherwise the one before the last change."""
     failed = session.facts.change_failed
     path = _LAST_WHOLE if failed else _BEFORE_LAST_CHANGE
-    text = "\n".join(session.ask_runtime("gp_probe_whole", path).texts("line"))
+    text = "\n".join(session.ask_runtime("gp_report_file", path).texts("line"))
     if not text:
         raise HostError("no-rollback", "gpuprov has recorded no change on this host")
     try:
@@ -45,7 +45,7 @@ def restore(session: Session) -> None:
         if not undoing.probe().change_failed:
             return
         if converge(undoing, recorded_goal):
-            undoing.ask_runtime("gp_forget_failures")
+            undoing.ask_runtime("gp_clear_failures")
     except HostError as error:
         undoing.result.findings.append(finding_of(error))
     session.result.findings.append(_verdict(session, undoing))
@@ -55,7 +55,7 @@ def restore(session: Session) -> None:
 def _verdict(session: Session, undoing: Session) -> Finding:
     if reasons := "; ".join(finding.message for finding in undoing.result.findings if finding.blocks):
         failure = refusal("restore-failed", f"the previous stack could not be brought back: {reasons}")
-        if stranded := undoing.ask(undoing.with_runtime("gp_pm_stranded | gp_relay name")).texts("name"):
+        if stranded := undoing.ask(undoing.with_runtime("gp_pm_broken | gp_relay name")).texts("name"):
             remedy = (
                 f"{failure.remedy} Until then apt installs nothing, as {', '.join(stranded)} lacks the stack."
             )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from gpuprov.catalog.model import Catalog
 from gpuprov.core.errors import HostError, UnreachableError
 from gpuprov.core.frames import Frames, parse_frame
-from gpuprov.core.runtime import call, library, mentioned
+from gpuprov.core.runtime import call, in_one_write, library, mentioned
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.facts.parse import parse_facts
@@ -26,8 +26,8 @@ from gpuprov.vendors.host import Host as ProbedHost
 from gpuprov.vendors.reboot import reboot_reasons
 from gpuprov.vendors.stack import Stack
 
-# File contents and signs of life stay out of the log.
-_UNLOGGED = ("old", "new", "line", "alive", "relation")
+# File contents, keepalives and long listings stay out of the log.
+_UNLOGGED = ("old", "new", "line", "alive", "relation", "state", "offer", "depends")
 
 
 @dataclass
@@ -89,11 +89,8 @@ class Session:
 
     def probe(self) -> Facts:
         self._reboot_reasons = None
-        # The shell keeps the report: the tests then need not read the package database again.
-        self.shell.define(
-            f"GP_PROBED=$({call('eval', probe_script(self.catalog.watch, self.settings.venv))})"
-        )
-        self.result.facts = parse_facts(self.shell.run('printf "%s\\n" "$GP_PROBED"').output)
+        script = probe_script(self.catalog.watch, self.settings.venv)
+        self.result.facts = parse_facts(self.shell.run(in_one_write(call("eval", script))).output)
         return self.result.facts
 
     def context(self, settings: Settings, stack: Stack) -> Context:

@@ -1,1 +1,1 @@
-"""Decisions about packages, as pure functions of what a host reports."""
+"""Decisions about packages, as pure functions of a request's rules and of what a host reports."""

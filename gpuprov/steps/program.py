@@ -34,7 +34,7 @@ class Conditions:
 
     def assignments(self) -> str:
         spare = "yes" if self.spare_repositories else ""
-        limits = f"GP_TIMEOUT={self.timeout:d} GP_PATIENCE={self.patience:d} GP_STALL={self.stall:d}"
+        limits = f"GP_TIMEOUT={self.timeout:d} GP_LOCK_TIMEOUT={self.patience:d} GP_STALL={self.stall:d}"
         return f"{limits} GP_SPARE={spare}\n{call('gp_environment', self.proxy, ','.join(self.no_proxy))}\n"
 
 
@@ -52,12 +52,8 @@ class Program:
         return replace(self, calls=(replace(self.calls[RIVALS], arguments=arguments), *self.calls[1:]))
 
     def functions(self, verbs: Sequence[str] = _VERBS["gp_apply"]) -> frozenset[str]:
-        """Those that the runtime finds by their kind, not by a mention."""
+        """The runtime's functions for the calls' kinds. gp_plan and gp_apply put their names together."""
         return frozenset(f"gp_{verb}_{each.kind}" for each in self.calls for verb in verbs)
-
-    def preamble(self) -> str:
-        arch = f"GP_ARCH={shlex.quote(self.arch)}\n"
-        return self.conditions.assignments() + arch + self.transaction.goal()
 
     def test(self, index: int) -> str:
         return call("gp_plan", index, self.calls[index].kind, *self.calls[index].arguments)
@@ -65,9 +61,8 @@ class Program:
     def all_tests(self) -> str:
         paths = [each.arguments[0] for each in self.calls if each.kind == "file"]
         paths += [f"{each.arguments[0]}/" for each in self.calls if each.kind == "directory"]
-        packages = "gp_plan_packages\n" if self.transaction.sets else ""
         attributes = f"{call('gp_read_attributes', *paths)}\n" if paths else ""
-        return packages + attributes + "\n".join(map(self.test, range(len(self.calls))))
+        return attributes + "\n".join(map(self.test, range(len(self.calls))))
 
     def logins(self) -> str:
         transaction = self.transaction
@@ -75,17 +70,15 @@ class Program:
         text = "".join(dict.fromkeys(logins(url, transaction.manager) for url in urls))
         return f"GP_LOGINS={shlex.quote(text)}\n"
 
-    def rehearsal(self) -> str:
-        """The call that runs the solver in the open scratch state."""
+    def index(self) -> str:
+        """The calls that fetch keys and indexes into the open scratch directory, and report the offers."""
         transaction = self.transaction
-        return call(
-            "gp_rehearse",
-            transaction.rival_urls(staying_only=False),
-            transaction.rival_parts(staying_only=False),
-        )
+        rivals = transaction.rival_urls(staying_only=False), transaction.rival_parts(staying_only=False)
+        declared = call("gp_put", "declared", transaction.repository_rows())
+        return f"{declared}\ngp_with_keepalive {call('gp_index', *rivals)}"
 
     def change(self, changing: Sequence[PackageSet], opening: Sequence[str] = ()) -> str:
-        """What follows the runtime and the preamble in a change's script. `opening` runs before its steps."""
+        """The body of a change's script. `opening` runs before its steps."""
         sets = self.transaction.sets
         handlers = " ".join(dict.fromkeys(key for each in changing for key in each.step.notify))
         lines = list(opening)
@@ -102,7 +95,7 @@ class Program:
 
     def standalone(self, body: str) -> str:
         """`body`, after all that it needs."""
-        script = self.preamble() + body
+        script = self.conditions.assignments() + body
         roots = frozenset(name for name in mentioned(script) if not name.startswith("gp_value"))
         verbs = [verb for caller in roots & _VERBS.keys() for verb in _VERBS[caller]]
         return library(self.transaction.manager, roots | self.functions(verbs)) + script

@@ -1,15 +1,16 @@
 """The repositories and packages of all of a host's roles, merged into one transaction."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
+from functools import cached_property
 
 from gpuprov.core.errors import InputError, suggest
-from gpuprov.core.packages import is_package_name
 from gpuprov.core.redact import without_credentials
-from gpuprov.core.runtime import call
 from gpuprov.facts.model import Facts
+from gpuprov.packages.globs import any_of
+from gpuprov.packages.managers import MANAGERS
+from gpuprov.packages.rules import ABSENT, Rules, SetRules, Spec
 from gpuprov.steps.kinds.packages import Packages
 from gpuprov.steps.kinds.repository import Repository, bare_url
 from gpuprov.steps.step import Step
@@ -28,13 +29,40 @@ class PackageSet:
     def named(self) -> list[str]:
         return [wanted.partition("=")[0] for wanted in self.packages.name]
 
-    @property
-    def unwanted(self) -> list[str]:
-        return self.named if self.packages.state == "absent" else []
-
     def claims(self, package: str) -> bool:
-        names = (*self.packages.members, *self.named)
-        return bool(self.packages.pin) and any(fnmatchcase(package.partition(":")[0], name) for name in names)
+        return self.rules.claims(package)
+
+    @cached_property
+    def rules(self) -> SetRules:
+        packages = self.packages
+        rules = SetRules(
+            self.name,
+            pinned=bool(packages.pin),
+            named=tuple(self.named),
+            members=packages.members,
+            location=packages.location,
+            role=self.step.role,
+            where=self.step.where,
+            remedy=packages.remedy,
+        )
+        if packages.state == "absent":
+            return replace(rules, absent=True, release=ABSENT)
+        requirements = (
+            *(Spec.parse(text, "pinned" if packages.pin else "needed") for text in packages.name),
+            *(Spec.parse(text, "needed") for text in packages.needs),
+            *(Spec.parse(text, "optional") for text in packages.optional),
+        )
+        rules = replace(rules, release=packages.release, requirements=requirements)
+        if not packages.pin:
+            return rules
+        return replace(
+            rules,
+            limits=tuple(map(Spec.parse, packages.limits)),
+            lockstep=packages.lockstep,
+            apart=packages.apart,
+            repositories=packages.repositories,
+            stream=packages.stream,
+        )
 
 
 @dataclass(frozen=True)
@@ -74,57 +102,37 @@ class Transaction:
         staying = [each.name for _, each in self.repositories if each.stays]
         return [name for name in staying if name in package_set.packages.repositories]
 
-    def goal(self) -> str:
-        """The rules that hold once the transaction is over, as calls."""
-        rows = [row for each in self.sets for row in self._rules(each)]
-        rows += [("unpin", each.owner, name) for each in self.unpinning for name in each.names]
-        rows += [("prefer", each.name) for _, each in self.repositories if each.prefer]
-        return "".join(f"{call('gp_rule', *row)}\n" for row in rows)
-
-    def means(self) -> str:
-        """What it takes to get there, as calls."""
-        lines = [call("gp_rule", "purge", owner, name) for name, owner in sorted(self.purge.items())]
-        lines += [call("gp_rule", "adopt", name) for name in self.adopted if is_package_name(name)]
-        lines += ["gp_rule update"] if self.update else []
+    def repository_rows(self) -> str:
+        """What gp_index reads: NAME URL KEY_URL FINGERPRINTS REQUIRED EXCLUDE SUITE."""
+        rows = []
         # The host's own release comes first, so that it supplies whatever a borrowed one has too.
         for _, each in sorted(self.repositories, key=lambda pair: pair[1].borrowed):
             urls = map(without_credentials, (each.url, each.key_url))
             trust = ",".join(each.fingerprints), "yes" if each.required else "no"
-            lines.append(
-                call("gp_repository", each.name, *urls, *trust, any_of(each.exclude), each.suite or "/")
-            )
-        return "".join(f"{line}\n" for line in lines)
+            rows.append(" ".join([each.name, *urls, *trust, any_of(each.exclude), each.suite or "/"]))
+        return "".join(f"{row}\n" for row in rows)
 
-    def _rules(self, each: PackageSet) -> Iterator[tuple[str, ...]]:
-        packages, name = each.packages, each.name
-        present = packages.state == "present"
-        yield "set", name, packages.release if present and packages.release else "-" if present else "absent"
-        if not present:
-            return
-        kinds = (("want" if packages.pin else "need", packages.name), ("need", packages.needs))
-        for kind, specs in (*kinds, ("optional", packages.optional)):
-            yield from ((kind, name, *self._wanted(spec)) for spec in specs)
-        yield from (("repository", name, repository) for repository in self.staying_repositories(each))
-        if not packages.pin:
-            return
-        yield from [("lockstep", name)] if packages.lockstep else []
-        yield from (("apart", name, package) for package in packages.apart)
-        yield from (("from", name, repository) for repository in packages.repositories)
-        for limit in packages.limits:
-            names, _, versions = limit.partition("=")
-            yield "limit", name, any_of([names]), _versions(versions)
-        globs = [member for member in packages.members if re.search(r"[*?\[]", member)]
-        yield from (
-            ("member", name, member.partition(":")[0]) for member in packages.members if member not in globs
+    def digest(self) -> str:
+        """The same for the same packages from the same repositories."""
+        text = repr([(each.name, each.packages) for each in self.sets]) + self.repository_rows()
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def rules_on(self, facts: Facts) -> tuple[Rules, Facts]:
+        """The two arguments of the decisions in packages/."""
+        rules = Rules(
+            sets=tuple(self._rules_of(each) for each in self.sets),
+            preferred=frozenset(each.name for _, each in self.repositories if each.prefer),
+            unpin={each.owner: each.names for each in self.unpinning},
+            purge=self.purge,
+            adopted=frozenset(self.adopted),
+            update=self.update,
         )
-        yield from [("members", name, any_of(globs))] if globs else []
-        yield from [("stream", name, packages.stream)] if packages.stream else []
+        return MANAGERS[self.manager].adapt(rules, facts)
 
-    def _wanted(self, spec: str) -> tuple[str, str]:
-        name, _, versions = spec.partition("=")
-        if self.manager == "dnf" and name.endswith("-@KERNEL@"):
-            name, versions = name.removesuffix("-@KERNEL@"), "@KERNEL@"
-        return name, _versions(versions) if versions else "."
+    def _rules_of(self, each: PackageSet) -> SetRules:
+        if each.rules.absent:
+            return each.rules
+        return replace(each.rules, staying_repositories=tuple(self.staying_repositories(each)))
 
 
 def merge(steps: Sequence[Step], facts: Facts, *, lock: Lock, update: bool) -> Transaction:
@@ -165,7 +173,7 @@ def merge(steps: Sequence[Step], facts: Facts, *, lock: Lock, update: bool) -> T
 
 
 def _unpinning(sets: Mapping[str, PackageSet], facts: Facts) -> Iterator[Unpinning]:
-    steps = {name: each.step for each in sets.values() for name in each.unwanted}
+    steps = {name: each.step for each in sets.values() for name in each.rules.unwanted}
     for owner, record in facts.sets.items():
         found = {name: steps.get(name) or steps.get(name.partition(":")[0]) for name in record.packages}
         leaving = {name: step for name, step in found.items() if step}
@@ -188,7 +196,7 @@ def _locked(packages: Packages, exact: Mapping[str, str], facts: Facts) -> Packa
 
 def _purged(each: PackageSet, facts: Facts) -> list[str]:
     packages = each.packages
-    named = {*packages.replace, *each.unwanted}
+    named = {*packages.replace, *each.rules.unwanted}
     # A half-installed member is installed afresh, and a package's other architectures go with it.
     return [
         name
@@ -205,42 +213,3 @@ def _retired(each: PackageSet, facts: Facts, exact: Mapping[str, str] | None) ->
     if each.packages.state == "absent" or record.release != each.packages.release:
         return own
     return [name for name in own if name not in exact] if exact else []
-
-
-def settle_retirement(
-    transaction: Transaction, relations: Iterable[str]
-) -> tuple[Transaction, dict[str, str]]:
-    """Purges the retiring packages that nothing needs. Also gives the others, each with one that needs it."""
-    providers: dict[str, set[str]] = {}
-    needs: dict[str, set[str]] = {}
-    for kind, package, capability in (row for line in relations if len(row := line.split()) == 3):
-        if kind == "provides":
-            providers.setdefault(capability, set()).add(package)
-        else:
-            needs.setdefault(package, set()).add(capability)
-    leaving = {*transaction.retiring, *transaction.purge}
-    kept: dict[str, str] = {}
-    staying = [(package, package) for package in sorted(needs) if package not in leaving]
-    for package, cause in staying:
-        for capability in needs.get(package, ()):
-            sources = providers.get(capability, set())
-            for name in sorted(sources & transaction.retiring.keys()) if sources <= leaving else ():
-                leaving.remove(name)
-                kept[name] = cause
-                staying.append((name, cause))
-    purge = {**transaction.purge, **{n: owner for n, owner in transaction.retiring.items() if n not in kept}}
-    return replace(transaction, purge=purge, retiring={}), kept
-
-
-def any_of(globs: Iterable[str]) -> str:
-    """An extended regular expression that even mawk 1.3.3 reads. No globs match no name."""
-    body = "|".join(re.sub(r"\[!?[^]]*\]|[*?.+]", _translate, glob) for glob in globs)
-    return f"^({body})$" if body else "^$"
-
-
-def _translate(match: re.Match[str]) -> str:
-    return {"*": ".*", "?": ".", ".": "[.]", "+": "[+]"}.get(match[0], match[0].replace("[!", "[^"))
-
-
-def _versions(globs: str) -> str:
-    return ",".join(any_of([re.sub(r"^[0-9]+:", "", glob)]) for glob in globs.split("|"))

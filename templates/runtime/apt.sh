@@ -1,12 +1,12 @@
 # shellcheck shell=sh
 # What apt and dpkg know of the host. The apt_*.sh files work with apt 1.6 and later.
 
-# gp_pm_state [RECORD...]
+# Prints "installed NAME VERSION CONFIGURED", "held NAME", and "pinned NAME VERSION" for gpuprov's pins.
 gp_pm_state() {
-  set -- /etc/apt/preferences.d/gpuprov-*.pref "$@"
+  set -- /etc/apt/preferences.d/gpuprov-*.pref
   [ -f "$1" ] || shift
   # shellcheck disable=SC2016 # dpkg's own variables
-  dpkg-query -W -f '${Status} ${binary:Package} ${Version}\n' | awk "$GP_AWK_RECORDED"'
+  dpkg-query -W -f '${Status} ${binary:Package} ${Version}\n' | awk '
     $1 == "Package:" { name = $2 }
     $1 == "Pin:" { version = $3 }
     $1 == "Pin-Priority:" && $2 > 1000 { print "pinned", name, version }
@@ -15,10 +15,6 @@ gp_pm_state() {
       print "installed", $4, $5, ($2 == "ok" && $3 ~ /^(installed|triggers)/)
       if ($1 == "hold") print "held", $4
     }' - "$@"
-}
-
-gp_pm_rules() {
-  :
 }
 
 # Frames "owner PACKAGE PATH". dpkg lists every directory above a package's files too.

@@ -2,7 +2,7 @@
 # Removes, installs and pins with dpkg and apt, in a change's directory.
 
 gp_dpkg() {
-  gp_in_turn dpkg --force-confdef --force-confold "$@"
+  gp_retry_on_lock dpkg --force-confdef --force-confold "$@"
 }
 
 # dpkg refuses a bare name when a package is there for two architectures, as a desktop's drivers are.
@@ -17,7 +17,7 @@ gp_apt_select() {
   cat >named
   [ -s named ] || return 0
   gp_apt_qualify <named | sed "s/\$/ $1/" >selections
-  gp_in_turn sh -c 'dpkg --set-selections <selections'
+  gp_retry_on_lock sh -c 'dpkg --set-selections <selections'
 }
 
 gp_apt_unconfigured() {
@@ -52,9 +52,9 @@ gp_apt_remove() {
 }
 
 gp_pm_remove() {
-  awk '$1 == "held" { held[$2] } $1 ~ /^(install|remove)$/ && $2 in held { print $2 }' state plan | gp_apt_select install &&
-    gp_apt_remove --remove "$(awk '$4 == "lost" { print $2 }' plan)" &&
-    gp_apt_remove --purge "$(awk '$4 == "purge" { print $2 }' plan)"
+  gp_apt_select install <orders/unhold &&
+    gp_apt_remove --remove "$(cat orders/remove)" &&
+    gp_apt_remove --purge "$(cat orders/purge)"
 }
 
 # gp_pm_install DIRECTORY RESUMED. With no sources, apt can install these files and nothing else.
@@ -71,25 +71,23 @@ gp_pm_install() {
     echo "== finishing the installation" >&2
   fi
   mkdir -p nothing "$1/partial"
-  # Its own archive would tempt apt with another release's file of the same name and size. It starts from
-  # broken dependencies, as a purge leaves them, only when it is also given a package by name.
+  # apt gets our cache as its archive, because its own may hold another release's file of the same name and size.
+  # dpkg is named because apt accepts the broken dependencies that a purge leaves only if one argument is a name.
   # dpkg stops at the first failure, since the next package may start the same failing module build again.
   # shellcheck disable=SC2086 # apt's file names hold no blanks
-  gp_in_turn apt-get -y --no-remove --allow-downgrades --allow-change-held-packages --no-install-recommends \
+  gp_retry_on_lock apt-get -y --no-remove --allow-downgrades --allow-change-held-packages --no-install-recommends \
     -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$PWD/nothing" -o APT::Default-Release= \
     -o Dir::Etc::preferences=/dev/null -o Dir::Etc::preferencesparts="$PWD/nothing" -o Dpkg::Use-Pty=0 -o DPkg::Path="$PATH" \
     -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o APT::Get::AutomaticRemove=0 -o Dir::Cache::archives="$1" \
     -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold -o Dpkg::Options::=--abort-after=1 \
     install dpkg $gp_files || return
   # What came only as a dependency may be autoremoved one day, as if apt had fetched it.
-  cat stage/* picks state plan 2>/dev/null |
-    awk '$1 ~ /^(package|ask|installed)$/ { manual[$2] } $1 == "install" && !($2 in manual) { print $2 }' |
-    xargs -r apt-mark -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$PWD/nothing" \
-      -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= auto >&2 || :
+  xargs -r apt-mark -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$PWD/nothing" \
+    -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= auto <orders/automatic >&2 || :
 }
 
 gp_pm_recover() {
-  gp_apt_remove --purge "$(cat abandoned)" || :
+  gp_apt_remove --purge "$(cat orders/new-members)" || :
   gp_dpkg --configure -a || gp_apt_remove --purge "$(gp_apt_unconfigured |
     awk '$1 == "installed" { before[$2] } $1 == "install" && !($2 in before) { new[$2] } NF == 1 && $1 in new' state plan -)"
   # Holds that the change lifted come back on the packages that are still there.
@@ -103,6 +101,7 @@ gp_pm_pin() {
   gp_pm_state | awk 'FILENAME != "-" { if ($1 == "package") version[$2] = $3; next }
     $1 == "installed" && version[$2] == $3 "" { print $2, $3 }' "$2" - >pinning
   gp_file=/etc/apt/preferences.d/gpuprov-$1.pref
+  # Holds come off the set's former members, unless the user had set them or another set takes the package.
   cat pinning "/var/lib/gpuprov/sets/$1" 2>/dev/null | awk 'NF == 2 { stays[$1] } $1 == "package" && $4 != "held" && !($2 in stays) { print $2 }' >released
   cat stage/* released 2>/dev/null | awk '$1 == "package" { taken[$2] } NF == 1 && !($1 in taken)' | gp_apt_select install || return
   if [ -s pinning ]; then
@@ -113,11 +112,11 @@ gp_pm_pin() {
   fi
 }
 
-gp_pm_remarks() {
+gp_pm_warnings() {
   :
 }
 
-gp_pm_stranded() {
+gp_pm_broken() {
   apt-get -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= check 2>&1 | awk '$2 == ":" { print $1 }'
 }
 

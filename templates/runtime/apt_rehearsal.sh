@@ -9,8 +9,8 @@ gp_pm_open() {
   cat /etc/apt/auth.conf >>logins 2>/dev/null || :
   (umask 077 && printf '#clear %s;\n' APT::Update APT::Install APT::Default-Release AptCli::Hooks \
     Acquire::IndexTargets::deb-src >apt.conf)
-  # Of the indexes that a desktop fetches, only the packages' own are needed. Told the architectures, apt
-  # does not run dpkg for them several times in each command.
+  # Only the Packages indexes are needed, not a desktop's icons and translations. With the architectures in
+  # its configuration, apt does not ask dpkg for them several times in each command.
   apt-config dump | sed -n '/^APT::Architectures::/p; /::deb::Packages /d
     s/^\(Acquire::IndexTargets::deb::[^: ]*\) .*/#clear \1;/p' >>apt.conf
   gp_native=$(dpkg --print-architecture)
@@ -33,8 +33,8 @@ gp_apt() {
   "$gp_tool" -c "$GP_WORK/apt.conf" "$@" </dev/null
 }
 
-# As gp_apt, for what fetches: apt 1.6 asks again for ever for a file that stalls midway.
-gp_apt_watched() {
+# As gp_apt, but kills apt at its fourth request for one file: apt 1.6 retries a stalled download for ever.
+gp_apt_unless_stalled() {
   gp_tool=$1 gp_seen=
   shift
   { sh -c 'echo $$ && exec "$@"' sh "$gp_tool" -c "$GP_WORK/apt.conf" "$@" </dev/null && echo Done; } | {
@@ -54,18 +54,18 @@ gp_apt_watched() {
 
 gp_pm_fetch() {
   case $1 in file:*) set -- "copy:${1#*:}" "$2" ;; esac
-  gp_apt_watched /usr/lib/apt/apt-helper download-file "$@" && return
+  gp_apt_unless_stalled /usr/lib/apt/apt-helper download-file "$@" && return
   case $1 in https:*) [ -s /etc/ssl/certs/ca-certificates.crt ] || echo "Failed to fetch it: install ca-certificates" >"$GP_LOG" ;; esac
   return 1
 }
 
 # gp_apt_update LIST DIRECTORY. The cache is built later, once.
 gp_apt_update() {
-  gp_forget_log
-  gp_apt_watched apt-get -o Dir::Etc::sourcelist="$1" -o Dir::Etc::sourceparts="$PWD/$2" -o pkgCacheFile::Generate=0 update >&2 || :
+  gp_clear_log
+  gp_apt_unless_stalled apt-get -o Dir::Etc::sourcelist="$1" -o Dir::Etc::sourceparts="$PWD/$2" -o pkgCacheFile::Generate=0 update >&2 || :
 }
 
-# Side by side, which is quicker. What fails here is fetched again by itself, for a clear account of why.
+# Fetches all our indexes in one run, which is quicker. One that fails is fetched again alone, to log its own error.
 gp_apt_update_together() {
   set -- ours/*.list
   [ $# = 1 ] || gp_apt_update /dev/null ours
@@ -93,8 +93,8 @@ gp_apt_index_repository() {
     awk -v from="$1" '
       $1 == "Package:" { name = $2 }
       $1 == "Version:" { version = $2 }
-      NF == 0 && name != "" { print "offer", name, version, from; name = "" }
-      END { if (name != "") print "offer", name, version, from }' "$gp_list" >>offers
+      NF == 0 && name != "" { print name, version, from; name = "" }
+      END { if (name != "") print name, version, from }' "$gp_list" >>offers
   done
   if gp_apt_has_index; then return; fi
   [ "$3" = no ] || gp_fail mirror-failed "cannot read the index of $2"
@@ -116,44 +116,25 @@ gp_pm_index() {
   sed -n 's/^[WE]: \(Failed to fetch\|The repository\)/\1/p' "$GP_LOG" | gp_relay problem source-failed
   # Of two builds with one version apt takes the first source's, so ours come first, in their order.
   while read -r gp_name gp_url; do cat "ours/$gp_name.list" 2>/dev/null || :; done <repositories >sources/000.list
-  gp_forget_log
+  gp_clear_log
   gp_apt apt-cache gencaches >&2 || gp_fail sources-broken "apt cannot read the host's sources"
-  awk "$GP_AWK_TABLES"'END { for (i = 1; i <= wants; i++) print want_name[i] }' rules >names
-  gp_apt_list_members >>names
-  gp_apt_shun_pointers
-  [ ! -s names ] || xargs apt-cache -c apt.conf madison <names | awk '
-    FILENAME == "pointers" { pointer[$1, $2]; next }
-    /Packages$/ && !(($1, $3) in pointer) { print "offer", $1, $3, "-" }' pointers - >>offers
+  gp_apt_look_up
 }
 
-# A set with no repository of its own takes its members from the system, so their versions are picked too.
-gp_apt_list_members() {
-  awk "$GP_AWK_TABLES"'END { for (name in wanted_by) if (!(wanted_by[name] in has_repository)) exit 0; exit 1 }' rules || return 0
-  gp_apt apt-cache pkgnames | sed 's/^/name /' | awk "$GP_AWK_TABLES"'
-    $1 == "name" && (owner = member_of($2)) != "" && !(owner in has_repository) { print $2 }' rules -
-}
-
-# A retired branch is left as empty packages that keep its version, such as x-470 that only needs x-535. They
-# cannot serve a set in lockstep. The pin also turns the solver away from those that nobody named.
-gp_apt_shun_pointers() {
-  awk "$GP_AWK_TABLES"'END { for (name in wanted_by) if (wanted_by[name] in lockstep && name ~ /-[0-9]/) print name }' rules |
-    xargs -r apt-cache -c apt.conf show | awk '
+# Adds the offers of all sources for the controller's names and pattern, and frames "depends NAME VERSION DEPENDS".
+gp_apt_look_up() {
+  [ ! -s pattern ] || gp_apt apt-cache pkgnames | grep -Ef pattern >>names || :
+  xargs -r apt-cache -c apt.conf madison <names | awk '/Packages$/ { print $1, $3, "-" }' >>offers
+  xargs -r apt-cache -c apt.conf show <dependencies-of | awk '
     /^Package:/ { name = $2 }
     /^Version:/ { version = $2 }
-    /^Depends:/ && NF == 2 { target = $2 }
-    NF { next }
-    sub(/-[0-9]+/, "-#", target) && match(name, /-[0-9]+/) {
-      if (target == substr(name, 1, RSTART) "#" substr(name, RSTART + RLENGTH)) {
-        print name, version
-        print "Package: /" substr(name, RSTART, RLENGTH) "/\nPin: version " version "\nPin-Priority: -1\n" >"preferences/00"
-      }
-    }
-    { target = "" }' >pointers
+    sub(/^Depends: */, "") { depends = $0; next }
+    !NF && depends != "" { print name "\t" version "\t" depends; depends = "" }' | gp_relay depends
 }
 
 # Splits the package database: the packages named in file $1 go to file $2, as if offered by a repository.
 gp_apt_set_aside() {
-  awk -v aside="$2" -v native="$gp_native" '
+  awk -v aside="$2" -v native="$(dpkg --print-architecture)" '
     function flush() {
       if (arch != native && arch != "all") name = name ":" arch
       if (stanza != "" && !gone) {
@@ -174,7 +155,7 @@ gp_apt_set_aside() {
 
 # gp_apt_simulate FURTHER_NAMES_FILE OPTION... leaves the last good answer in the file "simulated".
 gp_apt_simulate() {
-  gp_forget_log
+  gp_clear_log
   gp_file=$1
   shift
   cat asked "$gp_file" | xargs apt-get -c apt.conf -s "$@" install >&2 && cp "$GP_LOG" simulated
@@ -190,26 +171,28 @@ gp_apt_set_purged_aside() {
   gp_apt_set_aside dependents dependents.Packages
 }
 
-# Asks for the dependents again: each stays if the new packages can serve it.
+# Asks for the dependents again: each stays if the new packages meet its dependencies.
 gp_apt_keep_dependents() {
-  awk 'FILENAME == "picks" { if ($1 == "ask") asked[$2]; next }
+  awk 'FILENAME == "install" { asked[$1]; next }
     FILENAME == "dependents" { if (!($1 in asked)) dependent[$1]; next }
-    $1 == "installed" && $2 in dependent { print $2 "=" $3 }' picks dependents state >hopeful
-  if [ ! -s hopeful ] || gp_apt_simulate hopeful --with-source "$PWD/dependents.Packages"; then return 0; fi
+    $1 == "installed" && $2 in dependent { print $2 "=" $3 }' install dependents state >candidates
+  if [ ! -s candidates ] || gp_apt_simulate candidates --with-source "$PWD/dependents.Packages"; then return 0; fi
   while read -r gp_name; do
     echo "$gp_name" >one
     if gp_apt_simulate one --with-source "$PWD/dependents.Packages"; then cat one >>asked; fi
-  done <hopeful
+  done <candidates
 }
 
+# Turns the controller's lists into pins and arguments, and the solver's answer into the file "plan".
 gp_pm_solve() {
   cp /etc/apt/preferences preferences/1 2>/dev/null || :
   cp /etc/apt/preferences.d/* preferences 2>/dev/null || :
-  awk '$1 == "set" { print "preferences/gpuprov-" $2 ".pref" }' rules | xargs rm -f
-  awk '$1 != "missing" && $3 != "*" { print "Package: " $2 "\nPin: version " $3 "\nPin-Priority: 1001\n" }' picks >preferences/0
+  sed 's|.*|preferences/gpuprov-&.pref|' sets | xargs rm -f
+  awk '$2 != "*" { print "Package: " $1 "\nPin: version " $2 "\nPin-Priority: 1001\n" }' install limit >preferences/0
+  awk '{ print "Package: /" $1 "/\nPin: version " $2 "\nPin-Priority: -1\n" }' avoid >preferences/00
   touch asked dependents purged.Packages lost removed
   gp_apt_set_purged_aside
-  awk '$1 == "ask" { print $2 ($3 == "*" ? "" : "=" $3) }' picks >asked
+  awk '{ print $1 ($2 == "*" ? "" : "=" $2) }' install >asked
   gp_apt_simulate /dev/null || gp_fail solver-failed "apt finds no way to install the packages"
   gp_apt_keep_dependents
   awk '
@@ -242,7 +225,7 @@ gp_apt_write_plan() {
       if ($1 == "Installed-Size:") unpacked[name] = $2 * 1024
       next
     }
-    FILENAME == "offers" { if (!(($2, $3) in from)) from[$2, $3] = $4; next }
+    FILENAME == "offers" { if (!(($1, $2) in from)) from[$1, $2] = $3; next }
     FILENAME == "state" { if ($1 == "installed") current[$2] = $3; next }
     FILENAME == "arriving" {
       split($1, part, "=")
@@ -257,7 +240,7 @@ gp_apt_write_plan() {
 
 gp_apt_fetch_arriving() {
   # shellcheck disable=SC2046 # package names
-  gp_apt_watched apt-get -y -d --allow-downgrades --allow-change-held-packages -o APT::Get::Fix-Broken=0 "$@" install $(cat arriving removed)
+  gp_apt_unless_stalled apt-get -y -d --allow-downgrades --allow-change-held-packages -o APT::Get::Fix-Broken=0 "$@" install $(cat arriving removed)
 }
 
 gp_pm_download() {

@@ -7,7 +7,8 @@ gp_is_pending() {
   read -r gp_name 2>/dev/null </var/lib/gpuprov/pending && GP_CHANGE=/var/lib/gpuprov/changes/$gp_name && [ -f "$GP_CHANGE/script" ]
 }
 
-# gp_start_change SCRIPT LOCK, under the host's lock.
+# gp_start_change SCRIPT LOCK, under the host's lock. Every list was worked out from the file "state", so
+# nothing begins unless the host is still in that state.
 gp_start_change() {
   cd "$GP_WORK" || exit
   if gp_is_pending || [ "$(gp_state)" != "$(cat state)" ] || ! gp_files_are_cached; then
@@ -16,7 +17,7 @@ gp_start_change() {
   fi
   mkdir -p /var/lib/gpuprov/changes /var/lib/gpuprov/sets /var/log/gpuprov
   GP_CHANGE=$(mktemp -d "/var/lib/gpuprov/changes/$(date -u +%Y%m%dT%H%M%SZ)-XXXX")
-  cp -R keys stage plan picks files cache state "$GP_CHANGE"
+  cp -R keys stage orders plan files cache state "$GP_CHANGE"
   printf '%s\n' "$1" >"$GP_CHANGE/script"
   [ -z "$2" ] || printf %s "$2" >"$GP_CHANGE/before.yml"
   find "$GP_CHANGE" -exec sync {} +
@@ -46,7 +47,7 @@ gp_launch() {
 gp_rejoin() {
   gp_is_pending || return 0
   if flock -n -s "$GP_CHANGE" true; then
-    gp_take_host "$1"
+    gp_lock_host "$1"
     if gp_is_pending; then gp_launch; fi
     exec 9>&-
   fi
@@ -91,36 +92,36 @@ gp_run_change() {
     gp_say finished
   ) 2>>"$GP_LOG" 8<&- 9>&-
   gp_status=$?
-  gp_settle_records
+  gp_save_rollback_point
   gp_say ended "$gp_status"
   sync -f /var/lib/gpuprov /etc /usr
   rm -f /var/lib/gpuprov/pending script
   [ "$gp_status" != 0 ] || gp_clear_cache
 }
 
-# While packages are in flux, restore.yml is the last stack that was whole, however many changes fail.
-gp_remember_whole_stack() {
+# restore.yml is the lock of the last complete stack. A further failed change does not overwrite it.
+gp_save_restore_point() {
   [ ! -f before.yml ] || [ -f /var/lib/gpuprov/restore.yml ] || gp_write /var/lib/gpuprov/restore.yml 600 <before.yml
 }
 
-# Once a stack is whole again, that record becomes the one to roll back to. A restore has no before.yml.
-gp_settle_records() {
+# Once the packages are complete again, restore.yml becomes rollback.yml. A restore has no before.yml, and leaves
+# rollback.yml alone.
+gp_save_rollback_point() {
   ! grep -Eq '^@gp.failed.(package|stack)' report || return 0
   if [ -f before.yml ] && { [ ! -f /var/lib/gpuprov/rollback.yml ] || gp_stack_has_moved; }; then
-    [ -f /var/lib/gpuprov/rollback.yml ] || gp_remember_whole_stack
+    [ -f /var/lib/gpuprov/rollback.yml ] || gp_save_restore_point
     [ ! -f /var/lib/gpuprov/restore.yml ] || mv /var/lib/gpuprov/restore.yml /var/lib/gpuprov/rollback.yml
   fi
   rm -f /var/lib/gpuprov/restore.yml
 }
 
-# In this change, or in a failed one before it. A package of the OS that merely arrives is no part of a stack.
+# Whether this change, or a failed one before it, moved the stack. New packages of the OS do not count.
 gp_stack_has_moved() {
   [ "$(cat before.yml)" != "$(cat /var/lib/gpuprov/restore.yml 2>/dev/null)" ] ||
-    cat stage/* plan 2>/dev/null |
-    awk '$1 == "package" { member[$2] } $1 == "remove" || ($1 == "install" && $2 in member) { moved = 1 } END { exit !moved }'
+    [ -s orders/remove ] || [ -s orders/purge ] || [ -s orders/new-members ]
 }
 
-gp_forget_failures() {
+gp_clear_failures() {
   rm -f /var/lib/gpuprov/restore.yml
   ! grep -qs ^failed /var/lib/gpuprov/first-boot.result ||
     echo "ok a later gpuprov run met its request" | gp_write /var/lib/gpuprov/first-boot.result 644
@@ -144,27 +145,28 @@ gp_change_packages() {
     shift
     if [ -e begun ]; then gp_resumed=yes; else gp_resumed= && gp_pm_prepare; fi
     gp_files_are_cached || gp_fail package-failed "the downloaded files are gone"
-    gp_remember_whole_stack
+    gp_save_restore_point
     : >begun
     sync begun .
     gp_say touched
     echo "== changing packages" >&2
     if [ ! -e removed ]; then
-      gp_pm_remove || gp_abandon "removing the old packages failed"
+      gp_pm_remove || gp_abort_change "removing the old packages failed"
       gp_prune "$@"
       : >removed
       sync removed .
     fi
-    [ ! -s files ] || gp_pm_install "$(cat cache)" "$gp_resumed" || gp_abandon "installing the packages failed"
+    [ ! -s files ] || gp_pm_install "$(cat cache)" "$gp_resumed" || gp_abort_change "installing the packages failed"
     gp_pm_state | awk '
       $1 == "install" { wanted[$2 " " $3] }
       $1 == "installed" && $4 { delete wanted[$2 " " $3] }
       END { for (row in wanted) { print "error: not installed:", row; bad = 1 }; exit bad }' plan - >&2 ||
-      gp_abandon "the package manager did not install what it was asked to"
+      gp_abort_change "the package manager did not install what it was asked to"
     gp_report_leftovers "$@"
   fi
   gp_pin stage || gp_fail step-failed "cannot write the pins"
-  gp_package_faults gp_state | awk '{ print "error:", $0; bad = 1 } END { exit bad }' >&2 ||
+  gp_state | awk 'FILENAME == "-" { found[$0]; next } !($0 in found) { print "error: expected:", $0; bad = 1 }
+    END { exit bad }' - orders/expected >&2 ||
     gp_fail step-failed "the packages are still not as asked"
 }
 
@@ -177,9 +179,8 @@ gp_pin() {
 }
 
 # Takes off what arrived of the new sets, so that the package manager works again.
-gp_abandon() {
+gp_abort_change() {
   gp_report_failure package-failed "$1"
-  cat stage/* plan 2>/dev/null | awk '$1 == "package" { member[$2] } $1 == "install" && $2 in member { print $2 }' >abandoned
   gp_pm_recover || :
   gp_pin /var/lib/gpuprov/sets || :
   exit 1

@@ -1,14 +1,13 @@
 # shellcheck shell=sh
 # The package manager's side of the runtime, for dnf 4. The rehearsal is in dnf_rehearsal.py.
 
-# gp_pm_state [RECORD...]
-# shellcheck disable=SC2120 # gp_state passes them
+# Prints the same rows as on apt, and "cannot-pin" if the versionlock plugin is missing.
 gp_pm_state() {
   gp_lock_list
   {
-    rpm -qa --qf 'installed %{NAME} %|EPOCH?{%{EPOCH}:}:{}|%{VERSION}-%{RELEASE}\n' | sort -k 2,2 -k 3,3V
+    rpm -qa --qf 'installed %{NAME} %|EPOCH?{%{EPOCH}:}:{}|%{VERSION}-%{RELEASE}\n' | sort
     [ -z "$gp_locking" ] || cat "$gp_list" 2>/dev/null
-  } | awk "$GP_AWK_RECORDED"'
+  } | awk '
     $1 == "installed" { sub(/^0:/, "", $3); if ($2 != "gpg-pubkey") print $0, 1; next }
     /^# (BEGIN|END) gpuprov/ { ours = $2 == "BEGIN" }
     /^[^#! \t]/ {
@@ -22,7 +21,9 @@ gp_pm_state() {
       }
       print "held", name
       if (ours) print "pinned", name, version
-    }' - "$@"
+    }'
+  set -- /usr/lib/python3*/*-packages/dnf-plugins/versionlock.py
+  [ -f "$1" ] || echo cannot-pin
 }
 
 gp_lock_list() {
@@ -30,13 +31,6 @@ gp_lock_list() {
   gp_locking=${gp_list:+yes}
   ! grep -Eqi '^enabled *= *(0|no|false|off)' /etc/dnf/plugins/versionlock.conf 2>/dev/null || gp_locking=
   gp_list=${gp_list:-/etc/dnf/plugins/versionlock.list}
-}
-
-# A kernel's headers also go by a name with the version in it, as on apt, so that rules can ask for two.
-gp_pm_rules() {
-  case ${GP_RULES-} in *kernel-devel-*) rpm -qa --qf 'installed %{NAME}-%{EVR} 1 1\n' kernel-devel ;; esac
-  set -- /usr/lib/python3*/*-packages/dnf-plugins/versionlock.py
-  [ -f "$1" ] || case ${GP_RULES-} in *"want "* | *member*) echo need - python3-dnf-plugin-versionlock . ;; esac
 }
 
 # Frames "owner PACKAGE PATH". An rpm need not own the directories above its files.
@@ -85,7 +79,7 @@ gp_pm_fetch() {
 }
 
 gp_dnf_step() {
-  gp_forget_log
+  gp_clear_log
   rm -f failure problems
   if ! gp_dnf "$@" >&2; then
     read -r gp_code gp_message 2>/dev/null <failure || gp_code=solver-failed gp_message="dnf failed"
@@ -94,19 +88,15 @@ gp_dnf_step() {
   [ ! -f problems ] || while read -r gp_code gp_message; do gp_say problem "$gp_code" "$gp_message"; done <problems
 }
 
-# The scratch root has a copy of the package database, from which the purged packages are struck.
+# The scratch root has a copy of the package database, without the packages that are to be purged.
 gp_pm_index() {
   gp_database=$(rpm -E '%{_dbpath}')
   mkdir -p "root$gp_database" root/etc/dnf/modules.d
   cp -RL "$gp_database/." "root$gp_database"
   cp /etc/dnf/modules.d/*.module root/etc/dnf/modules.d 2>/dev/null || :
   cp -L /etc/os-release root/etc
-  gp_dnf_strike_purged
-  gp_dnf_step index
-}
-
-gp_dnf_strike_purged() {
   xargs -r rpm --dbpath "$PWD/root$gp_database" -e --justdb --nodeps --noscripts --notriggers --noplugins --allmatches <purge >&2
+  gp_dnf_step index
 }
 
 gp_pm_solve() {
@@ -121,21 +111,21 @@ gp_pm_prepare() {
   :
 }
 
-# rpm exits 0 after most failed scripts.
-gp_rpm_strictly() {
+# Also fails if the log tells of a failed scriptlet, after most of which rpm exits 0.
+gp_rpm_checked() {
   gp_before=$(wc -l <"$GP_LOG")
-  gp_in_turn "$@" && ! tail -n "+$((gp_before + 1))" "$GP_LOG" | grep -Eq '%(pre|post|posttrans)\(.*scriptlet failed|Error in (PREIN|POSTIN|POSTTRANS) scriptlet'
+  gp_retry_on_lock "$@" && ! tail -n "+$((gp_before + 1))" "$GP_LOG" | grep -Eq '%(pre|post|posttrans)\(.*scriptlet failed|Error in (PREIN|POSTIN|POSTTRANS) scriptlet'
 }
 
 gp_rpm_erase() {
   gp_names=$(gp_pm_state | awk 'FILENAME != "-" { named[$1]; next } $1 == "installed" && $2 in named && !seen[$2]++ { print $2 }' "$1" -)
   shift
   # shellcheck disable=SC2086 # package names
-  [ -z "$gp_names" ] || gp_in_turn rpm -e --nodeps --allmatches "$@" $gp_names
+  [ -z "$gp_names" ] || gp_retry_on_lock rpm -e --nodeps --allmatches "$@" $gp_names
 }
 
 gp_pm_remove() {
-  awk '$1 == "remove" { print $2 }' plan >leaving
+  cat orders/remove orders/purge >leaving
   gp_rpm_erase leaving
 }
 
@@ -143,15 +133,15 @@ gp_pm_remove() {
 gp_pm_install() {
   gp_files=$(sed "s|^|$1/|" files)
   # shellcheck disable=SC2086 # rpm's file names hold no blanks
-  gp_rpm_strictly dnf -y --disablerepo='*' --disableplugin=versionlock --disableplugin=local --disableexcludes=all \
+  gp_rpm_checked dnf -y --disablerepo='*' --disableplugin=versionlock --disableplugin=local --disableexcludes=all \
     --setopt=install_weak_deps=0 --setopt=localpkg_gpgcheck=0 --setopt=clean_requirements_on_remove=0 install $gp_files || return
   # A package that was cut short is in the database, with its files or its script still to come.
   # shellcheck disable=SC2046 # as above
-  [ -z "$2" ] || gp_rpm_strictly rpm -U --replacepkgs --oldpackage --nosignature $(echo "$gp_files" | grep -v '/kernel-[^/]*$')
+  [ -z "$2" ] || gp_rpm_checked rpm -U --replacepkgs --oldpackage --nosignature $(echo "$gp_files" | grep -v '/kernel-[^/]*$')
 }
 
 gp_pm_recover() {
-  gp_rpm_erase abandoned || gp_rpm_erase abandoned --noscripts
+  gp_rpm_erase orders/new-members || gp_rpm_erase orders/new-members --noscripts
 }
 
 # gp_pm_pin SET RECORD. Locks of others on packages that the change moved are dropped: the user allowed it.
@@ -182,19 +172,19 @@ gp_set_stream() {
   gp_backup "$gp_file" && gp_write "$gp_file" 644 <"$1"
 }
 
-gp_pm_remarks() {
+gp_pm_warnings() {
   gp_lock_list
   [ -n "$gp_locking" ] || ! grep -qs '^[^#]' "$gp_list" ||
     gp_say problem locks-enabled "pinning switches versionlock on, and with it the entries in $gp_list"
 }
 
-# dnf goes on working when a dependency is missing.
-gp_pm_stranded() {
+# Prints nothing: unlike apt, dnf goes on working when an installed package lacks a dependency.
+gp_pm_broken() {
   :
 }
 
 gp_pm_install_key() {
-  gp_write "$2" 644 <"keys/$1.asc" && gp_in_turn rpm --import "$2"
+  gp_write "$2" 644 <"keys/$1.asc" && gp_retry_on_lock rpm --import "$2"
 }
 
 # rpm knows a key by the end of its fingerprint. Another repository may still name the same key.
@@ -203,5 +193,5 @@ gp_pm_forget_key() {
   for gp_other in "${1%/*}"/gpuprov-*; do
     if [ "$gp_other" != "$1" ] && [ "$(cat "$gp_other")" = "$(cat "$1")" ]; then return; fi
   done
-  gp_in_turn rpm -e --allmatches "gpg-pubkey-$(printf %s "$gp_print" | tail -c 8)" || :
+  gp_retry_on_lock rpm -e --allmatches "gpg-pubkey-$(printf %s "$gp_print" | tail -c 8)" || :
 }

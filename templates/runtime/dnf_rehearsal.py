@@ -141,7 +141,7 @@ def offered(base: Any) -> Any:
     return base.sack.query().available().filter(arch=[base.conf.substitutions["basearch"], "noarch"])
 
 
-# See gp_pm_rules.
+# A kernel's headers also go by NAME-VERSION: see Dnf.adapt in gpuprov/packages/managers.py.
 def names(p: Any) -> list[str]:
     return [p.name, f"{p.name}-{p.evr}"] if p.name == "kernel-devel" else [p.name]
 
@@ -149,9 +149,16 @@ def names(p: Any) -> list[str]:
 def index() -> None:
     Path("skipped").touch()
     base = load(first=True)
-    offers = [f"offer {name} {p.evr} {origin(p)}\n" for p in offered(base) for name in names(p)]
+    asked = {name for (name,) in rows("names")}
+    pattern = re.compile(Path("pattern").read_text().strip() or "^$")
+    offers = [
+        f"{name} {p.evr} {origin(p)}\n"
+        for p in offered(base)
+        for name in names(p)
+        if name in asked or pattern.match(name) or p.reponame.startswith("gpuprov-")
+    ]
     Path("offers").write_text("".join(offers))
-    for _, name, spec in rows("rules", "stream"):
+    for name, spec in rows("streams"):
         module, _, stream = spec.partition(":")
         if dnf.module.module_base.ModuleBase(base).get_modules(spec)[0]:
             text = f"[{module}]\nname={module}\nstream={stream}\nprofiles=\nstate=enabled\n"
@@ -160,7 +167,7 @@ def index() -> None:
 
 def resolve(base: Any, restore: list[str]) -> None:
     base.reset(goal=True)
-    for _, name, version in rows("picks", "ask"):
+    for name, version in rows("install"):
         if version == "*":
             base.install(name)
         else:
@@ -170,7 +177,8 @@ def resolve(base: Any, restore: list[str]) -> None:
     base.resolve(allow_erasing=True)
 
 
-# What the host's other packages need of the purged ones, and what the pinned ones have lost.
+# By installed package, the requirements that nothing meets once the purged and `gone` packages have left.
+# One that was unmet before counts only for a pinned package.
 def broken(base: Any, gone: set[str]) -> dict[str, list[str]]:
     # A sack of its own, since dnf.conf's excludes hide installed packages too.
     staying = dnf.sack.rpmdb_sack(base).query().filter(name__neq=[*gone, "-"]).apply()
@@ -189,7 +197,7 @@ def broken(base: Any, gone: set[str]) -> dict[str, list[str]]:
     return result
 
 
-# A dependent stays if the new packages can serve it. One that cannot takes its own dependents along.
+# A dependent stays if the new packages meet its requirements. Otherwise it goes, with its own dependents.
 def lose_dependents(base: Any) -> set[str]:
     lost: set[str] = set()
     kept: list[str] = []
@@ -206,8 +214,8 @@ def lose_dependents(base: Any) -> set[str]:
 
 def solve() -> None:
     base = load()
-    picks = {name: version for _, name, version in rows("picks", "ask", "limit")}
-    builds = offered(base)
+    picks = dict(rows("install") + rows("limit"))
+    builds = offered(base).filter(name=[*picks, "kernel-devel"])
     unpicked = [p for p in builds if picks.get(names(p)[-1], picks.get(p.name, "*")) not in ("*", p.evr)]
     base.sack.add_excludes(builds.filter(pkg=unpicked))
     try:

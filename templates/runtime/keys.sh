@@ -39,7 +39,7 @@ gp_judge_key() {
 
 # gp_fetch_key NAME URL FINGERPRINTS REQUIRED. The packets that were judged are the ones that are kept.
 gp_fetch_key() {
-  gp_forget_log
+  gp_clear_log
   # A vendor signs several repositories with one key.
   [ "$2" = "${gp_fetched_url-}" ] || if gp_pm_fetch "$2" "$GP_WORK/fetched/$1" >&2; then
     gp_fetched_url=$2 gp_fetched=$GP_WORK/fetched/$1
@@ -48,7 +48,7 @@ gp_fetch_key() {
     return 1
   fi
   gp_key_packets "$gp_fetched" >"$GP_WORK/keys/$1.gpg" || :
-  gp_forget_log
+  gp_clear_log
   gp_verdict=$(gp_judge_key "$GP_WORK/keys/$1.gpg" "$3") || case $gp_verdict in
     expired*) gp_fail key-expired "the signing key $2 expired on ${gp_verdict#* }" ;;
     untrusted*) gp_fail key-untrusted "$2 holds the key $(echo "${gp_verdict#* }" | tr a-f A-F), which is not trusted" ;;

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Waiting for others. Nobody is ever killed, and no lock is ever deleted.
+# Waits for other processes' locks. No holder is ever killed, and no lock is ever deleted.
 
 gp_describe_process() {
   read -r gp_program <"/proc/$1/comm" && echo "$gp_program (pid $1)"
@@ -13,37 +13,37 @@ gp_file_lock_holders() {
   done 2>/dev/null
 }
 
-# Fails once GP_PATIENCE seconds have passed since its first call with an empty gp_deadline.
-gp_is_patient() {
-  [ "${gp_deadline:=$(($(date +%s) + GP_PATIENCE))}" -gt "$(date +%s)" ]
+# Fails once GP_LOCK_TIMEOUT seconds have passed since its first call with an empty gp_deadline.
+gp_before_deadline() {
+  [ "${gp_deadline:=$(($(date +%s) + GP_LOCK_TIMEOUT))}" -gt "$(date +%s)" ]
 }
 
 gp_await_package_lock() {
   gp_deadline=
   while gp_holder=$(gp_pm_lock_holders) || :; [ -n "$gp_holder" ]; do
     gp_holder=$(printf '%s\n' "$gp_holder" | head -n 1)
-    gp_is_patient || gp_fail package-lock "$gp_holder still holds the package lock after $GP_PATIENCE seconds"
+    gp_before_deadline || gp_fail package-lock "$gp_holder still holds the package lock after $GP_LOCK_TIMEOUT seconds"
     gp_say waiting "$gp_holder holds the package lock"
     sleep 1
   done
 }
 
-# Runs a package manager's command. A failure while someone else has the lock is theirs, so it is tried again.
-gp_in_turn() {
+# Runs a package manager's command, and runs it again if it failed while another process held the lock.
+gp_retry_on_lock() {
   until gp_await_package_lock && "$@" >&2 </dev/null; do
     [ -n "$(gp_pm_lock_holders)" ] || return
   done
 }
 
-# Takes gpuprov's own lock on descriptor 9, until the calling subshell and its heirs have ended.
-gp_take_host() {
+# Takes gpuprov's own lock on descriptor 9, until the calling subshell and its children have ended.
+gp_lock_host() {
   gp_deadline=
   [ -d /run ] || mkdir /run
   (umask 077 && : >>/run/gpuprov.lock)
   exec 9>>/run/gpuprov.lock
   until flock -w 1 9; do
     gp_holder="another gpuprov run ($(cat /run/gpuprov.lock))"
-    gp_is_patient || gp_fail host-busy "$gp_holder is still at work after $GP_PATIENCE seconds"
+    gp_before_deadline || gp_fail host-busy "$gp_holder is still at work after $GP_LOCK_TIMEOUT seconds"
     gp_say waiting "$gp_holder is at work"
   done
   printf '%s, since %s\n' "$1" "$(date -u '+%F %T UTC')" >/run/gpuprov.lock

@@ -49,7 +49,9 @@ gp_damaged_build() {
 # The running kernel, and the newest if it has headers.
 gp_boot_kernels() {
   cat /proc/sys/kernel/osrelease
-  gp_newest=$(printf '%s\n' /boot/vmlinuz-[0-9]*.* | sort -V | tail -n 1)
+  # By the version before a suffix such as -amd64 or .el9, as kernel_key in core/versions.py orders them.
+  gp_newest=$(printf '%s\n' /boot/vmlinuz-[0-9]*.* | sed 'h; s/[-.][a-z].*//; G; s/\n/ /' | sort -k 1,1V -k 2,2V | tail -n 1)
+  gp_newest=${gp_newest#* }
   [ ! -e "/lib/modules/${gp_newest#*-}/build" ] || echo "${gp_newest#*-}"
 }
 

@@ -147,12 +147,12 @@ gp_probe_venv() {
   gp_distributions "$1" | gp_relay distribution
 }
 
-# The rows stay as awk reads them, so that the tests can take them from this report.
+# The rows follow the frame bare, which saves a process.
 gp_probe_packages() {
   gp_say state
   gp_state
 }
 
-gp_probe_whole() {
+gp_report_file() {
   [ ! -f "$1" ] || gp_relay line <"$1"
 }

@@ -37,24 +37,24 @@ gp_fail() {
   exit 1
 }
 
-gp_forget_log() {
+gp_clear_log() {
   : >"$GP_LOG"
 }
 
-# Runs slow work in scratch state. The signs of life keep a silent link from being taken for a dead one.
-gp_patiently() {
+# Runs slow work in the scratch directory, and frames "alive" each second so that the controller does not time out.
+gp_with_keepalive() {
   while sleep 1 >/dev/null; do
     if [ -f "$GP_WORK/cache" ]; then gp_say alive "$(du -sk /var/cache/gpuprov/ 2>/dev/null)"; else gp_say alive; fi
   done 9>&- &
-  gp_pulse=$!
+  gp_keepalive=$!
   set +e
   (
     set -e
     "$@"
   ) >"$GP_WORK/report" 2>>"$GP_LOG"
   gp_status=$?
-  kill "$gp_pulse"
-  wait "$gp_pulse" 2>/dev/null
+  kill "$gp_keepalive"
+  wait "$gp_keepalive" 2>/dev/null
   set -e
   cat "$GP_WORK/report"
   return "$gp_status"

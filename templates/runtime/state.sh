@@ -1,43 +1,11 @@
 # shellcheck shell=sh
-# The package rules of a request, and the host's state to hold them against.
+# The host's package state, and the environment in which package managers run.
 
-gp_rule() {
-  GP_RULES="${GP_RULES-}$*
-"
-}
-
-# gp_repository NAME URL KEY_URL FINGERPRINTS REQUIRED EXCLUDE SUITE
-gp_repository() {
-  GP_REPOSITORIES="${GP_REPOSITORIES-}$*
-"
-}
-
+# Prints gp_pm_state's rows, and each line of the sets' records after "record SET".
 gp_state() {
+  gp_pm_state
   set -- /var/lib/gpuprov/sets/*[!~]
-  [ -f "$1" ] || shift
-  gp_pm_state "$@"
-}
-
-gp_rules() {
-  read -r gp_kernel </proc/sys/kernel/osrelease
-  read -r gp_boot </proc/sys/kernel/random/boot_id
-  printf 'kernel %s\nboot %s\n%s' "${gp_kernel%."${GP_ARCH-}"}" "$gp_boot" "${GP_RULES-}"
-  gp_pm_rules
-}
-
-# gp_package_faults STATE_FUNCTION prints what is unmet or has drifted. It contacts no repository.
-gp_package_faults() {
-  { gp_rules && "$1"; } | awk -v quiet=1 "$GP_AWK_TABLES$GP_AWK_UNMET$GP_AWK_RECORDS" || echo unmet state
-}
-
-gp_probed_state() {
-  printf '%s\n' "${GP_PROBED:?}"
-}
-
-# The faults are the bare lines after the frame.
-gp_plan_packages() {
-  gp_say packages
-  gp_package_faults gp_probed_state 2>/dev/null
+  [ ! -f "$1" ] || awk '{ set = FILENAME; sub(/.*\//, "", set); print "record", set, $0 }' "$@"
 }
 
 gp_silence_debian_prompts() {

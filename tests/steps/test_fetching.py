@@ -23,7 +23,9 @@ def test_only_an_apt_that_keeps_asking_is_ended(tmp_path, behaviour, status, las
     apt = tmp_path / "apt-get"
     apt.write_text(f"#!/bin/sh\n{behaviour}\n")
     apt.chmod(0o755)
-    script = library("apt", frozenset({"gp_apt_watched"})) + call("gp_apt_watched", apt, "update")
+    script = library("apt", frozenset({"gp_apt_unless_stalled"})) + call(
+        "gp_apt_unless_stalled", apt, "update"
+    )
 
     result = subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=False, timeout=60)
 

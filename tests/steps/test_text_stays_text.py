@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from gpuprov.cli.console import cell
 from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import call, library
+from gpuprov.packages.globs import any_of
 from gpuprov.steps import templating, values
-from gpuprov.steps.transaction import any_of
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 PIECES = [

@@ -1,0 +1,83 @@
+"""The pick phase: the host fetches the indexes into its scratch directory, and versions are chosen here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gpuprov.core.codes import caution, finding_of
+from gpuprov.core.findings import Finding
+from gpuprov.core.frames import Frames
+from gpuprov.core.runtime import call
+from gpuprov.facts.model import Facts
+from gpuprov.facts.parse import with_package_state
+from gpuprov.host.failures import failure_in
+from gpuprov.host.session import Session
+from gpuprov.packages import lists
+from gpuprov.packages.judge import judge_missing
+from gpuprov.packages.managers import MANAGERS, Dependencies, transitional, without_transitional
+from gpuprov.packages.pick import Offer, Picks, pick
+from gpuprov.packages.rules import Rules
+from gpuprov.steps.program import Program
+
+
+@dataclass(frozen=True)
+class Picked:
+    program: Program
+    rules: Rules
+    facts: Facts
+    """With the packages as they were when the scratch directory was made. The commit insists on these."""
+    picks: Picks = field(default_factory=Picks)
+    transitional: tuple[tuple[str, str], ...] = ()
+    warnings: tuple[Finding, ...] = ()
+
+
+class RehearsalError(Exception):
+    """The pick or the rehearsal failed."""
+
+    def __init__(
+        self, findings: list[Finding], missing: tuple[str, ...] = (), *, lacks_dependency: bool = False
+    ) -> None:
+        super().__init__()
+        self.findings = findings
+        self.missing = missing
+        """The pinned packages that no repository has in the wanted version."""
+        self.lacks_dependency = lacks_dependency
+        """Whether a further repository of the system's might help."""
+
+
+def pick_versions(session: Session, program: Program) -> Picked:
+    manager = MANAGERS[program.transaction.manager]
+    rules, facts = program.transaction.rules_on(session.facts)
+    files = put_files(lists.for_index(rules, manager.query(rules, facts)))
+    body = f"{program.logins()}set -e\ngp_open_scratch\n{files}{program.index()}\ngp_relay state <state"
+    frames, status = session.attempt(program.standalone(body))
+    warnings = warnings_in(frames)
+    if status:
+        raise RehearsalError([finding_of(failure_in(frames)), *warnings])
+
+    rules, facts = program.transaction.rules_on(with_package_state(session.facts, frames.texts("state")))
+    retired = transitional(Dependencies(*row) for row in frames.rows("depends", 3))
+    offers = without_transitional((Offer(*row) for row in frames.rows("offer", 3)), retired)
+    picks = pick(rules, facts, offers, manager.order)
+    if not picks.complete:
+        raise RehearsalError(
+            [*judge_missing(rules, facts.manager, picks.missing), *warnings],
+            tuple(each.spec.name for each in picks.missing if each.spec.kind == "pinned"),
+            lacks_dependency=any(each.spec.kind == "needed" for each in picks.missing),
+        )
+    return Picked(program, rules, facts, picks, tuple(retired), warnings)
+
+
+def pick_nothing(session: Session, program: Program) -> Picked:
+    """Opens the scratch directory for a change that moves no package. No repository is contacted."""
+    frames = session.ask(program.standalone("set -e\ngp_open_scratch\ngp_relay state <state"))
+    facts = with_package_state(session.facts, frames.texts("state"))
+    return Picked(program, *program.transaction.rules_on(facts))
+
+
+def put_files(files: Mapping[str, str]) -> str:
+    """The calls that write these files in the scratch directory."""
+    return "".join(f"{call('gp_put', name, text)}\n" for name, text in files.items())
+
+
+def warnings_in(frames: Frames) -> tuple[Finding, ...]:
+    return tuple(caution(code, message) for code, message in frames.rows("problem", 2))

@@ -1,0 +1,100 @@
+"""What speaks against the picks, and against the solver's answer."""
+
+from collections.abc import Iterator, Sequence
+
+from gpuprov.core.codes import caution, refusal
+from gpuprov.core.findings import Finding, blocker
+from gpuprov.facts.model import Facts
+from gpuprov.packages.pick import Missing
+from gpuprov.packages.rules import Rules
+from gpuprov.packages.solution import Solution
+from gpuprov.resolve.resolver import ROLES
+
+EXTRA_REPOSITORY_HINT = (
+    "It may be in EPEL or CRB, and no such repository that this host knows has it. Install epel-release "
+    "(on RHEL, https://dl.fedoraproject.org/pub/epel/epel-release-latest-9.noarch.rpm), which may stay "
+    "disabled; or use a subscribed host: UBI's repositories lack some of RHEL's packages."
+)
+_LISTED_VERSIONS = 12
+
+
+def judge_solution(rules: Rules, facts: Facts, solution: Solution) -> Iterator[Finding]:
+    ours = {name for owner in rules.by_name if owner in facts.sets for name in facts.sets[owner].packages}
+    yield from _foreign_removals(rules, solution, ours)
+    yield from _holds(rules, facts, solution, ours)
+    yield from _unwanted_arrivals(rules, solution)
+    yield from _disabled_repositories(solution)
+
+
+def _foreign_removals(rules: Rules, solution: Solution, ours: set[str]) -> Iterator[Finding]:
+    foreign = [
+        name
+        for name, removal in solution.leaving.items()
+        if not removal.purged and name not in ours and not any(each.claims(name) for each in rules.sets)
+    ]
+    if foreign:
+        yield refusal("foreign-removal", f"the change would also remove {', '.join(foreign)}")
+
+
+def _holds(rules: Rules, facts: Facts, solution: Solution, ours: set[str]) -> Iterator[Finding]:
+    """A change may lift gpuprov's holds on the request's sets, and no others."""
+    liftable = ours - {name for each in rules.sets for name in each.unwanted if name in solution.arriving}
+    # A task may take a package out of a user's set, but not out of a built-in one.
+    for owner, names in rules.unpin.items():
+        liftable = liftable.difference(names) if owner in ROLES else liftable.union(names)
+    theirs = {name for record in facts.sets.values() for name in record.held_by_others}
+    held = sorted((facts.holds & solution.moving) - (liftable - theirs))
+    for owner, record in facts.sets.items():
+        if pinned := [name for name in held if name in record.packages and name not in theirs]:
+            yield refusal(
+                "package-held", f"{', '.join(pinned)} must change, and gpuprov pins that for {owner}"
+            )
+            held = [name for name in held if name not in pinned]
+    if held:
+        yield refusal(
+            "package-held", f"{', '.join(held)} {'is' if len(held) == 1 else 'are'} held, not by gpuprov"
+        )
+
+
+def _unwanted_arrivals(rules: Rules, solution: Solution) -> Iterator[Finding]:
+    for each in rules.sets:
+        if back := [name for name in each.unwanted if name in solution.arriving]:
+            message = f"{', '.join(back)} must be absent, and the rest of the request would install that"
+            yield blocker("solver-failed", message, f"Change the task at {each.where}, or the request.")
+
+
+def _disabled_repositories(solution: Solution) -> Iterator[Finding]:
+    for repository in sorted({each.repository for each in solution.arriving.values()}):
+        if repository.startswith("+"):
+            names = ", ".join(
+                name for name, each in solution.arriving.items() if each.repository == repository
+            )
+            message = f"the repository {repository[1:]} is disabled, and only it has {names}"
+            yield refusal("repository-disabled", message)
+
+
+def judge_missing(rules: Rules, manager: str, missing: Sequence[Missing]) -> Iterator[Finding]:
+    for each in rules.sets:
+        if each.remedy and (specs := [one.spec for one in missing if one.spec.name in each.named]):
+            listed = ", ".join(" ".join([spec.name, *spec.versions[:1]]) for spec in specs)
+            yield blocker("package-missing", f"no repository has {listed}", each.remedy)
+            missing = [one for one in missing if one.spec not in specs]
+    yield from (_missing(rules, manager, one) for one in missing)
+
+
+def _missing(rules: Rules, manager: str, missing: Missing) -> Finding:
+    name, kind, available = missing.spec.name, missing.spec.kind, missing.available
+    asked = f"{name} {' or '.join(missing.spec.versions)}".strip()
+    older = "..., " if len(available) > _LISTED_VERSIONS else ""
+    others = f"; they have {older}{', '.join(available[-_LISTED_VERSIONS:])}" if available else ""
+    if kind == "optional":
+        return caution("package-unavailable", f"no repository has {name}")
+    if kind == "needed" and ("headers" in name or name.startswith("kernel-")):
+        remedy = "Upgrade the kernel and reboot, so that its headers can be had; or keep the driver as it is."
+        return blocker("package-missing", f"no repository has the running kernel's {name}{others}", remedy)
+    if kind == "needed" and manager == "dnf":
+        return blocker("package-missing", f"no repository has {asked}{others}", EXTRA_REPOSITORY_HINT)
+    if not available and (task := next((each for each in rules.sets if name in each.named), None)):
+        remedy = f"Check the name at {task.where}, and that the mirror is complete."
+        return blocker("package-missing", f"no repository has {name}, for the role {task.role}", remedy)
+    return refusal("package-missing", f"the repositories have no {asked}{others}")

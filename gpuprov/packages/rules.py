@@ -1,0 +1,136 @@
+"""What a request asks of a host's packages. docs/roles.md describes the task arguments behind the fields."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Literal
+
+from gpuprov.facts.model import Facts
+from gpuprov.packages.globs import any_of, is_glob
+
+ABSENT = "absent"
+"""The release in the record of a set that was removed."""
+
+Kind = Literal["pinned", "needed", "optional"]
+
+
+@dataclass(frozen=True)
+class Spec:
+    """`NAME` or `NAME=GLOB|GLOB`."""
+
+    name: str
+    versions: tuple[str, ...] = ()
+    """Globs, the preferred one first. With none, any version will do."""
+    kind: Kind = "pinned"
+
+    @classmethod
+    def parse(cls, text: str, kind: Kind = "pinned") -> "Spec":
+        name, _, versions = text.partition("=")
+        return cls(name, tuple(versions.split("|")) if versions else (), kind)
+
+
+@dataclass(frozen=True)
+class SetRules:
+    """One `packages` task."""
+
+    name: str
+    release: str = ""
+    pinned: bool = True
+    absent: bool = False
+    named: tuple[str, ...] = ()
+    """The packages under the task's `name`: those to install or, in an absent set, to purge."""
+    requirements: tuple[Spec, ...] = ()
+    members: tuple[str, ...] = ()
+    limits: tuple[Spec, ...] = ()
+    """Their names are globs."""
+    lockstep: bool = False
+    apart: tuple[str, ...] = ()
+    repositories: tuple[str, ...] = ()
+    staying_repositories: tuple[str, ...] = ()
+    """Those that are left on the host, and that the set's record therefore names."""
+    stream: str = ""
+    location: str = "/usr"
+    role: str = ""
+    where: str = ""
+    remedy: str = ""
+
+    @property
+    def unwanted(self) -> tuple[str, ...]:
+        return self.named if self.absent else ()
+
+    def claims(self, package: str) -> bool:
+        bare = without_arch(package)
+        return self.pinned and any(fnmatchcase(bare, glob) for glob in (*self.members, *self.named))
+
+
+@dataclass(frozen=True)
+class Rules:
+    sets: tuple[SetRules, ...] = ()
+    preferred: frozenset[str] = frozenset()
+    """Repositories whose builds outrank the system's."""
+    unpin: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By set, the packages to take out of a record that no task declares."""
+    purge: Mapping[str, str] = field(default_factory=dict)
+    """Installed packages that leave before anything arrives, and the set that each leaves."""
+    adopted: frozenset[str] = frozenset()
+    """Packages to record as someone else's, although they arrive with this change."""
+    update: bool = False
+
+    def after_change(self) -> "Rules":
+        """Without the orders that a change carries out once."""
+        return replace(self, purge={}, adopted=frozenset(), update=False)
+
+    @cached_property
+    def by_name(self) -> Mapping[str, SetRules]:
+        return {each.name: each for each in self.sets}
+
+    @cached_property
+    def pinning(self) -> tuple[SetRules, ...]:
+        """The sets that can own packages."""
+        return tuple(each for each in self.sets if each.pinned and not each.absent)
+
+    def requirements(self) -> Iterator[tuple[SetRules, Spec]]:
+        return ((each, spec) for each in self.sets for spec in each.requirements)
+
+    def in_lockstep(self, owner: SetRules, spec: Spec) -> bool:
+        """Whether the package must have the one upstream version of its set."""
+        apart = any(spec.name in each.apart for each in self.pinning)
+        return owner.lockstep and spec.kind == "pinned" and not apart
+
+    def limits_on(self, package: str) -> list[Spec]:
+        if not self._limited.match(package):
+            return []
+        return [limit for each in self.pinning for limit in each.limits if fnmatchcase(package, limit.name)]
+
+    def member_of(self, package: str) -> SetRules | None:
+        """The first set whose `members` name the package; failing that, the first with a glob for it."""
+        bare = without_arch(package)
+        if bare in self._named_members:
+            return self._named_members[bare]
+        return next((each for pattern, each in self._member_globs if pattern.match(bare)), None)
+
+    def staying(self, facts: Facts, package: str) -> tuple[str, ...]:
+        """The package's installed versions, unless it is to be purged."""
+        if package in self.purge or package not in facts.packages:
+            return ()
+        return facts.packages[package].versions
+
+    @cached_property
+    def _limited(self) -> re.Pattern[str]:
+        return re.compile(any_of(limit.name for each in self.pinning for limit in each.limits))
+
+    @cached_property
+    def _named_members(self) -> Mapping[str, SetRules]:
+        sets = reversed(self.pinning)
+        return {without_arch(name): each for each in sets for name in each.members if not is_glob(name)}
+
+    @cached_property
+    def _member_globs(self) -> list[tuple[re.Pattern[str], SetRules]]:
+        return [(re.compile(any_of(filter(is_glob, each.members))), each) for each in self.pinning]
+
+
+def without_arch(package: str) -> str:
+    """dpkg calls a package of a foreign architecture NAME:ARCH."""
+    return package.partition(":")[0]
