@@ -21,7 +21,8 @@ def compare_deb(left: str, right: str) -> int:
     # Imported here because it is slow to load, and a converged host compares nothing.
     from univers.debian import Version, compare_versions
 
-    return int(compare_versions(Version(*_deb_parts(left)), Version(*_deb_parts(right))))
+    versions = Version(*_deb_parts(left)), Version(*_deb_parts(right))
+    return int(compare_versions(*versions))  # type: ignore[no-untyped-call]
 
 
 def _deb_parts(version: str) -> tuple[int, str, str]:
