@@ -48,13 +48,8 @@ def pick_versions(session: Session, program: Program) -> Picked:
     manager = MANAGERS[program.transaction.manager]
     rules, facts = program.transaction.rules_on(session.facts)
     files = put_files(lists.for_index(rules, manager.query(rules, facts)))
-    body = f"{program.logins()}set -e\ngp_open_scratch\n{files}{program.index()}\ngp_relay state <state"
-    frames, status = session.attempt(program.standalone(body))
+    frames, rules, facts = _open_scratch(session, program, files + program.index())
     warnings = warnings_in(frames)
-    if status:
-        raise RehearsalError([finding_of(failure_in(frames)), *warnings])
-
-    rules, facts = program.transaction.rules_on(with_package_state(session.facts, frames.texts("state")))
     retired = transitional(Dependencies(*row) for row in frames.rows("depends", 3))
     offers = without_transitional((Offer(*row) for row in frames.rows("offer", 3)), retired)
     picks = pick(rules, facts, offers, manager.order)
@@ -69,9 +64,16 @@ def pick_versions(session: Session, program: Program) -> Picked:
 
 def pick_nothing(session: Session, program: Program) -> Picked:
     """Opens the scratch directory for a change that moves no package. No repository is contacted."""
-    frames = session.ask(program.standalone("set -e\ngp_open_scratch\ngp_relay state <state"))
-    facts = with_package_state(session.facts, frames.texts("state"))
-    return Picked(program, *program.transaction.rules_on(facts))
+    _, rules, facts = _open_scratch(session, program)
+    return Picked(program, rules, facts)
+
+
+def _open_scratch(session: Session, program: Program, calls: str = "") -> tuple[Frames, Rules, Facts]:
+    body = f"{program.logins()}set -e\ngp_open_scratch\n{calls}\ngp_relay state <state"
+    frames, status = session.attempt(program.standalone(body))
+    if status:
+        raise RehearsalError([finding_of(failure_in(frames)), *warnings_in(frames)])
+    return frames, *program.transaction.rules_on(with_package_state(session.facts, frames.texts("state")))
 
 
 def put_files(files: Mapping[str, str]) -> str:

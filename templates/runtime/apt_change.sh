@@ -40,7 +40,7 @@ gp_apt_back_up_configuration() {
 gp_apt_remove() {
   [ -n "$2" ] || return 0
   gp_names=$(echo "$2" | gp_apt_qualify)
-  # With the last package that lists it, dpkg removes a directory such as /opt, even if it is the user's link.
+  # dpkg removes a directory such as /opt with the last package that lists it, even if the user made it a link.
   [ -f places ] || { find / /usr -maxdepth 1 -xtype d -printf '%p\t%l\n' >places && sync places; }
   # shellcheck disable=SC2086 # package names
   gp_apt_back_up_configuration $gp_names && gp_dpkg --force-depends --force-remove-reinstreq "$1" $gp_names
@@ -61,7 +61,7 @@ gp_pm_remove() {
 gp_pm_install() {
   gp_files=$(sed "s|^|$1/|" files)
   if [ -n "$2" ]; then
-    # Any write replays dpkg's journal, without which apt refuses to work. apt then configures each package, once.
+    # apt refuses to work until dpkg's journal is replayed. An empty write does that, and configures no package.
     gp_dpkg --set-selections || :
     for gp_name in $(gp_apt_unconfigured); do
       for gp_file in $gp_files; do
@@ -81,7 +81,7 @@ gp_pm_install() {
     -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o APT::Get::AutomaticRemove=0 -o Dir::Cache::archives="$1" \
     -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold -o Dpkg::Options::=--abort-after=1 \
     install dpkg $gp_files || return
-  # What came only as a dependency may be autoremoved one day, as if apt had fetched it.
+  # apt marks every file that it is given as manually installed, so the dependencies are marked automatic again.
   xargs -r apt-mark -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$PWD/nothing" \
     -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= auto <orders/automatic >&2 || :
 }

@@ -23,7 +23,7 @@ gp_run_commands() {
 # These two run in a user's login shell, whose PATH may lack anything.
 gp_find_program() {
   gp_file=$(command -v "$1") || return 0
-  # cd follows the links above a plain file, and is no process.
+  # For a file that is not itself a link, cd resolves the path without starting a process.
   case $gp_file in /*/*)
     if [ ! -h "$gp_file" ] && cd -P "${gp_file%/*}/"; then printf '%s\n' "${PWD%/}/${gp_file##*/}" && return; fi
     ;;

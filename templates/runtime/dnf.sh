@@ -144,7 +144,7 @@ gp_pm_recover() {
   gp_rpm_erase orders/new-members || gp_rpm_erase orders/new-members --noscripts
 }
 
-# gp_pm_pin SET RECORD. Locks of others on packages that the change moved are dropped: the user allowed it.
+# gp_pm_pin SET RECORD. Drops the user's locks on packages that the change moved, which took --allow package-held.
 gp_pm_pin() {
   gp_pm_state | awk 'FILENAME != "-" { if ($1 == "package") version[$2] = $3; next }
     $1 == "installed" && version[$2] == $3 "" { print $2 "-" ($3 ~ /:/ ? "" : "0:") $3 ".*" }' "$2" - >pinning

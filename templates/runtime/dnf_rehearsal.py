@@ -90,7 +90,7 @@ def load(first: bool = False) -> Any:
     conf.installroot, conf.reposdir = f"{here}/root", [f"{here}/sources"]
     conf.cachedir, conf.persistdir, conf.logdir = f"{here}/dnf", f"{here}/root/dnf", str(here)
     conf.install_weak_deps = conf.best = conf.clean_requirements_on_remove = False
-    # Only those that open a repository. subscription-manager would write to the host.
+    # Only the plugins that give access to a repository. subscription-manager would write to the host.
     base.init_plugins(["*"], ["amazon-id", "susemanager*"])
     base.pre_configure_plugins()
     base.read_all_repos()

@@ -22,7 +22,7 @@ gp_rewrite() {
   gp_backup "$gp_real" && gp_write "$gp_real" "$(stat -c %a "$gp_real")" "$(stat -c %u:%g "$gp_real")"
 }
 
-# For $(...) only.
+# Call it only inside $(...): it replaces the shell.
 gp_attributes() {
   exec stat -c '|%n|%a %U:%G|%n|%a %u:%g|' "$@"
 }
@@ -41,7 +41,7 @@ gp_test_file() {
   [ -f "$1" ] || return
   gp_wanted=$4. gp_found=
   [ -z "${5-}" ] || gp_wanted=$(gp_content "$@" && echo .)
-  # Built-ins: a converged run is mostly this test, and a process costs more than all the rest of it.
+  # Compared with built-ins: a converged run is mostly this test, and starting a process would cost more than the rest of it.
   while IFS= read -r gp_line; do
     gp_found="$gp_found$gp_line
 "
@@ -122,7 +122,7 @@ gp_alternative() {
   return 1
 }
 
-# PATH: no link there points at nothing.
+# PATH. Passes unless that is a dangling link.
 gp_test_unlink() {
   [ -e "$1" ] || [ ! -h "$1" ]
 }

@@ -12,7 +12,7 @@ gp_key_packets() {
 # gp_judge_key FILE FINGERPRINTS prints "ok", "expired DATE", "untrusted FINGERPRINT" or "unreadable", and succeeds
 # with the first.
 # Every primary key in the file must be trusted, since the package manager will trust them all.
-# The host's clock is not asked about a key that outlasts $GP_TOMORROW, where the controller has set that.
+# To save a process, `date` is not run for a key that expires after $GP_TOMORROW, which the controller may set.
 gp_judge_key() {
   case $1 in *.gpg) exec od -An -v -tu1 "$1" ;; *) gp_key_packets "$1" | od -An -v -tu1 ;; esac | awk "$GP_AWK_KEYS" | {
     gp_verdict=unreadable

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Kernel modules that DKMS builds.
 
-# NAME ALIAS... DKMS skips a kernel without a word, and its package still installs.
+# NAME ALIAS... A DKMS package installs without an error even if DKMS skipped a kernel, so the files are checked.
 gp_test_module() {
   for gp_release in $(gp_boot_kernels); do
     gp_has_module "$gp_release" "$@" || { echo "error: no $1 module is built for $gp_release" && return 1; }
@@ -19,7 +19,7 @@ gp_fix_module() {
       gp_version=$(readlink "$gp_build")
       dkms install --force -m "$(basename "${gp_build%/*}")" -v "${gp_version%%/*}" -k "$gp_release" || return
     done
-    # This fails for any module of the host that does not build, so the test decides.
+    # autoinstall also fails if an unrelated module does not build, so its status is ignored and the test decides.
     gp_has_module "$gp_release" "$@" || dkms autoinstall -k "$gp_release" || :
   done
 }
@@ -32,7 +32,8 @@ gp_has_module() (
   exit 1
 )
 
-# gp_damaged_build KERNEL NAME: whether DKMS has installed NAME, and a module gp_name of that gp_build is gone.
+# gp_damaged_build KERNEL NAME: whether DKMS has installed NAME, and a file of that build is gone.
+# Sets gp_build to the build's directory, and gp_name to the missing module.
 gp_damaged_build() {
   for gp_build in /var/lib/dkms/*/kernel-"$1"-*; do
     for gp_object in "$gp_build/module/$2".ko*; do [ -e "$gp_object" ] || continue 2; done
@@ -49,9 +50,8 @@ gp_damaged_build() {
 # The running kernel, and the newest if it has headers.
 gp_boot_kernels() {
   cat /proc/sys/kernel/osrelease
-  # By the version before a suffix such as -amd64 or .el9, as kernel_key in core/versions.py orders them.
-  gp_newest=$(printf '%s\n' /boot/vmlinuz-[0-9]*.* | sed 'h; s/[-.][a-z].*//; G; s/\n/ /' | sort -k 1,1V -k 2,2V | tail -n 1)
-  gp_newest=${gp_newest#* }
+  # A tilde sorts first, so a suffix such as -amd64 or .el9 only breaks ties, as in core/versions.py.
+  gp_newest=$(printf '%s\n' /boot/vmlinuz-[0-9]*.* | sed 's/[-.][a-z]/~&/' | sort -V | tail -n 1 | tr -d '~')
   [ ! -e "/lib/modules/${gp_newest#*-}/build" ] || echo "${gp_newest#*-}"
 }
 

@@ -25,11 +25,11 @@ gp_probe_system() {
   [ -f /etc/os-release ] || gp_probe_files /usr/lib/os-release
   gp_probe_files /etc/os-release /proc/version /proc/sys/kernel/osrelease \
     /proc/sys/kernel/random/boot_id /var/lib/gpuprov/first-boot.result
-  # The kernel's own word will do where the programs are x86_64's too. An emulator answers only through uname.
+  # /proc saves a process where both kernel and programs are x86_64. Under an emulator only uname is right.
   read -r gp_arch </proc/sys/kernel/arch && [ "$gp_arch" = x86_64 ] && [ -e /lib64/ld-linux-x86-64.so.2 ] || gp_arch=$(uname -m)
   gp_say arch "$gp_arch"
   if gp_in_container; then gp_say container; fi
-  # Each pattern costs a reading of the whole directory.
+  # One glob covers both python3.N and gcc-N, because each glob reads the whole directory.
   for gp_file in /usr/bin/[pg][yc][tc]* /usr/local/bin/[pg][yc][tc]*; do
     gp_name=${gp_file##*/}
     case $gp_name in python3.*[0-9] | gcc-[0-9]*) [ -x "$gp_file" ] || continue ;; *) continue ;; esac
@@ -48,7 +48,7 @@ gp_probe_secure_boot() {
   set -- /sys/firmware/efi/efivars/SecureBoot-*
   if [ -f "$1" ]; then
     case $(od -An -tu1 "$1") in *" 1") ;; *) return ;; esac
-    # After mokutil --disable-validation the kernel takes it as off.
+    # After mokutil --disable-validation the kernel treats Secure Boot as off.
     case $(od -An -tu1 /sys/firmware/efi/efivars/MokSBStateRT-* 2>/dev/null) in *" 1") return ;; esac
   else
     [ -d /sys/firmware/efi ] && command -v mokutil >/dev/null || return 0
@@ -57,7 +57,7 @@ gp_probe_secure_boot() {
   gp_say secure-boot
   for gp_file in /var/lib/shim-signed/mok/MOK.der /var/lib/dkms/mok.pub; do
     [ -f "$gp_file" ] || continue
-    # Before 0.5, mokutil calls a key enrolled that only waits to be.
+    # Before 0.5, mokutil reports a key as enrolled while its enrolment is still pending.
     ! mokutil --list-new 2>/dev/null | tr -d : | grep -q "$(sha1sum <"$gp_file" | cut -c -40)" || continue
     case $(mokutil --test-key "$gp_file" 2>&1) in *"already enrolled"*) gp_say module-key ;; esac
   done

@@ -43,7 +43,7 @@ gp_fix_handler() {
   gp_shell "$2" && rm "/var/lib/gpuprov/notified/$1"
 }
 
-# On standard input, because a script's values may be secret. gp_use_compiler's MAKEFLAGS are for DKMS alone.
+# The script goes on standard input, because it may hold secrets. gp_use_compiler's MAKEFLAGS are for DKMS alone.
 gp_shell() {
   printf '{\n%s\n} </dev/null\n' "$1" | MAKEFLAGS='' sh -e
 }

@@ -22,7 +22,7 @@ gp_enter_scratch() {
 gp_describe_compilers() {
   env | grep -v -e ^XDG_SESSION_ -e ^OLDPWD=
   for gp_program in "$1" gcc g++ ld; do set -- "$@" "$(command -v "$gp_program")"; done
-  # A directory's time moves when a file in it comes or goes.
+  # A directory's modification time changes when a file in it is added or removed.
   stat -L -c '%n %s %z' "$@" "$2"/bin "$2"/*/bin/g[c+][c+] "$2"/*/bin "$2"/include \
     /usr/lib/gcc/*/* /usr/include/c++/* /opt/rh/* 2>/dev/null
 }

@@ -25,7 +25,7 @@ gp_test_venv() {
   done
 }
 
-# A slip such as /usr or a home directory must not be made into a venv.
+# A mistaken path, such as /usr or a home directory, must not be made into a venv.
 gp_may_hold_venv() {
   [ -f "$1/pyvenv.cfg" ] || [ -d "$1/conda-meta" ] || [ ! -e "$1" ] ||
     { [ -d "$1" ] && [ -z "$(find "$1/" -mindepth 1 -maxdepth 1 ! -name lost+found)" ]; }
@@ -46,7 +46,7 @@ gp_pip() {
     sed -u 's|://[^/ ]*@|://|g; /^@failed$/Q1'
 }
 
-# The index alone is asked first, so that no namesake elsewhere can outbid its packages.
+# The role's index is tried alone first, so that a higher version of the same name elsewhere cannot win.
 gp_pip_fetch() {
   gp_pip "$@" && return
   [ "$gp_fallback" = yes ] && [ -n "$gp_index" ] || return
@@ -59,7 +59,7 @@ gp_pip_is_old() {
   gp_has_distribution "$gp_venv" '^pip-(1?[0-9]|20[.][0-2])([.]|$)'
 }
 
-# INDEX LINKS. In variables, since a command line is public.
+# INDEX LINKS. pip gets them in variables, because any user can read a command line.
 gp_pip_sources() {
   gp_index=$1
   [ -z "$1" ] || export PIP_INDEX_URL="$1"
@@ -125,7 +125,7 @@ gp_install_wheels() {
     [ -z "$gp_requirements" ] || gp_pip_fetch install $gp_requirements
     return
   fi
-  # Nothing leaves until its successor is downloaded and built.
+  # Nothing is uninstalled until its replacement is downloaded and built.
   export PIP_USE_PEP517=1
   [ -z "$gp_requirements" ] || gp_pip_fetch wheel -w "$gp_scratch/wheels" $gp_requirements || return
   gp_pip uninstall -y $gp_leaving || return

@@ -1,7 +1,7 @@
 # For the newest kernel, and for the running one, at which the boot loader may be held.
 - name: Rebuild the initramfs
   command: |
-    newest=$(ls /boot | sed -n 's/^vmlinuz-\([1-9]\)/\1/p' | sort -V | tail -n 1)
+    newest=$(ls /boot | sed -n 's/^vmlinuz-\([1-9]\)/\1/p' | sed 's/[-.][a-z]/~&/' | sort -V | tail -n 1 | tr -d '~')
     running=$(uname -r)
     [ "$running" != "$newest" ] && [ -e "/boot/vmlinuz-$running" ] || running=
     if command -v update-initramfs; then
