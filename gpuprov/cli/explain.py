@@ -109,7 +109,7 @@ def _print(explanation: Explanation, findings: list[Finding]) -> None:
     if reasons and not explanation.is_overview:
         _heading("Why")
         _print_rows([_reason(one) for one in reasons])
-        # What the reasons cover is not said twice.
+        # Findings that repeat one of the printed reasons are left out.
         findings = [one for one in findings if one.code not in {other.code for other in explanation.reasons}]
     if findings:
         out().print()

@@ -105,7 +105,7 @@ class _Invocation:
 
 
 def _holds(path: Path, data: bytes) -> bool:
-    """By the bytes: a script whose line ends were changed no longer runs."""
+    """Compares bytes, not text: a script whose line ends were changed no longer runs."""
     try:
         with path.open("rb") as file:
             found = file.read(MAX_BYTES)

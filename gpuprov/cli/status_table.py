@@ -29,7 +29,7 @@ def print_status(report: Report, *, verbose: bool) -> None:
 
 
 def _outcome(result: HostResult) -> str:
-    """Nothing was tried on a host that answered, so nothing failed."""
+    """`status` changes nothing, so a reachable host with blockers is not called failed."""
     return "with a blocker" if result.survey and result.status == "failed" else result.status
 
 

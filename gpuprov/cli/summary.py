@@ -32,7 +32,7 @@ def print_summary(report: Report, *, changes: bool, checks: bool, verbose: bool)
         head.append(result.status, STYLES.get(result.status, "bold red"))
         print_headline(head, _headline(result))
         if result.status == "refused":
-            # What will not be applied must not bury the reason.
+            # A blocked host's changes are left out, so that its blockers stand out.
             print_findings(result.findings)
             _print_details(result, changes=verbose, checks=checks or verbose)
         else:

@@ -21,8 +21,8 @@ from gpuprov.host.jobs import apply_job
 from gpuprov.host.options import Options
 from gpuprov.host.result import HostResult
 from gpuprov.packages.lockfile import load_locks
-from gpuprov.vagrant.blueprint import Blueprint
 from gpuprov.vagrant.inventory import inventory_text, project_hosts, running_hosts
+from gpuprov.vagrant.machine import MachineSpec
 from gpuprov.vagrant.program import PROVIDERS, VagrantError
 from gpuprov.vagrant.project import Project
 from gpuprov.vagrant.stages import parse_start, stages_for
@@ -71,7 +71,7 @@ def test(
     """
     catalog = load_catalog(flags.get("catalog", ""))
     earlier, apply = parse_start(start, catalog), apply_job(load_locks(lock_file) if lock_file else None)
-    settings = Blueprint(**machine).settings(catalog)
+    settings = MachineSpec(**machine).settings(catalog)
     trial = Trial(settings, stages_for(settings["os"], apply, flags, earlier, options))
     progress, shown = Progress(1, verbose=verbose), set[Finding]()
 

@@ -15,7 +15,7 @@ def check_writable(path: Path) -> None:
 
 
 def check_not_input(path: Path, inputs: Iterable[str | Path | None], flag: str) -> None:
-    """A directory among `inputs` stands for every file in it."""
+    """Refuses to overwrite an input file, or any file in an input directory."""
     places = (path, *path.resolve().parents) if path.is_file() else ()
     for name in filter(None, inputs):
         # pathlib raises on an unknown ~user, and on a host list too long for a file name.

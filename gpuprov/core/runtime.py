@@ -30,7 +30,7 @@ def mentioned(script: str) -> frozenset[str]:
 
 @once
 def library(manager: str, roots: frozenset[str]) -> str:
-    """The definitions of `roots` and of all that they use, without comments: they are sent to every host."""
+    """The shell functions in `roots` and all that they call, without comments, which no host needs."""
     definitions = _definitions(manager)
     needed: set[str] = set()
     waiting = list(roots)

@@ -1,6 +1,6 @@
 """Sizes as people read them."""
 
-# A new initramfs is written beside the old one.
+# /boot holds the old and the new initramfs at once while one is rebuilt.
 BOOT_BYTES = 100 * 2**20
 # No package declares what DKMS writes. docs/guarantees.md says how these were measured.
 BUILD_BYTES = 500 * 2**20

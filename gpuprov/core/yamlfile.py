@@ -77,8 +77,8 @@ def parse_yaml(text: str, file: str) -> Any:
             problem = "this line is a Markdown fence; remove it"
         elif "\xa0" in written:
             problem += " (this line has a no-break space; use plain ones)"
-        elif spoilt := _spoilt_key(text, line):
-            problem += f" (line {spoilt} has a no-break space beside its colon or dash; use a plain one)"
+        elif culprit := _line_with_bad_space(text, line):
+            problem += f" (line {culprit} has a no-break space beside its colon or dash; use a plain one)"
         raise InputError(f"broken YAML: {problem}", f"{file}:{line + 1}") from error
     except yaml.reader.ReaderError as error:
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
@@ -86,8 +86,8 @@ def parse_yaml(text: str, file: str) -> Any:
         raise InputError("broken YAML: this line has a control character", f"{file}:{line + 1}") from error
 
 
-def _spoilt_key(text: str, line: int) -> int:
-    """Such a key reads as plain text, so the parser stumbles only on a later line."""
+def _line_with_bad_space(text: str, line: int) -> int:
+    """The last earlier line with a no-break space after its key. YAML reports the error on a later line."""
     earlier = enumerate(text.split("\n")[:line], 1)
     return max((number for number, each in earlier if re.match(r"\s*-\xa0|[^#:]*:\xa0", each)), default=0)
 

@@ -1,4 +1,4 @@
-"""User-data: a script, its command, and a reboot on its word; alone or in the user's own."""
+"""User-data that writes the script, runs it and reboots if needed; alone or merged into the user's."""
 
 import base64
 import binascii
@@ -28,7 +28,7 @@ _TAG = "tag:yaml.org,2002:"
 
 @dataclass(frozen=True)
 class OwnUserData:
-    """The user's, as nodes: loading and dumping it would respell values such as 0644 and 1.10."""
+    """The user's cloud-config as YAML nodes: loading and dumping would change values such as 0644."""
 
     entries: tuple[tuple[yaml.Node, yaml.Node], ...] = ()
 

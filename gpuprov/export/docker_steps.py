@@ -96,7 +96,7 @@ def _owned_by(owner: str) -> list[str]:
 
 
 def _link(path: str, target: str, parent: str) -> str:
-    """One of the alternatives is set through them, or the next package would move it."""
+    """A link that update-alternatives manages is set through it, or the next package would move the link."""
     return (
         f"link=$(readlink {path}) || [ ! -e {path} ] || mv {path} {path}.before-gpuprov;\n"
         f'update-alternatives --set "${{link#/etc/alternatives/}}" {target} 2>/dev/null ||\n'
@@ -130,7 +130,7 @@ def _venv(venv: Venv) -> str:
         options += ["-f", venv.find_links] if venv.find_links else []
         indexes = [[flag, venv.index_url] if venv.index_url else [] for flag in ("-i", "--extra-index-url")]
         first, second = (f"{pip} install {_words(*options, *each, *venv.requirements)}" for each in indexes)
-        # The index alone is asked first, so that no namesake elsewhere can outbid its packages.
+        # The index alone is asked first, so that a newer package of the same name elsewhere cannot win.
         lines.append(f"{{ {first} ||\n  {second}; }}" if venv.fallback and venv.index_url else first)
-    # Where the base has the directory, its owner keeps it.
+    # If the base image has the venv's directory, the new files get that directory's owner.
     return " &&\n".join([*lines, f"chown -hR --reference={path} {path}"])

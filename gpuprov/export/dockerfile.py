@@ -79,7 +79,7 @@ def _borrowed_keys(packages: PackageLists) -> list[str]:
 
 
 def _cudnn_version(resolved: Resolved) -> str:
-    """Only a lock knows the whole version before the build. The request's leading numbers hold for any."""
+    """cuDNN's version for the image's ENV: in full from a lock, or else the request's leading numbers."""
     cudnn = resolved.context.stack.cudnn
     if not cudnn:
         return ""

@@ -35,7 +35,7 @@ class PackageLists:
         self.sets = transaction.sets
         self._present = [each for each in self.sets if each.packages.state == "present"]
         self.pinned = [each for each in self._present if each.packages.pin]
-        # The host's own release comes first, so that it supplies whatever a borrowed one has too.
+        # Borrowed repositories come last, so that they supply only what the host's own ones lack.
         self.repositories: list[Repository] = sorted(
             (each for _, each in transaction.repositories), key=lambda each: each.borrowed
         )

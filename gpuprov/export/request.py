@@ -16,8 +16,8 @@ from gpuprov.inventory.model import Host, Login
 from gpuprov.packages.lockfile import HostLock, choose_lock
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
+from gpuprov.steps.context import Context, program_for
 from gpuprov.steps.program import Conditions, Program
-from gpuprov.steps.request import Context, program_for
 from gpuprov.steps.transaction import Lock
 
 NO_SECRETS = "an export can be read by whoever gets the file, so it holds no secrets"
@@ -36,7 +36,7 @@ class Request:
     origins: Mapping[str, str] = field(default_factory=dict)
     """Where each setting was given."""
     reboot: bool | None = None
-    """Where it is not said, user-data reboots and a script does not."""
+    """By default user-data reboots, and a script does not."""
     os: str = ""
     gpus: tuple[str, ...] = ()
     kernel: str = ""
@@ -66,7 +66,7 @@ class Resolved:
 
 @contextmanager
 def without_vault() -> Iterator[None]:
-    """The vault is never opened, so whatever needs it ends here."""
+    """Turns the use of a vaulted variable into an error: an export never opens the vault."""
     try:
         yield
     except InputError as error:

@@ -72,7 +72,7 @@ class _Rollout:
             results = [result for result in self._pool.map(self._serve, batch) if result]
             if self._canaries and self._failures:
                 return
-            # A host that was passed over has proved nothing.
+            # A skipped host does not count as a canary: the change was never tried on it.
             self._canaries = max(0, self._canaries - sum(result.status != "skipped" for result in results))
 
     def end(self) -> None:
@@ -103,7 +103,7 @@ class _Rollout:
         if not self._is_asked(target):
             result = HostResult(name, "skipped", notes=["Nothing is asked of this host."])
         else:
-            # A dead host costs one timeout.
+            # A host that the download could not reach is not tried again, to spare a second timeout.
             result = (
                 early if early and early.status == "unreachable" else self.run.session(target, self._job.work)
             )

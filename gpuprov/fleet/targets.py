@@ -13,7 +13,7 @@ from gpuprov.host.jobs import Job
 from gpuprov.inventory.model import Host
 from gpuprov.packages.lockfile import refuse_versions
 from gpuprov.resolve.request import check_settings
-from gpuprov.steps.request import check_roles
+from gpuprov.steps.context import check_roles
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from gpuprov.core.codes import refusal
 from gpuprov.core.settings import Settings
 from gpuprov.host.session import Session
 from gpuprov.status.diagnose import venv_findings
-from gpuprov.steps.request import Context
+from gpuprov.steps.context import Context
 from gpuprov.vendors.stack import Stack
 from gpuprov.verify.check import Check
 

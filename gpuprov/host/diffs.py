@@ -38,7 +38,7 @@ def pin_changes(rehearsal: Rehearsal, facts: Facts) -> list[Change]:
 
 
 def step_changes(tests: Frames, rehearsal: Rehearsal) -> dict[int, Change]:
-    """By call: those whose test says no, and those that the others will set off."""
+    """By index, the calls whose test failed, and the handlers that those will notify."""
     program = rehearsal.program
     # The rehearsal tests the sources again, with more rivals.
     evidence = {RIVALS: rehearsal.frames} if "step" in rehearsal.frames else {}

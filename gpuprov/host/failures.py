@@ -38,7 +38,7 @@ def failure_in(frames: Frames, log: str = "") -> HostError:
     failures = frames.rows("failed", 2)
     code, message = failures[0] if failures else ("step-failed", "the host's script stopped")
     lines = frames.texts("log") or frames.texts("noise")
-    # Errors before the last heading are those that the change got over.
+    # Only the last step failed. The change recovered from any error that the log has before it.
     lines = lines[max((at for at, line in enumerate(lines) if line.startswith("== ")), default=0) :]
     cause = first_error(lines, frames.texts("build-log"))
     return HostError(

@@ -17,7 +17,7 @@ class Goal:
     remove: frozenset[str] = frozenset()
     adopted: tuple[str, ...] = ()
     restoring: bool = False
-    """Undoes a failed change, and is itself neither recorded nor undone."""
+    """Set for the restore after a failed change. A restore is not recorded, and is never itself undone."""
 
     @classmethod
     def of_lock(cls, lock: HostLock, settings: Settings) -> "Goal":

@@ -91,7 +91,7 @@ def _verify(session: Session) -> None:
     result, settings = session.result, session.settings
     packages: Lock = {}
     if not settings.names_a_stack:
-        # With nothing asked, the host is held against what it has.
+        # Without a request, verify checks the stack that is installed.
         found = lock_of(settings, session.facts, session.catalog)
         settings, packages = found.over(settings), found.packages
     resolution = resolve(settings, session.facts, session.catalog)

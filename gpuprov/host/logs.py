@@ -16,7 +16,7 @@ KEPT_RUNS = 100
 
 
 def new_run_directory(command: str) -> Path | None:
-    """None where nothing can be written: that is no reason to leave hosts unattended."""
+    """The directory for this run's logs; None if it cannot be made. The run then goes on without logs."""
     try:
         root = state_directory() / "logs"
         root.mkdir(parents=True, exist_ok=True)
@@ -31,7 +31,7 @@ def scrubber(settings: Settings, passwords: Iterable[str]) -> Callable[[str], st
     """Makes text safe to show, even where a program has printed a password outside its URL."""
     urls = [value for value in vars(settings).values() if isinstance(value, str) and "://" in value]
     in_urls = [urlsplit(url).password or "" for url in urls]
-    # A shorter one would be found in ordinary words, and its absence there would give it away.
+    # A short password also occurs inside ordinary words, where masking it would reveal it.
     secrets = sorted({s for s in (*passwords, *in_urls, *map(unquote, in_urls)) if len(s) >= 8}, key=len)
 
     def scrub(text: str) -> str:

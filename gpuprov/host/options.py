@@ -1,4 +1,4 @@
-"""How a run goes about its work, as against what it asks of each host."""
+"""The options of a run, such as batches and timeouts. What each host should have is in Settings."""
 
 import math
 import re

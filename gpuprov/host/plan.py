@@ -17,8 +17,8 @@ from gpuprov.host.result import Change
 from gpuprov.host.session import Session
 from gpuprov.packages.lockfile import locked_stack
 from gpuprov.resolve.resolver import resolve
+from gpuprov.steps.context import program_for
 from gpuprov.steps.program import Program
-from gpuprov.steps.request import program_for
 from gpuprov.steps.transaction import PackageSet
 from gpuprov.vendors.stack import Stack
 

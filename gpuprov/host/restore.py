@@ -33,7 +33,7 @@ def recorded_goal(session: Session) -> Goal:
 def restore(session: Session) -> None:
     """Follows a failed change, and adds what came of it to the findings."""
     session.phase("restoring the previous stack")
-    # The host ran that stack a minute ago: what the catalog thinks of it must not keep it from coming back.
+    # The host ran this stack before the change, so the catalog's blockers do not stop its restore.
     allow = (*session.settings.allow, *(code for code in codes() if code not in _NEVER_OVERRIDDEN))
     undoing = replace(
         session,

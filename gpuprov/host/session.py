@@ -1,4 +1,4 @@
-"""One session to one host: its root shell, what is asked of it, and the result so far."""
+"""One session with one host: its root shell, what is asked of it, and the result so far."""
 
 import secrets
 import threading
@@ -18,8 +18,8 @@ from gpuprov.host.logs import HostLog
 from gpuprov.host.options import Options
 from gpuprov.host.result import HostResult
 from gpuprov.inventory.model import Host
+from gpuprov.steps.context import Context
 from gpuprov.steps.program import Conditions
-from gpuprov.steps.request import Context
 from gpuprov.transport.connect import Connector
 from gpuprov.transport.shell import Shell
 from gpuprov.vendors.host import Host as ProbedHost
@@ -89,7 +89,7 @@ class Session:
 
     def probe(self) -> Facts:
         self._reboot_reasons = None
-        # The shell keeps the report: the tests then need not read the package database again.
+        # The probe's report stays in a shell variable, so the steps' tests need not repeat it.
         self.shell.define(
             f"GP_PROBED=$({call('eval', probe_script(self.catalog.watch, self.settings.venv))})"
         )

@@ -33,7 +33,7 @@ class Layer:
     def __init__(self, group: str = "") -> None:
         self.group = group
         self.variables: dict[str, Variable] = {}
-        # The few that gpuprov itself reads, apart, so that other roles' variables cost nothing per host.
+        # The variables that gpuprov reads are kept apart, so that all others cost no time per host.
         self.used: dict[str, Variable] = {}
         self.locked: tuple[str, ...] = ()  # encrypted files that could not be read
         self.warnings: tuple[str, ...] = ()

@@ -74,7 +74,7 @@ def _host(
 ) -> Host:
     variables = Variables(name, scopes)
     used: dict[str, Variable] = {}
-    warnings = [*common, *(warning for _, warning in variables.scope.rivalries)]
+    warnings = [*common, *(warning for _, warning in variables.scope.conflicts)]
     for layer in variables.scope.layers:
         used.update(layer.used)
         warnings += layer.warnings

@@ -18,7 +18,7 @@ class Scope:
     groups: tuple[str, ...]
     layers: tuple[Layer, ...]
     """From the weakest to the strongest."""
-    rivalries: tuple[tuple[str, str], ...]
+    conflicts: tuple[tuple[str, str], ...]
     """A variable that groups disagree about, and the warning that says so."""
 
 
@@ -38,8 +38,8 @@ class Scopes:
             self._shared[direct] = self._of_groups(direct)
         shared = self._shared[direct]
         own = [host.layer, *(layer for files in self._host_files for layer in files.layers(name))]
-        rivalries = [pair for pair in shared.rivalries if not any(pair[0] in layer.used for layer in own)]
-        return Scope(shared.groups, (*shared.layers, *own), tuple(rivalries))
+        conflicts = [pair for pair in shared.conflicts if not any(pair[0] in layer.used for layer in own)]
+        return Scope(shared.groups, (*shared.layers, *own), tuple(conflicts))
 
     def _of_groups(self, direct: tuple[str, ...]) -> Scope:
         lineage = self.inventory.lineage(direct)
@@ -47,11 +47,11 @@ class Scopes:
         layers = [self.inventory.groups[group].layer for group in lineage]
         layers += [layer for files in self._group_files for layer in files.layers("all")]
         layers += [layer for files in self._group_files for group in named for layer in files.layers(group)]
-        rivalries = [(name, warning) for name in _VERSIONS for warning in self._rivalries(name, layers)]
-        return Scope(tuple(sorted(named)), tuple(layers), tuple(rivalries))
+        conflicts = [(name, warning) for name in _VERSIONS for warning in self._conflicts(name, layers)]
+        return Scope(tuple(sorted(named)), tuple(layers), tuple(conflicts))
 
-    def _rivalries(self, name: str, layers: list[Layer]) -> list[str]:
-        """A group may refine those above it. Any other win comes from an order that is easy to overlook."""
+    def _conflicts(self, name: str, layers: list[Layer]) -> list[str]:
+        """Warnings for groups that disagree on a variable, unless the winner is a child of the other."""
         setters = [layer for layer in layers if name in layer.used]
         if len(setters) < 2:
             return []

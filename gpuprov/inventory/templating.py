@@ -34,7 +34,7 @@ def render(text: str, look_up: Callable[[str], Any]) -> Any:
     except UndefinedError as error:
         raise MissingError(str(error)) from None
     except TemplateSyntaxError as error:
-        # Jinja's own words quote the text, which may be a password that merely holds braces.
+        # Jinja's message is not shown: it quotes the text, which may be a password with braces in it.
         unknown = re.match(r"No (filter|test) named '[\w.]+'", error.message or "")
         problem = f"{unknown[0]} is known to gpuprov." if unknown else "it is not valid Jinja."
         raise InputError(f"{problem} If the braces are plain text, tag the value !unsafe.") from None

@@ -61,7 +61,7 @@ def expand(role: Role, variables: Mapping[str, Any], *, removing: bool = False) 
 
 
 def _handlers(role: Role, variables: Mapping[str, Any]) -> Iterator[Step]:
-    """Its own, and those of each dependency that it notifies, which are shown under its name."""
+    """The role's handlers, and those of each dependency that it notifies, all under the role's name."""
     notified = {role.handler_owners[name] for task in (*role.tasks, *role.removal) for name in task.notify}
     for owner in role.lineage():
         if owner in notified or (owner is role and role.tasks):

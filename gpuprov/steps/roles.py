@@ -34,7 +34,7 @@ class Role:
 
     @cached_property
     def handler_owners(self) -> dict[str, "Role"]:
-        """By name, whose handler its tasks notify. Its own come before its dependencies'."""
+        """By handler name, the role that defines it. This role's handlers hide those of its dependencies."""
         return {handler.name: role for role in self.lineage() for handler in role.handlers}
 
 

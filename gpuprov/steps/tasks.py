@@ -106,7 +106,7 @@ def read_tasks(
 
 
 def _imported_file(source: Map, keyword: str, chain: tuple[Path, ...]) -> Path:
-    """Beside the file that names it, or else beside the first of the chain."""
+    """The imported file: next to the importing file, or else next to the role's main.yml."""
     name, where = source[keyword], source.where(keyword)
     if isinstance(name, Map):
         name.refuse_unknown(("file",))

@@ -58,7 +58,7 @@ def mode(value: Any) -> str:
 
 
 def url(value: Any) -> str:
-    # Never quoted back: it may hold a password.
+    # The message leaves the URL out, because it may hold a password.
     if not re.fullmatch(r"""(https?://|file:/)[^\s"#\\]+""", text(value)):
         raise ValueError("expected an http, https or file URL without blanks or quotes")
     return text(value).rstrip("/")

@@ -73,7 +73,7 @@ def vagrant(
 
 
 def _start(directory: Path, arguments: Sequence[str]) -> "subprocess.Popen[str]":
-    # These would turn a command, `destroy` too, on another project's machines.
+    # These variables would point every command, `destroy` too, at another project's machines.
     redirections = ("VAGRANT_CWD", "VAGRANT_DOTFILE_PATH", "VAGRANT_VAGRANTFILE")
     environment = {name: value for name, value in os.environ.items() if name not in redirections}
     try:

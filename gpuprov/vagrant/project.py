@@ -69,7 +69,7 @@ class Project:
         try:
             vagrant(self.directory, "destroy", "--force", interruptible=False)
         except VagrantError as error:
-            # Without an id nothing was made: what failed here is what made `up` fail.
+            # A machine without an id was never created, so a failed `destroy` leaves nothing behind.
             if any(self.directory.glob(".vagrant/machines/*/*/id")):
                 raise VagrantError(
                     f"{error} Try again with `gpuprov vagrant destroy {self.name}`."

@@ -16,7 +16,7 @@ from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import call, library
 from gpuprov.facts.model import Facts
 from gpuprov.transport.shell import Shell
-from gpuprov.verify.logins import Answer, LoginCommand, Session, sessions_for
+from gpuprov.verify.logins import Answer, LoginCommand, SharedLogin, shared_logins
 
 SILENCE = 900
 
@@ -38,7 +38,7 @@ class Batcher:
             with self._turn:
                 self._turn.wait_for(lambda: self._working == 0)
             if unbegun:
-                # A thread goes from check to check until one has to wait for the host.
+                # Checks share a thread. Another thread starts only when a check blocks on the host.
                 self._working = 1
                 threading.Thread(target=self._work, args=(unbegun,), daemon=True).start()
                 continue
@@ -78,7 +78,7 @@ class Batcher:
 
     def _answer(self, questions: list[_Question]) -> dict[_Question, Answer]:
         commands = list(dict.fromkeys(each for each in questions if isinstance(each, str)))
-        sessions = sessions_for(each for each in questions if isinstance(each, LoginCommand))
+        sessions = shared_logins(each for each in questions if isinstance(each, LoginCommand))
         replies = self._send([*commands, *(session.shell_command() for session in sessions)])
         answers: dict[_Question, Answer] = dict(zip(commands, replies, strict=False))
         for session, reply in zip(sessions, replies[len(commands) :], strict=True):
@@ -134,9 +134,9 @@ def testinfra_host(batcher: Batcher, name: str, facts: Facts) -> Host:
 
 
 def in_login(host: Host, command: LoginCommand) -> Answer:
-    """On any of testinfra's backends. Only this module's shares a login between checks."""
+    """Runs a command in a login shell. On gpuprov's own backend, checks share that login."""
     if isinstance(host.backend, _Backend):
         return host.backend.batcher.ask(command)
-    session = Session((command,))
+    session = SharedLogin((command,))
     result = host.run(session.shell_command())
     return session.split((result.rc, result.stdout_bytes, result.stderr_bytes))[command]

@@ -75,7 +75,7 @@ def read_transcript(completed: Completed) -> Transcript:
 
 
 def judge(name: str, gpu: int, execution: Execution, *, repeat: int, limit: int) -> Check:
-    """Only a process that ended well, with every run that was asked for right, passes."""
+    """A check passes only if its process exited 0 and every requested run gave the right answer."""
     runs = [text.partition(" ") for text in execution.reported("run")]
     verdicts = Counter(verdict for verdict, _, _ in runs)
     wrong = len(runs) - verdicts["right"]

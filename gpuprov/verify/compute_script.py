@@ -63,7 +63,7 @@ def build_arguments(recipe: Recipe, program: str) -> list[str]:
     library = recipe.bindings[program].build if program in recipe.bindings else ()
     words = [word.format(home=recipe.home) for word in (*library, *recipe.runtime)]
     # No rpath: the libraries must be found as any program of the user's would find them.
-    # What they need in turn is likewise left to the loader, which names a missing one clearly.
+    # The libraries' own dependencies are left to the loader too, which names a missing one clearly.
     linking = ["-lm", "-Wl,--allow-shlib-undefined"]
     sources = [f"{program}.c", "harness.c", *(word for word in words if word.endswith(".c"))]
     return ["-O2", *sources, *(word for word in words if word not in sources), *linking]
@@ -72,7 +72,7 @@ def build_arguments(recipe: Recipe, program: str) -> list[str]:
 def login_script(
     recipe: Recipe, program: str, executions: Sequence[Sequence[str]], *, user: str, limit: int
 ) -> str:
-    """For the root shell. Root only hands the text over: every file is the user's own."""
+    """A script for the root shell, which passes the sources to the user. Root creates no file."""
     arguments = build_arguments(recipe, program)
     files = [*sorted(HARNESS.iterdir()), *sorted(recipe.directory.iterdir())]
     needed = [file for file in files if file.suffix == ".h" or file.name in arguments]

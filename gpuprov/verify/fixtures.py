@@ -9,7 +9,7 @@ import pytest
 from testinfra.host import Host
 
 from gpuprov.core.runtime import call, library
-from gpuprov.steps.request import Context
+from gpuprov.steps.context import Context
 from gpuprov.verify.backend import in_login
 from gpuprov.verify.logins import LoginCommand
 
@@ -33,7 +33,7 @@ class Login(Protocol):
 
 @dataclass(frozen=True)
 class PackageState:
-    """The package manager's own word, from the probe that follows any change."""
+    """Installed versions, holds and pins, from the probe that follows any change."""
 
     versions: Mapping[str, str]
     held: frozenset[str]
@@ -111,7 +111,7 @@ def loader(host: Host, context: Context) -> Callable[[str], str]:
 
 
 def runtime_call(function: str, *arguments: str) -> str:
-    """In a new shell, which has what the profile exports and none of its aliases or other variables."""
+    """A command that calls the runtime in a new shell, which has only what the profile exports."""
     return call("exec /bin/sh -c", library("", frozenset({function})) + call(function, *arguments))
 
 

@@ -18,14 +18,14 @@ class LoginCommand:
 
 
 @dataclass(frozen=True)
-class Session:
+class SharedLogin:
     """One login, for commands of one account and one time limit."""
 
     commands: tuple[LoginCommand, ...]
     _mark: str = field(default_factory=lambda: secrets.token_hex(8))
 
     def shell_command(self) -> str:
-        # The first marks end whatever the profile prints. They differ, since it may join the two streams.
+        # Markers set the profile's output apart. Each stream has its own, as a profile may redirect one.
         mark = f'echo "{self._mark}:$?"; echo {self._mark}. >&2'
         script = "\n".join([mark, *(f"(eval {shlex.quote(each.command)}); {mark}" for each in self.commands)])
         first = self.commands[0]
@@ -33,7 +33,7 @@ class Session:
         return f"exec timeout -k 5 {first.seconds:d} {login}"
 
     def split(self, answer: Answer) -> dict[LoginCommand, Answer]:
-        """The first command always has an answer. One that lost its turn or its time to another has none."""
+        """Each command's answer. Those after a command that timed out or ended the login have none."""
         status, stdout, stderr = answer
         marks = re.compile(rb"%s:([0-9]+)\n" % self._mark.encode())
         divider = f"{self._mark}.\n".encode()
@@ -46,8 +46,8 @@ class Session:
         return answers or {self.commands[0]: (status or 1, printed[0], complaints[0])}
 
 
-def sessions_for(commands: Iterable[LoginCommand]) -> list[Session]:
+def shared_logins(commands: Iterable[LoginCommand]) -> list[SharedLogin]:
     groups: dict[tuple[str, int], dict[LoginCommand, None]] = {}
     for each in commands:
         groups.setdefault((each.account, each.seconds), {})[each] = None
-    return [Session(tuple(group)) for group in groups.values()]
+    return [SharedLogin(tuple(group)) for group in groups.values()]

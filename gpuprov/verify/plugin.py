@@ -16,7 +16,7 @@ from gpuprov.resolve.request import check_settings
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.survey import survey
 from gpuprov.status.diagnose import venv_findings
-from gpuprov.steps.request import Context, check_roles
+from gpuprov.steps.context import Context, check_roles
 from gpuprov.steps.roles import built_in_roles
 from gpuprov.verify.check import Check
 from gpuprov.verify.fixtures import FIXTURES
@@ -47,7 +47,7 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(str(error)) from None
     config.stash[_CONTEXTS] = {}
     config.addinivalue_line("python_files", _CHECKS)
-    # The other modes take no two files of one name.
+    # Every role has a verify.py, and pytest's other import modes refuse two modules of one name.
     config.option.importmode = "importlib"
 
 
@@ -147,7 +147,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     try:
         yield
     finally:
-        # Also when the check went on to skip itself.
+        # A failed part fails the check even if the check skipped afterwards.
         if failed := [part for part in parts if part.result == "failed"]:
             pytest.fail(_described(failed), pytrace=False)
     if parts and all(part.result == "skipped" for part in parts):

@@ -12,7 +12,7 @@ import pytest
 from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.once import once
 from gpuprov.core.textfile import read_text
-from gpuprov.steps.request import Context
+from gpuprov.steps.context import Context
 from gpuprov.steps.roles import Role
 from gpuprov.transport.shell import Shell
 from gpuprov.verify.backend import Batcher, testinfra_host

@@ -10,7 +10,7 @@ from gpuprov.facts.model import OsRelease
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
 from gpuprov.resolve.survey import survey
-from gpuprov.vagrant.blueprint import Blueprint
+from gpuprov.vagrant.machine import MachineSpec
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, only, settings
 
@@ -142,4 +142,4 @@ def test_a_users_own_description_of_debian_still_holds(tmp_path, row):
 
 def test_vagrant_has_no_box_for_it():
     with pytest.raises(InputError, match="for debian12, pass --box or --box-url"):
-        Blueprint(system="bookworm").settings(CATALOG)
+        MachineSpec(system="bookworm").settings(CATALOG)

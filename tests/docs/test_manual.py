@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from gpuprov import checks
 from gpuprov.cli.main import gpuprov
 from gpuprov.core.codes import codes
 from gpuprov.core.settings import SETTINGS
@@ -46,7 +47,12 @@ def test_the_generated_pages_are_current():
 
 def test_every_setting_task_and_fixture_is_documented():
     roles = section("docs/roles.md")
-    names = [*KINDS, *FIXTURES, *(name for kind in KINDS.values() for name in kind.arguments())]
+    names = [
+        *KINDS,
+        *FIXTURES,
+        *checks.__all__,
+        *(name for kind in KINDS.values() for name in kind.arguments()),
+    ]
 
     assert [name for name in SETTINGS if f"| `{name}` |" not in section("docs/commands.md")] == []
     assert [name for name in names if not re.search(f"`{name}[`:]", roles)] == []

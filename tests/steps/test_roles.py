@@ -7,9 +7,9 @@ import pytest
 from gpuprov.core.errors import InputError
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts, OsRelease
+from gpuprov.steps.context import Context, check_roles, program_for
 from gpuprov.steps.expand import expand
 from gpuprov.steps.program import Conditions
-from gpuprov.steps.request import Context, check_roles, program_for
 from gpuprov.steps.roles import built_in_roles, find_roles
 from gpuprov.vendors.stack import Stack
 

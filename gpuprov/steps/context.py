@@ -35,7 +35,7 @@ class Context:
         return next((name for name in self.users if name != "root"), "nobody")
 
     def roles(self) -> tuple[Role, ...]:
-        # Whether a part of the stack suits this host is the resolver's to say, even where it was named.
+        # A built-in stack role runs only if the resolver chose it, even when `roles` names it.
         further = [
             name
             for name in self.settings.roles

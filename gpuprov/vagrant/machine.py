@@ -19,7 +19,7 @@ _PCI_ADDRESS = re.compile(r"([0-9a-f]{4}:)?[0-9a-f]{2}:[01][0-9a-f]\.[0-7]", re.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Blueprint:
+class MachineSpec:
     """As the user gave it. What is left empty is the Vagrantfile's to decide."""
 
     system: str
