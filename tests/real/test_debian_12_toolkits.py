@@ -1,11 +1,7 @@
 """The toolkits on Debian 12: its own archive and ROCm, and stand-ins for the vendors' repositories."""
 
-import pytest
-
 from tests.hosts.support import apply, as_user, assert_package_manager_works, run, status_of, unchanged
 from tests.lab import Package, debian
-
-pytestmark = pytest.mark.timeout(900)
 
 OWN_ROCM = ("rocminfo", "libamdhip64-dev")
 FOR_AMDS = "g++ libstdc++-11-dev libnuma1 libdrm-dev file kmod"
