@@ -18,8 +18,8 @@ from gpuprov.host.testing import Tests, run_tests
 from gpuprov.packages.lockfile import locked_stack
 from gpuprov.packages.retirement import still_needed
 from gpuprov.resolve.resolver import resolve
+from gpuprov.steps.context import program_for
 from gpuprov.steps.program import Program
-from gpuprov.steps.request import program_for
 from gpuprov.steps.transaction import PackageSet, Transaction
 from gpuprov.vendors.stack import Stack
 
