@@ -39,7 +39,7 @@ class _Entry:
 def _vendor_entries(count: int) -> Iterator[_Entry]:
     for number in range(count):
         name, build = divmod(number, _BUILDS_OF_A_NAME)
-        yield _Entry(_VENDOR_NAMES[name % 3].format(name), f"12.{name % 50}.{build * 7 % 15}-1")
+        yield _Entry(_VENDOR_NAMES[name % 3].format(name), f"12.{name}.{build * 7 % 15}-1")
 
 
 def _system_entries(count: int) -> Iterator[_Entry]:
