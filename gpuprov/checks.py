@@ -4,7 +4,7 @@ from gpuprov.catalog.load import load_catalog
 from gpuprov.catalog.span import leading, numbers
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
-from gpuprov.vendors.nvidia.installed import find_nvidia_driver, nvidia_names
+from gpuprov.vendors.nvidia.installed import find_nvidia_driver
 from gpuprov.vendors.stack import Stack, Toolkit
 from gpuprov.vendors.targets import compile_targets, supported_targets
 from gpuprov.verify.fixtures import Login, Output, PackageState, runtime_call, skip_unless_wanted
@@ -25,7 +25,6 @@ __all__ = [
     "leading",
     "load_catalog",
     "numbers",
-    "nvidia_names",
     "runtime_call",
     "skip_unless_wanted",
     "supported_targets",

@@ -1,5 +1,13 @@
 """An alias for users' copies of the built-in roles. New roles import from gpuprov.checks."""
 
-from gpuprov.vendors.nvidia.installed import find_nvidia_driver, nvidia_names
+from gpuprov.catalog.model import Catalog
+from gpuprov.facts.model import Facts
+from gpuprov.vendors.nvidia import installed
 
-__all__ = ["find_nvidia_driver", "nvidia_names"]
+
+def nvidia_names(facts: Facts) -> tuple[str, ...]:
+    return tuple(facts.packages)
+
+
+def find_nvidia_driver(facts: Facts, names: object, catalog: Catalog) -> installed.InstalledNvidiaDriver:
+    return installed.find_nvidia_driver(facts, catalog)

@@ -1,15 +1,16 @@
 """Reads data/*.yml and, on top of it, the user's own catalog."""
 
 import re
-from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gpuprov.catalog import model
+from gpuprov.catalog import rows as kinds
 from gpuprov.catalog.model import Catalog
-from gpuprov.catalog.rows import Fields, build_row, located
+from gpuprov.catalog.parse import Fields, build_row, located
+from gpuprov.catalog.references import mistakes
+from gpuprov.catalog.repositories import AmdRepository, NvidiaRepository
 from gpuprov.catalog.span import numbers
 from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.yamlfile import Map, load_yaml
@@ -19,19 +20,21 @@ _DATA = Path(__file__).parent / "data"
 _NAME = (r"[a-z0-9][a-z0-9_.-]*", "a lower-case name")
 
 # Each table's kind of row, the form of its keys, and an example of one.
-_TABLES: dict[str, tuple[type[model.Row], str, str]] = {
-    "vendors": (model.Vendor, "amd|nvidia", "amd or nvidia"),
-    "keys": (model.SigningKey, *_NAME),
-    "names": (model.Names, *_NAME),
-    "systems": (model.System, *_NAME),
-    "targets": (model.Target, r"gfx[0-9a-f]+|sm_[0-9]+", "gfx803 or sm_86"),
-    "rocm": (model.RocmRelease, r"\d+\.\d+\.\d+", "6.1.0"),
-    "cuda": (model.CudaRelease, r"\d+\.\d+", "11.8"),
-    "cudnn": (model.CudnnBuild, r"\d+(\.\d+)+\+\d+(\.\d+)?", "8.0.2.39+11.0"),
-    "branches": (model.Branch, r"\d+", "470"),
-    "archive_drivers": (model.ArchiveDriver, r"\d+@[a-z0-9.]+", "535@debian12"),
-    "frameworks": (model.Framework, *_NAME),
-    "builds": (model.Build, r"[a-z][a-z0-9-]*==\d+(\.\d+)*", "torch==2.4"),
+_TABLES: dict[str, tuple[type[kinds.Row], str, str]] = {
+    "vendors": (kinds.Vendor, "amd|nvidia", "amd or nvidia"),
+    "keys": (kinds.SigningKey, *_NAME),
+    "names": (kinds.Names, *_NAME),
+    "systems": (kinds.System, *_NAME),
+    "amd_repositories": (AmdRepository, f"{_NAME[0]}@{_NAME[0]}", "rocm@apt or rocm@ubuntu24.04"),
+    "nvidia_repositories": (NvidiaRepository, f"(cuda|nvidia-ml)@{_NAME[0]}", "cuda@apt or cuda@ubuntu2404"),
+    "targets": (kinds.Target, r"gfx[0-9a-f]+|sm_[0-9]+", "gfx803 or sm_86"),
+    "rocm": (kinds.RocmRelease, r"\d+\.\d+\.\d+", "6.1.0"),
+    "cuda": (kinds.CudaRelease, r"\d+\.\d+", "11.8"),
+    "cudnn": (kinds.CudnnBuild, r"\d+(\.\d+)+\+\d+(\.\d+)?", "8.0.2.39+11.0"),
+    "branches": (kinds.Branch, r"\d+", "470"),
+    "archive_drivers": (kinds.ArchiveDriver, r"\d+@[a-z0-9.]+", "535@debian12"),
+    "frameworks": (kinds.Framework, *_NAME),
+    "builds": (kinds.Build, r"[a-z][a-z0-9-]*==\d+(\.\d+)*", "torch==2.4"),
 }
 _BY_VERSION = ("rocm", "cuda", "cudnn", "branches")
 
@@ -39,18 +42,18 @@ _BY_VERSION = ("rocm", "cuda", "cudnn", "branches")
 @cache
 def load_catalog(extra: str = "") -> Catalog:
     """The built-in catalog, extended by the YAML file `extra` if one is named."""
-    draft = _Draft()
+    builder = _Builder()
     for path in [*sorted(_DATA.glob("*.yml")), *([Path(extra).expanduser()] if extra else [])]:
-        draft.add_file(path)
-    return draft.finish()
+        builder.add_file(path)
+    return builder.finish()
 
 
-class _Draft:
+class _Builder:
     def __init__(self) -> None:
         self._rows: dict[str, dict[str, Fields]] = {table: {} for table in _TABLES}
         self._places: dict[tuple[str, str], str] = {}
         self._watch: Fields = {}
-        self._displaced: set[str] = set()
+        self._replaced_platforms: set[str] = set()
         """The platforms of systems that a later row has replaced. Releases may still name them."""
 
     def add_file(self, path: Path) -> None:
@@ -80,8 +83,8 @@ class _Draft:
             if str(like) not in rows:
                 raise InputError(f"like: no earlier row is named {like}.{suggest(str(like), rows)}", place)
             if table == "systems":
-                # The user's own description of a system holds, also once the catalog has learnt it.
-                self._displaced |= {str(base["platform"][0])} if "platform" in base else set()
+                # A user's row for a system replaces the built-in one, which a later gpuprov may add.
+                self._replaced_platforms |= {str(base["platform"][0])} if "platform" in base else set()
                 base = {}
             own = ("avoid", "build", "cards", "ids", "patch", "update")
             base = {name: value for name, value in rows[str(like)].items() if name not in own} | base
@@ -89,7 +92,7 @@ class _Draft:
             cards = Map()
             cards.update(base["cards"][0] | values["cards"][0])
             values["cards"] = (cards, values["cards"][1])
-        # A row that was written again goes last, where it wins over the others.
+        # A rewritten row moves to the end, since look-ups prefer later rows.
         rows.pop(key, None)
         rows[key] = {"evidence": (file, where)} | base | values
         self._places[table, key] = where
@@ -100,49 +103,26 @@ class _Draft:
             rows = self._rows[table]
             keys = sorted(rows, key=numbers) if table in _BY_VERSION else list(rows)
             tables[table] = {k: build_row(kind, rows[k], self._places[table, k], key=k) for k in keys}
+        tables["names"] = {
+            k: replace(row, globs=(*row.globs, *row.also)) for k, row in tables["names"].items()
+        }
         catalog = Catalog(**tables, watch=build_row(Watch, self._watch, "watch"))
-        self._check_references(catalog)
-        renamed = sorted(catalog.module_files("nvidia").difference(catalog.watch.modules))
-        return replace(catalog, watch=replace(catalog.watch, modules=(*catalog.watch.modules, *renamed)))
+        for table, key, message in mistakes(catalog, self._replaced_platforms):
+            raise InputError(message, self._places[table, key])
+        return replace(catalog, watch=_full_watch(catalog))
 
-    def _check_references(self, catalog: Catalog) -> None:
-        platforms = {system.platform for system in catalog.systems.values()} | self._displaced
-        for key, signer in catalog.keys.items():
-            if not re.fullmatch("[0-9A-F]{40}", signer.fingerprint):
-                raise InputError(
-                    "a fingerprint has 40 hexadecimal digits, in capitals", self._places["keys", key]
-                )
-        for key, system in catalog.systems.items():
-            self._expect("systems", key, [system.manager], ("apt", "dnf"))
-            if not system.pythons:
-                raise InputError("pythons: name at least the default one", self._places["systems", key])
-        for key, target in catalog.targets.items():
-            self._expect("targets", key, [target.vendor], catalog.vendors)
-            self._expect("targets", key, filter(None, [target.flavour]), ("open", "proprietary"))
-            for branch in target.first_drivers:
-                if not re.fullmatch("[0-9]+", branch):
-                    message = f"first_drivers: {branch!r} is not a driver branch such as 535"
-                    raise InputError(message, self._places["targets", key])
-            for device in (*target.ids, *target.cards, *target.first_driver_of):
-                if not re.fullmatch("[0-9a-fA-F]{4}", device):
-                    raise InputError(
-                        f"{device!r} is not a device id such as 67df", self._places["targets", key]
-                    )
-        for key, release in catalog.rocm.items():
-            self._expect("rocm", key, (*release.supported, *release.works, *release.unproven), platforms)
-        for key in catalog.archive_drivers:
-            branch, platform = key.split("@")
-            self._expect("archive_drivers", key, [branch], catalog.branches)
-            self._expect("archive_drivers", key, [platform], platforms)
-        for key, framework in catalog.frameworks.items():
-            self._expect("frameworks", key, filter(None, [framework.on_amd]), catalog.frameworks)
-        for key, build in catalog.builds.items():
-            self._expect("builds", key, [build.framework], catalog.frameworks)
-            self._expect("builds", key, build.cuda, catalog.cuda)
-            self._expect("builds", key, build.rocm, {release.name for release in catalog.rocm.values()})
 
-    def _expect(self, table: str, key: str, names: Iterable[str], known: Collection[str]) -> None:
-        for name in names:
-            if name not in known:
-                message = f"{key} names {name!r}, which the catalog lacks.{suggest(name, known)}"
-                raise InputError(message, self._places[table, key])
+def _full_watch(catalog: Catalog) -> Watch:
+    """The `watch` table, with the repositories' links and homes and the other names of NVIDIA's module."""
+    watch, paths = catalog.watch, []
+    for amd in catalog.amd_repositories.values():
+        paths += [amd.link, f"{amd.home_prefix}[0-9]*"] if amd.home else []
+    for nvidia in catalog.nvidia_repositories.values():
+        home = nvidia.home_of("[0-9]*.[0-9]*")
+        paths += [nvidia.link, *(f"{home}/{path}/nvcc" for path in nvidia.bin_dirs)]
+        paths += [f"{home}/{path}/libcudnn.so.[0-9]" for path in nvidia.library_dirs]
+    return replace(
+        watch,
+        paths=tuple(dict.fromkeys([*paths, *watch.paths])),
+        modules=tuple(dict.fromkeys([*watch.modules, *sorted(catalog.module_files("nvidia"))])),
+    )

@@ -1,278 +1,28 @@
-"""The catalog's tables. Each class is one kind of row; docs/catalog.md describes the fields to users."""
+"""The catalog: its tables, and the look-ups across them."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import IntEnum
-from fnmatch import translate
+from dataclasses import dataclass
 from functools import cached_property
 
-from gpuprov.catalog.span import Span, leading, numbers
+from gpuprov.catalog.repositories import AmdRepository, NvidiaRepository
+from gpuprov.catalog.rows import (
+    ArchiveDriver,
+    Branch,
+    Build,
+    CudaRelease,
+    CudnnBuild,
+    Framework,
+    Names,
+    Release,
+    RocmRelease,
+    SigningKey,
+    System,
+    Target,
+    Vendor,
+)
+from gpuprov.catalog.span import numbers
 from gpuprov.facts.model import Watch
-
-
-class Level(IntEnum):
-    """How well two things go together, best first."""
-
-    SUPPORTED = 0
-    WORKS = 1
-    UNPROVEN = 2
-    BROKEN = 3
-
-    def __str__(self) -> str:
-        return ("supported", "known to work", "unproven", "known broken")[self]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Row:
-    key: str
-    evidence: str
-    unconfirmed: tuple[str, ...] = ()
-    """The names of the fields whose values were inferred."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Vendor(Row):
-    title: str
-    pci: str
-    site: str
-    not_gpus: tuple[str, ...] = ()
-    switches: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class SigningKey(Row):
-    file: str
-    fingerprint: str
-    repos: tuple[str, ...] = ()
-    """NVIDIA's repositories that it signs in the place of their package manager's key."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Names(Row):
-    """A family of package names."""
-
-    globs: tuple[str, ...]
-
-    @cached_property
-    def _matchers(self) -> tuple[frozenset[str], re.Pattern[str]]:
-        """Plain names stay out of the expression, which is slow to compile."""
-        wild = [glob for glob in self.globs if re.search(r"[*?[]", glob)]
-        return frozenset(self.globs).difference(wild), re.compile("|".join(map(translate, wild)) or "(?!)")
-
-    def __contains__(self, name: str) -> bool:
-        plain, wild = self._matchers
-        return name in plain or wild.match(name) is not None
-
-
-@dataclass(frozen=True, kw_only=True)
-class System(Row):
-    title: str
-    releases: tuple[str, ...]
-    manager: str
-    platform: str
-    codename: str = ""
-    amd_suite: str = ""
-    """The suite of AMD's repositories, where that is not the codename."""
-    amd_firmware: str = ""
-    """The package with amdgpu's firmware, where the kernel does not bring it."""
-    nvidia_repo: str
-    nvidia_unseen: tuple[str, ...] = ()
-    """The roles whose packages were not seen in that repository."""
-    refuses_sha1: bool = False
-    """Whether its package manager refuses a key that is bound with SHA-1."""
-    borrows: str = ""
-    kernel: str = ""
-    kernels_without_drm: tuple[str, ...] = ()
-    """Globs of the releases that can load no amdgpu, not even AMD's."""
-    gcc: str
-    compilers: tuple[str, ...] = ()
-    dkms_gcc: str = ""
-    """A gcc newer than the default that the dkms package depends on."""
-    pythons: tuple[str, ...]
-    drivers: bool = True
-    marker: str = ""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Support:
-    releases: Span
-    level: Level
-    why: str = ""
-    override: str = ""
-    evidence: str = ""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Target(Row):
-    """GPUs that run the same code: gfx803, sm_86."""
-
-    vendor: str
-    family: str
-    support: tuple[Support, ...] = ()
-    cards: Mapping[str, str] = field(default_factory=dict)
-    ids: tuple[str, ...] = ()
-    integrated: bool = False
-    kernel: str = ""
-    drivers: Span = field(default_factory=Span)
-    first_drivers: Mapping[str, str] = field(default_factory=dict)
-    """By driver branch, the device ids that no earlier branch drives."""
-    flavour: str = ""
-    cudnn: Span = field(default_factory=Span)
-
-    @cached_property
-    def first_driver_of(self) -> Mapping[str, str]:
-        """By device id."""
-        return {one: branch for branch, ids in self.first_drivers.items() for one in ids.lower().split()}
-
-
-@dataclass(frozen=True, kw_only=True)
-class RocmRelease(Row):
-    """The key has three numbers."""
-
-    supported: tuple[str, ...]
-    works: tuple[str, ...] = ()
-    unproven: tuple[str, ...] = ()
-    el_minors: tuple[str, ...] = ()
-    suite: str = ""
-    el_directory: str = ""
-    build: str = ""
-    packages: tuple[str, ...]
-    optional: tuple[str, ...] = ()
-    bin_dirs: tuple[str, ...]
-    library_dirs: tuple[str, ...]
-    library_path: tuple[str, ...] = ()
-    driver_package: str
-    driver: str = ""
-    graphics: str = ""
-    serves: Span | None = None
-    newest_kernel: str
-    fails_on: tuple[Span, ...] = ()
-    in_tree: str
-    avoid: bool = False
-
-    @cached_property
-    def name(self) -> str:
-        """As people and AMD's directories spell it: 6.1 for 6.1.0."""
-        return rocm_name(self.key)
-
-    @cached_property
-    def series(self) -> str:
-        return leading(self.key, 2)
-
-
-def rocm_name(version: str) -> str:
-    return version.removesuffix(".0") if version.count(".") == 2 else version
-
-
-@dataclass(frozen=True, kw_only=True)
-class CudaRelease(Row):
-    update: str = ""
-    repos: tuple[str, ...]
-    unproven: tuple[str, ...] = ()
-    driver: str
-    floor: str
-    gcc: str
-    cudnn: Span
-    default_cudnn: str
-    cublas: str = ""
-    nccl_in_ml: bool = False
-    avoid: bool = False
-
-    @property
-    def name(self) -> str:
-        return self.key
-
-    @cached_property
-    def major(self) -> str:
-        return leading(self.key, 1)
-
-
-Release = RocmRelease | CudaRelease
-
-
-@dataclass(frozen=True, kw_only=True)
-class CudnnBuild(Row):
-    """The key is `VERSION+TAG`, where the tag is the CUDA that it was built with: `8.0.2.39+11.0`."""
-
-    repos: tuple[str, ...]
-    also: Span | None = None
-
-    @cached_property
-    def version(self) -> str:
-        return self.key.partition("+")[0]
-
-    @cached_property
-    def tag(self) -> str:
-        return self.key.partition("+")[2]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Branch(Row):
-    """A branch of NVIDIA's driver."""
-
-    repos: tuple[str, ...]
-    archives: tuple[str, ...] = ()
-    preferred: bool = False
-    unproven: tuple[str, ...] = ()
-    proprietary: str
-    open: str = ""
-    fabric_deb: str
-    fabric_rpm: str
-    fails_on: tuple[Span, ...] = ()
-
-    def may_be_in(self, repo: str) -> bool:
-        return repo in self.repos or repo in self.unproven
-
-
-@dataclass(frozen=True, kw_only=True)
-class ArchiveDriver(Row):
-    """A branch of NVIDIA's driver as a system's own archive has it. The key is `BRANCH@PLATFORM`."""
-
-    proprietary: str
-    open: str = ""
-    module: str
-    packages: tuple[str, ...]
-    desktop: str
-    tools: Mapping[str, str] = field(default_factory=dict)
-    components: tuple[str, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Framework(Row):
-    title: str
-    module: str = ""
-    aliases: tuple[str, ...] = ()
-    on_amd: str = ""
-    distributions: tuple[str, ...] = ()
-    roles: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Build(Row):
-    """One version of a framework. The key is `NAME==VERSION`."""
-
-    rocm: tuple[str, ...] = ()
-    cuda: tuple[str, ...] = ()
-    later: bool = False
-    cudnn: tuple[str, ...] = ()
-    python: Span = field(default_factory=Span)
-    wheel: str = ""
-    patch: str = ""
-    untagged: str = ""
-    index: str = ""
-    links: str = ""
-
-    @cached_property
-    def framework(self) -> str:
-        return self.key.partition("==")[0]
-
-    @cached_property
-    def version(self) -> str:
-        return self.key.partition("==")[2]
-
-    def built_for(self, toolkit: str) -> tuple[str, ...]:
-        return self.rocm if toolkit == "rocm" else self.cuda
 
 
 @dataclass(frozen=True)
@@ -280,7 +30,7 @@ class Card:
     target: Target
     name: str
     first_driver: str = ""
-    """Set where the card is newer than its target's first driver."""
+    """The first driver branch for this card, where that is later than its target's."""
 
 
 def plain_name(text: str) -> str:
@@ -297,6 +47,8 @@ class Catalog:
     keys: Mapping[str, SigningKey]
     names: Mapping[str, Names]
     systems: Mapping[str, System]
+    amd_repositories: Mapping[str, AmdRepository]
+    nvidia_repositories: Mapping[str, NvidiaRepository]
     targets: Mapping[str, Target]
     rocm: Mapping[str, RocmRelease]
     cuda: Mapping[str, CudaRelease]
@@ -340,7 +92,7 @@ class Catalog:
         return {name: tuple(b for b in ordered if b.framework == name) for name in self.frameworks}
 
     def archive_drivers_of(self, system: System | None) -> Mapping[str, ArchiveDriver]:
-        """By branch. Empty for a system whose driver is NVIDIA's packaging, or follows it."""
+        """By branch. Empty for a system whose driver packages have NVIDIA's names."""
         suffix = f"@{system.platform if system else ''}"
         return {
             key.removesuffix(suffix): row for key, row in self.archive_drivers.items() if key.endswith(suffix)
@@ -360,10 +112,22 @@ class Catalog:
         name = name.replace("_", "-")
         return next((row for row in self.frameworks.values() if name in (row.key, *row.aliases)), None)
 
-    def nvidia_key(self, repo: str, manager: str) -> SigningKey:
-        """A later row wins, so that a user's file can follow a change of key."""
-        usual = self.keys["nvidia-ml" if repo.startswith("ml/") else f"nvidia-{manager}"]
-        return [usual, *(key for key in self.keys.values() if repo in key.repos)][-1]
+    def amd_repository(self, name: str, system: System | None) -> AmdRepository:
+        """The row with the most specific scope. For an unknown system, the first row of the name."""
+        rows = self.amd_repositories
+        keys = [f"{name}@{scope}" for scope in (system.scopes if system else ())]
+        keys += [key for key, row in rows.items() if row.name == name]
+        return next(rows[key] for key in keys if key in rows)
+
+    def nvidia_repository(self, repo: str, system: System) -> NvidiaRepository:
+        """The row with the most specific scope. `repo` is a directory, with ml/ for machine learning."""
+        name, directory = "nvidia-ml" if repo.startswith("ml/") else "cuda", repo.removeprefix("ml/")
+        scopes = (*([system.key] if directory == system.nvidia_repo else []), directory, system.manager)
+        return next(row for scope in scopes if (row := self.nvidia_repositories.get(f"{name}@{scope}")))
+
+    def nvidia_key(self, repo: str, row: NvidiaRepository) -> SigningKey:
+        """The last key that lists the repository wins, so that a user's file can follow a change of key."""
+        return [self.keys[row.signing_key], *(key for key in self.keys.values() if repo in key.repos)][-1]
 
     def releases(self, toolkit: str) -> Mapping[str, Release]:
         return self.rocm if toolkit == "rocm" else self.cuda

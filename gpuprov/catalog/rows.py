@@ -1,100 +1,287 @@
-"""Turns YAML maps into the catalog's rows, and says where a mistake is."""
+"""The rows of the catalog's tables, a class for each table. docs/catalog.md describes the fields."""
 
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import MISSING, fields
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
 
-from gpuprov.catalog.model import Level, Support
-from gpuprov.catalog.span import Span
-from gpuprov.core.errors import InputError, suggest
-from gpuprov.core.yamlfile import Map
-
-T = TypeVar("T")
-
-_WORD = re.compile(r"[\w/*][\w./*?+=~{}\[\]-]*", re.ASCII)
-
-Fields = dict[str, tuple[Any, str]]
-"""The values of one row, each with its `file:line`."""
+from gpuprov.catalog.patterns import glob_matcher
+from gpuprov.catalog.span import Span, leading
 
 
-def located(row: Any, where: str) -> Fields:
-    if not isinstance(row, Map):
-        raise InputError("expected a map of fields", where)
-    return {name: (value, row.where(name)) for name, value in row.items()}
+class Level(IntEnum):
+    """How well two things go together, best first."""
+
+    SUPPORTED = 0
+    WORKS = 1
+    UNPROVEN = 2
+    BROKEN = 3
+
+    def __str__(self) -> str:
+        return ("supported", "known to work", "unproven", "known broken")[self]
 
 
-def build_row(kind: type[T], values: Fields, where: str, **given: str) -> T:
-    known = {field.name: field for field in fields(kind) if field.name not in given}  # type: ignore[arg-type]
-    parsed: dict[str, Any] = dict(given)
-    for name, (value, place) in values.items():
-        if name not in known:
-            raise InputError(f"there is no field {name!r} here.{suggest(name, known)}", place)
-        try:
-            parsed[name] = _PARSERS[known[name].type](value)
-        except ValueError as error:
-            raise InputError(f"{name}: {error}", place) from None
-    for name in parsed.get("unconfirmed", ()):
-        if name not in known:
-            message = f"unconfirmed: there is no field {name!r} here.{suggest(name, known)}"
-            raise InputError(message, values["unconfirmed"][1])
-    for name, field in known.items():
-        if name not in parsed and field.default is MISSING and field.default_factory is MISSING:
-            raise InputError(f"the row lacks {name!r}; give it, or copy another row with `like`", where)
-    return kind(**parsed)
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    key: str
+    evidence: str
+    unconfirmed: tuple[str, ...] = ()
+    """The names of the fields whose values were inferred."""
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).isprintable():
-        raise ValueError("expected one line of text")
-    return str(value)
+@dataclass(frozen=True, kw_only=True)
+class Vendor(Row):
+    title: str
+    pci: str
+    site: str
+    not_gpus: tuple[str, ...] = ()
+    switches: tuple[str, ...] = ()
 
 
-def _split(value: Any) -> list[str]:
-    return " ".join(map(_text, value if isinstance(value, list) else [value])).split()
+@dataclass(frozen=True, kw_only=True)
+class SigningKey(Row):
+    file: str
+    fingerprint: str
+    repos: tuple[str, ...] = ()
+    """NVIDIA's repositories that it signs in the place of their `signing_key`."""
 
 
-def _words(value: Any) -> tuple[str, ...]:
-    words = _split(value)
-    for word in words:
-        if not _WORD.fullmatch(word):
-            raise ValueError(f"{word!r} is not a name, a version, a path or a glob")
-    return tuple(words)
+@dataclass(frozen=True, kw_only=True)
+class Names(Row):
+    """A family of package names."""
+
+    globs: tuple[str, ...]
+    also: tuple[str, ...] = ()
+    """The loader appends these to `globs`, so that a user's file need not repeat the built-in ones."""
+
+    @cached_property
+    def _matches(self) -> Callable[[str], bool]:
+        return glob_matcher(self.globs)
+
+    def __contains__(self, name: str) -> bool:
+        return self._matches(name)
+
+    def among(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(filter(self._matches, names)))
 
 
-def _boolean(value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError("expected true or false")
-    return value
+@dataclass(frozen=True, kw_only=True)
+class System(Row):
+    title: str
+    releases: tuple[str, ...]
+    manager: str
+    platform: str
+    codename: str = ""
+    amd_suite: str = ""
+    """The suite of AMD's repositories, where that is not the codename."""
+    amd_firmware: str = ""
+    """The package with amdgpu's firmware, where the kernel does not bring it."""
+    nvidia_repo: str
+    nvidia_unseen: tuple[str, ...] = ()
+    """The roles whose packages were not seen in that repository."""
+    refuses_sha1: bool = False
+    """Whether its package manager refuses a key that is bound with SHA-1."""
+    borrows: str = ""
+    kernel: str = ""
+    kernels_without_drm: tuple[str, ...] = ()
+    """Globs of the kernel releases that can load no amdgpu, not even AMD's."""
+    gcc: str
+    compilers: tuple[str, ...] = ()
+    dkms_gcc: str = ""
+    """A gcc newer than the default that the dkms package depends on."""
+    pythons: tuple[str, ...]
+    drivers: bool = True
+    marker: str = ""
+
+    @property
+    def scopes(self) -> tuple[str, ...]:
+        """What may follow the @ in the key of an AMD repository for this system, most specific first."""
+        return self.key, self.platform, self.manager
 
 
-def _level(value: Any) -> Level:
-    names = [level.name.lower() for level in Level]
-    if value not in names:
-        raise ValueError(f"expected one of {', '.join(names)}")
-    return Level[value.upper()]
+@dataclass(frozen=True, kw_only=True)
+class Support:
+    releases: Span
+    level: Level
+    why: str = ""
+    override: str = ""
+    evidence: str = ""
 
 
-def _texts_by_key(value: Any) -> dict[str, str]:
-    if not isinstance(value, Map):
-        raise ValueError("expected a map")
-    return {key: _text(text) for key, text in value.items()}
+@dataclass(frozen=True, kw_only=True)
+class Target(Row):
+    """GPUs that run the same code: gfx803, sm_86."""
+
+    vendor: str
+    family: str
+    support: tuple[Support, ...] = ()
+    cards: Mapping[str, str] = field(default_factory=dict)
+    ids: tuple[str, ...] = ()
+    integrated: bool = False
+    kernel: str = ""
+    drivers: Span = field(default_factory=Span)
+    first_drivers: Mapping[str, str] = field(default_factory=dict)
+    """By driver branch, the device ids that no earlier branch drives."""
+    flavour: str = ""
+    cudnn: Span = field(default_factory=Span)
+
+    @cached_property
+    def first_driver_of(self) -> Mapping[str, str]:
+        """By device id."""
+        return {one: branch for branch, ids in self.first_drivers.items() for one in ids.lower().split()}
 
 
-def _support(value: Any) -> tuple[Support, ...]:
-    if not isinstance(value, list) or not all(isinstance(item, Map) for item in value):
-        raise ValueError("expected a list of maps, each with releases and level")
-    return tuple(build_row(Support, located(item, item.where()), item.where()) for item in value)
+@dataclass(frozen=True, kw_only=True)
+class RocmRelease(Row):
+    """The key has three numbers: 6.1.0."""
+
+    supported: tuple[str, ...]
+    works: tuple[str, ...] = ()
+    unproven: tuple[str, ...] = ()
+    repository: str = "rocm"
+    driver_repository: str = "amdgpu"
+    el_minors: tuple[str, ...] = ()
+    suite: str = ""
+    el_directory: str = ""
+    build: str = ""
+    packages: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+    bin_dirs: tuple[str, ...]
+    library_dirs: tuple[str, ...]
+    library_path: tuple[str, ...] = ()
+    driver_package: str
+    driver: str = ""
+    graphics: str = ""
+    serves: Span | None = None
+    newest_kernel: str
+    fails_on: tuple[Span, ...] = ()
+    in_tree: str
+    avoid: bool = False
+
+    @cached_property
+    def name(self) -> str:
+        """As people and AMD's directories spell it: 6.1 for 6.1.0."""
+        return rocm_name(self.key)
+
+    @cached_property
+    def series(self) -> str:
+        return leading(self.key, 2)
 
 
-_PARSERS: Mapping[Any, Callable[[Any], Any]] = {
-    str: _text,
-    bool: _boolean,
-    Level: _level,
-    Span: lambda value: Span.parse(_text(value)),
-    Span | None: lambda value: None if value is None else Span.parse(_text(value)),
-    tuple[str, ...]: _words,
-    tuple[Span, ...]: lambda value: tuple(map(Span.parse, _split(value))),
-    tuple[Support, ...]: _support,
-    Mapping[str, str]: _texts_by_key,
-}
+def rocm_name(version: str) -> str:
+    return version.removesuffix(".0") if version.count(".") == 2 else version
+
+
+@dataclass(frozen=True, kw_only=True)
+class CudaRelease(Row):
+    update: str = ""
+    repos: tuple[str, ...]
+    unproven: tuple[str, ...] = ()
+    driver: str
+    floor: str
+    gcc: str
+    cudnn: Span
+    default_cudnn: str
+    cublas: str = ""
+    nccl_in_ml: bool = False
+    avoid: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.key
+
+    @cached_property
+    def major(self) -> str:
+        return leading(self.key, 1)
+
+    def repo_for(self, system: System) -> str:
+        """The repository that has the toolkit for a system: its own, a borrowed one, or none."""
+        repos = (*self.repos, *self.unproven)
+        return next((repo for repo in (system.nvidia_repo, system.borrows) if repo in repos), "")
+
+
+Release = RocmRelease | CudaRelease
+
+
+@dataclass(frozen=True, kw_only=True)
+class CudnnBuild(Row):
+    """The key is `VERSION+TAG`, where the tag is the CUDA that it was built with: `8.0.2.39+11.0`."""
+
+    repos: tuple[str, ...]
+    also: Span | None = None
+
+    @cached_property
+    def version(self) -> str:
+        return self.key.partition("+")[0]
+
+    @cached_property
+    def tag(self) -> str:
+        return self.key.partition("+")[2]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Branch(Row):
+    """A branch of NVIDIA's driver."""
+
+    repos: tuple[str, ...]
+    archives: tuple[str, ...] = ()
+    preferred: bool = False
+    unproven: tuple[str, ...] = ()
+    proprietary: str
+    open: str = ""
+    fabric_deb: str
+    fabric_rpm: str
+    fails_on: tuple[Span, ...] = ()
+
+    def may_be_in(self, repo: str) -> bool:
+        return repo in self.repos or repo in self.unproven
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArchiveDriver(Row):
+    """A branch of NVIDIA's driver as a system's own archive has it. The key is `BRANCH@PLATFORM`."""
+
+    proprietary: str
+    open: str = ""
+    module: str
+    packages: tuple[str, ...]
+    desktop: str
+    tools: Mapping[str, str] = field(default_factory=dict)
+    components: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Framework(Row):
+    title: str
+    module: str = ""
+    aliases: tuple[str, ...] = ()
+    on_amd: str = ""
+    distributions: tuple[str, ...] = ()
+    roles: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build(Row):
+    """One version of a framework. The key is `NAME==VERSION`."""
+
+    rocm: tuple[str, ...] = ()
+    cuda: tuple[str, ...] = ()
+    later: bool = False
+    cudnn: tuple[str, ...] = ()
+    python: Span = field(default_factory=Span)
+    wheel: str = ""
+    patch: str = ""
+    untagged: str = ""
+    index: str = ""
+    links: str = ""
+
+    @cached_property
+    def framework(self) -> str:
+        return self.key.partition("==")[0]
+
+    @cached_property
+    def version(self) -> str:
+        return self.key.partition("==")[2]
+
+    def built_for(self, toolkit: str) -> tuple[str, ...]:
+        return self.rocm if toolkit == "rocm" else self.cuda

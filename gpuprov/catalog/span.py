@@ -13,7 +13,7 @@ _END = r"(?:[0-9]+(?:[.-][0-9]+)*)?"
 
 @dataclass(frozen=True)
 class Span:
-    """Both ends are included, and so is all that begins with the last: `..5.7` holds 5.7.1."""
+    """Both ends are included, as is every version that begins with `last`: `..5.7` holds 5.7.1."""
 
     first: str = ""
     last: str = ""
@@ -44,7 +44,7 @@ class Span:
 
 
 def begins_with(version: str, leading: str) -> bool:
-    """Whether 8.0.5.39 is an 8.0. Everything begins with empty text."""
+    """Compares whole numbers: 8.0.5.39 begins with 8.0, and 8.10 does not. Empty `leading` always matches."""
     key = numbers(leading)
     return numbers(version)[: len(key)] == key
 

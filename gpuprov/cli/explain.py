@@ -8,7 +8,7 @@ import click
 from rich.table import Table
 from rich.text import Text
 
-from gpuprov.catalog.model import Level
+from gpuprov.catalog.rows import Level
 from gpuprov.cli.console import cell, out, print_findings
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import json_option, setting_options
@@ -16,9 +16,9 @@ from gpuprov.core.errors import InputError
 from gpuprov.core.findings import Finding
 from gpuprov.resolve.answer import Answer, ask
 from gpuprov.resolve.explanation import Explanation
-from gpuprov.vendors.demands import Verdict
 from gpuprov.vendors.hardware import label
 from gpuprov.vendors.stack import Stack
+from gpuprov.vendors.verdict import Verdict
 
 _STYLES = {Level.SUPPORTED: "green", Level.WORKS: "cyan", Level.UNPROVEN: "yellow", Level.BROKEN: "red"}
 
@@ -77,7 +77,7 @@ def _document(explanation: Explanation, answer: Answer) -> dict[str, Any]:
             for one in explanation.reasons
         ],
         "conflicts": [
-            {"demands": one.demands, "nearest": asdict(one.way_out) if one.way_out else None}
+            {"demands": one.constraints, "nearest": asdict(one.alternative) if one.alternative else None}
             for one in explanation.conflicts
         ],
         "releases": [asdict(one) | {"level": one.level.name.lower()} for one in explanation.ranges],
@@ -103,8 +103,10 @@ def _print(explanation: Explanation, findings: list[Finding]) -> None:
         _print_stack(explanation)
     for conflict in explanation.conflicts if is_refused else ():
         _heading("Nothing fits")
-        way_out = conflict.way_out.sentence if conflict.way_out else "No nearby request works either."
-        _print_rows([[cell(str(conflict))], [cell(way_out, "bold")]])
+        alternative = (
+            conflict.alternative.sentence if conflict.alternative else "No nearby request works either."
+        )
+        _print_rows([[cell(str(conflict))], [cell(alternative, "bold")]])
     reasons = [one for one in explanation.reasons if one.level is Level.BROKEN or not is_refused]
     if reasons and not explanation.is_overview:
         _heading("Why")

@@ -17,7 +17,7 @@ from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import Settings
 from gpuprov.inventory.model import Host, Login
 from gpuprov.inventory.ranges import fold_names
-from gpuprov.resolve.request import check_settings
+from gpuprov.resolve.validate import check_settings
 
 # A label, a value and the place that set it.
 Row = tuple[str, str, str]

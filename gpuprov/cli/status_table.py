@@ -30,14 +30,14 @@ def print_status(report: Report, *, verbose: bool) -> None:
 
 def _outcome(result: HostResult) -> str:
     """Nothing was tried on a host that answered, so nothing failed."""
-    return "with a blocker" if result.survey and result.status == "failed" else result.status
+    return "with a blocker" if result.installed and result.status == "failed" else result.status
 
 
 def _print_narrow(report: Report) -> None:
     """Two lines for each kind of host, where seven columns do not fit."""
     for names, result in grouped(report.hosts.values(), lambda each: _row(each)[1:]).items():
         _, gpus, system, kernel, driver, stack, pinned = _row(result)
-        if not result.survey:
+        if not result.installed:
             print_item(f"{names}  ", "bold", gpus, 0)
             continue
         held = {"yes": ", pinned", "no": ", not pinned"}.get(pinned, "")
@@ -47,18 +47,18 @@ def _print_narrow(report: Report) -> None:
 
 
 def _row(result: HostResult) -> tuple[str, ...]:
-    survey, facts = result.survey, result.facts
-    if not survey or not facts:
+    installed, facts = result.installed, result.facts
+    if not installed or not facts:
         return (result.name, result.status, *[""] * 5)
-    cards = Counter(gpu.name for gpu in survey.gpus)
-    drivers = [version for name, version in survey.versions.items() if name.endswith("_driver")]
-    stack = {name: version for name, version in survey.versions.items() if not name.endswith("_driver")}
+    cards = Counter(gpu.name for gpu in installed.gpus)
+    drivers = [version for name, version in installed.versions.items() if name.endswith("_driver")]
+    stack = {name: version for name, version in installed.versions.items() if not name.endswith("_driver")}
     return (
         result.name,
         ", ".join(f"{count}x {name}" if count > 1 else name for name, count in cards.items()) or "-",
-        survey.os,
+        installed.os,
         facts.kernel,
         ", ".join(drivers) or "-",
         describe_stack(stack) or "-",
-        "yes" if survey.pinned else "no" if survey.packages or survey.from_distribution else "-",
+        "yes" if installed.pinned else "no" if installed.packages or installed.from_distribution else "-",
     )

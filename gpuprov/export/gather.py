@@ -12,7 +12,7 @@ from gpuprov.inventory.load import load_hosts
 from gpuprov.inventory.model import Host, Login
 from gpuprov.packages.lockfile import load_locks, refuse_versions
 from gpuprov.resolve.answer import check_kernel
-from gpuprov.resolve.request import check_settings
+from gpuprov.resolve.validate import check_settings
 
 
 @without_vault()

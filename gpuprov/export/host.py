@@ -17,7 +17,7 @@ class ExpectedHost:
     def __init__(self, resolved: Resolved) -> None:
         self._resolved = resolved
         context = resolved.context
-        facts, parts = context.facts, vars(context.stack)
+        facts, parts = context.facts, context.stack.defaults
         self.os_title = f"{facts.os.pretty_name} on {facts.arch}"
         self.os_pattern = any_of(f"{release} {facts.arch}" for release in context.stack.os_releases)
         self.toolkits = [part for part in parts.values() if isinstance(part, Toolkit)]

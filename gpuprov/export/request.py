@@ -13,7 +13,8 @@ from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import SETTINGS, Settings
 from gpuprov.inventory.errors import HOW_TO_UNLOCK
 from gpuprov.inventory.model import Host, Login
-from gpuprov.packages.lockfile import HostLock, choose_lock
+from gpuprov.packages.lockfile import HostLock
+from gpuprov.packages.locking import choose_lock
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
 from gpuprov.steps.program import Conditions, Program

@@ -133,7 +133,7 @@ def _compare_siblings(targets: Sequence[Target], results: dict[str, HostResult])
             groups.setdefault(group, []).append(target.host.name)
     loose = {t.host.name: t.settings for t in targets if set(t.host.groups) <= {"all", "ungrouped"}}
     for names in dict.fromkeys(map(tuple, groups.values())):
-        members = {n: (r.survey, r.facts) for n in names if (r := results[n]).survey and r.facts}
+        members = {n: (r.installed, r.facts) for n in names if (r := results[n]).installed and r.facts}
         drifted = {n for n in members if any(finding.code == "drift" for finding in results[n].findings)}
         for name, findings in differences(members, drifted, loose).items() if len(members) > 1 else ():
             results[name].findings += [

@@ -12,7 +12,7 @@ from gpuprov.core.settings import Settings, flag_of
 from gpuprov.host.jobs import Job
 from gpuprov.inventory.model import Host
 from gpuprov.packages.lockfile import refuse_versions
-from gpuprov.resolve.request import check_settings
+from gpuprov.resolve.validate import check_settings
 from gpuprov.steps.request import check_roles
 
 

@@ -13,7 +13,8 @@ from gpuprov.host.plan import Plan, leave, make_plan, pending, run_tests, sets_o
 from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.host.result import Change
 from gpuprov.host.session import Session
-from gpuprov.packages.lockfile import dump_locks, lock_before
+from gpuprov.packages.lockfile import dump_locks
+from gpuprov.packages.locking import lock_before
 from gpuprov.steps.transaction import PackageSet
 
 _ATTEMPTS = 4

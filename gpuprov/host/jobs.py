@@ -14,12 +14,13 @@ from gpuprov.host.goal import Goal
 from gpuprov.host.reboot import settle_reboot
 from gpuprov.host.restore import recorded_goal, restore
 from gpuprov.host.session import Session
-from gpuprov.packages.lockfile import HostLock, choose_lock, lock_of, locked_stack
+from gpuprov.packages.lockfile import HostLock
+from gpuprov.packages.locking import choose_lock, lock_of, locked_stack
 from gpuprov.resolve.resolver import removal_roles, resolve
-from gpuprov.resolve.survey import survey
 from gpuprov.status.diagnose import diagnose
 from gpuprov.steps.transaction import Lock
-from gpuprov.vendors.demands import TITLES
+from gpuprov.vendors.constraints import TITLES
+from gpuprov.vendors.installed import installed_stack
 
 REMOVABLE = tuple(TITLES)
 
@@ -112,7 +113,7 @@ def _verify(session: Session) -> None:
 
 
 def _only_the_distributions(session: Session, verb: str) -> str:
-    found = survey(session.facts, session.catalog)
+    found = installed_stack(session.facts, session.catalog)
     builds = " and ".join(
         f"{TITLES[toolkit]} {found.versions[toolkit]}" for toolkit in found.from_distribution
     )
@@ -123,7 +124,7 @@ def _only_the_distributions(session: Session, verb: str) -> str:
 
 def _status(session: Session) -> None:
     result, facts = session.result, session.facts
-    result.survey = found = survey(facts, session.catalog)
+    result.installed = found = installed_stack(facts, session.catalog)
     result.stack, result.reboot_required = found.versions, bool(found.reboot_reasons)
     findings = list(diagnose(session.settings, facts, session.catalog))
     if found.reboot_reasons:
@@ -148,7 +149,7 @@ def _lock(session: Session) -> None:
         result.findings.append(blocker(unsettled.code, unsettled.message, unsettled.remedy))
         result.status = "refused"
         return
-    result.stack = survey(session.facts, session.catalog).versions
+    result.stack = installed_stack(session.facts, session.catalog).versions
     lock = lock_of(session.settings, session.facts, session.catalog)
     if lock.packages:
         result.lock = lock

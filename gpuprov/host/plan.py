@@ -15,7 +15,7 @@ from gpuprov.host.judge import judge
 from gpuprov.host.rehearsal import Rehearsal, RehearsalError, rehearse, settled
 from gpuprov.host.result import Change
 from gpuprov.host.session import Session
-from gpuprov.packages.lockfile import locked_stack
+from gpuprov.packages.locking import locked_stack
 from gpuprov.resolve.resolver import resolve
 from gpuprov.steps.program import Program
 from gpuprov.steps.request import program_for

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from gpuprov.core.findings import Finding
 from gpuprov.facts.model import Facts
 from gpuprov.packages.lockfile import HostLock, dump_locks
-from gpuprov.vendors.stack import Survey
+from gpuprov.vendors.installed import InstalledStack
 from gpuprov.verify.check import Check
 
 Status = Literal["ok", "changed", "pending", "skipped", "refused", "failed", "unreachable"]
@@ -42,7 +42,7 @@ class HostResult:
     checks: list[Check] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     facts: Facts | None = field(default=None, repr=False)
-    survey: Survey | None = field(default=None, repr=False)
+    installed: InstalledStack | None = field(default=None, repr=False)
     """Set by `status`."""
     lock: HostLock | None = field(default=None, repr=False)
     """Set by `lock`."""
@@ -75,12 +75,12 @@ class HostResult:
             "checks": [asdict(check) for check in self.checks],
             "notes": self.notes,
         }
-        if self.survey and self.facts:
+        if self.installed and self.facts:
             document |= {
-                "os": self.survey.os,
+                "os": self.installed.os,
                 "kernel": self.facts.kernel,
-                "gpus": [asdict(gpu) for gpu in self.survey.gpus],
-                "pinned": self.survey.pinned,
+                "gpus": [asdict(gpu) for gpu in self.installed.gpus],
+                "pinned": self.installed.pinned,
                 "first_boot": self.facts.first_boot_result,
             }
         return document

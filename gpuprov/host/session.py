@@ -22,8 +22,8 @@ from gpuprov.steps.program import Conditions
 from gpuprov.steps.request import Context
 from gpuprov.transport.connect import Connector
 from gpuprov.transport.shell import Shell
-from gpuprov.vendors.host import Host as ProbedHost
-from gpuprov.vendors.reboot import reboot_reasons
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.installed import reboot_reasons
 from gpuprov.vendors.stack import Stack
 
 # File contents and signs of life stay out of the log.
@@ -64,7 +64,7 @@ class Session:
     @property
     def reboot_reasons(self) -> tuple[str, ...]:
         if self._reboot_reasons is None:
-            self._reboot_reasons = reboot_reasons(ProbedHost(self.facts, self.catalog))
+            self._reboot_reasons = reboot_reasons(HostState(self.facts, self.catalog))
         return self._reboot_reasons
 
     @property

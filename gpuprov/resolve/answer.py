@@ -10,8 +10,8 @@ from gpuprov.core.errors import InputError
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.settings import Settings, flag_of
 from gpuprov.resolve.explanation import Explanation, explain
-from gpuprov.resolve.request import check_settings
 from gpuprov.resolve.stated import stated_facts
+from gpuprov.resolve.validate import check_settings
 
 
 @dataclass(frozen=True)

@@ -4,23 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from gpuprov.catalog.model import Catalog, Level, Release
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.rows import Level, Release
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
-from gpuprov.resolve.choose import Option, choose, weigh
-from gpuprov.resolve.conflict import WayOut, as_sentence, nearest, smallest_conflict
-from gpuprov.resolve.request import read_request
-from gpuprov.resolve.resolver import resolve
-from gpuprov.vendors.demands import TITLES, VENDORS, Demands, Verdict
-from gpuprov.vendors.fit import os_level, support_for
-from gpuprov.vendors.host import Host
+from gpuprov.resolve.choose import Candidate, choose, evaluate
+from gpuprov.resolve.conflict import Alternative, as_sentence, nearest, smallest_conflict
+from gpuprov.resolve.per_vendor import constraints_per_vendor
+from gpuprov.resolve.resolver import Resolution, resolve
+from gpuprov.vendors.constraints import TITLES, VENDORS, Constraints
+from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia.driver import choose_nvidia_driver
-from gpuprov.vendors.stack import Resolution
+from gpuprov.vendors.support import os_level, support_for
+from gpuprov.vendors.verdict import Verdict
 
 
 @dataclass(frozen=True)
 class Range:
-    """Neighbouring releases of which the same can be said."""
+    """Consecutive releases with the same level, systems and remark."""
 
     toolkit: str
     releases: tuple[str, ...]
@@ -36,11 +37,11 @@ class Range:
 
 @dataclass(frozen=True)
 class Conflict:
-    demands: tuple[str, ...]
-    way_out: WayOut | None
+    constraints: tuple[str, ...]
+    alternative: Alternative | None
 
     def __str__(self) -> str:
-        return as_sentence(list(self.demands))
+        return as_sentence(list(self.constraints))
 
 
 @dataclass(frozen=True)
@@ -54,46 +55,48 @@ class Explanation:
 
 
 def explain(settings: Settings, facts: Facts, catalog: Catalog) -> Explanation:
-    host = Host(facts, catalog)
-    request = read_request(settings, host)
-    is_overview = not request.demands and not request.passed_over
+    host = HostState(facts, catalog)
+    request = constraints_per_vendor(settings, host)
+    is_overview = not request.active and not request.skipped
     if is_overview:
         toolkits = [toolkit for toolkit in TITLES if host.may_take(VENDORS[toolkit])]
         settings = settings.overlaid(dict.fromkeys(toolkits, "auto"))
-        request = read_request(settings, host)
+        request = constraints_per_vendor(settings, host)
     reasons: list[Verdict] = []
     conflicts, ranges = [], []
-    for demands in request.demands:
-        if not demands.version:
-            reasons += choose_nvidia_driver(demands, None).verdicts if demands.toolkit == "cuda" else ()
+    for constraints in request.active:
+        if not constraints.version:
+            reasons += (
+                choose_nvidia_driver(constraints, None).verdicts if constraints.toolkit == "cuda" else ()
+            )
             continue
-        option = choose(demands)
-        reasons += option.verdicts
-        if not option.works:
-            conflicts.append(Conflict(tuple(smallest_conflict(demands)), nearest(demands)))
-        ranges += [one for one in release_ranges(demands) if is_overview or one.level is not Level.BROKEN]
+        candidate = choose(constraints)
+        reasons += candidate.verdicts
+        if not candidate.works:
+            conflicts.append(Conflict(tuple(smallest_conflict(constraints)), nearest(constraints)))
+        ranges += [one for one in release_ranges(constraints) if is_overview or one.level is not Level.BROKEN]
     resolution = resolve(settings, facts, catalog)
     return Explanation(resolution, is_overview, tuple(reasons), tuple(conflicts), tuple(ranges))
 
 
-def release_ranges(demands: Demands) -> Iterator[Range]:
-    """Every release of the toolkit, judged against the rest of the demands."""
-    releases = demands.catalog.releases(demands.toolkit).values()
-    open_demands = replace(demands, version="auto")
+def release_ranges(constraints: Constraints) -> Iterator[Range]:
+    """Every release of the toolkit, judged against the rest of the constraints."""
+    releases = constraints.catalog.releases(constraints.toolkit).values()
+    open_constraints = replace(constraints, version="auto")
 
     def judgement(release: Release) -> tuple[Level, tuple[str, ...], str]:
-        option = weigh(open_demands, release)
-        systems = () if demands.system or not option.works else _systems(demands.catalog, release)
-        if option.level is Level.SUPPORTED and len(demands.targets) < len(demands.gpus):
+        candidate = evaluate(open_constraints, release)
+        systems = () if constraints.system or not candidate.works else _systems(constraints.catalog, release)
+        if candidate.level is Level.SUPPORTED and len(constraints.targets) < len(constraints.gpus):
             return Level.UNPROVEN, systems, "the card is unknown"
-        return option.level, systems, _remark(demands, option)
+        return candidate.level, systems, _remark(constraints, candidate)
 
     for (level, systems, remark), group in groupby(releases, judgement):
-        yield Range(demands.toolkit, tuple(release.name for release in group), level, systems, remark)
+        yield Range(constraints.toolkit, tuple(release.name for release in group), level, systems, remark)
 
 
 def _systems(catalog: Catalog, release: Release) -> tuple[str, ...]:
-    """Those off the vendor's map are in brackets."""
+    """The platforms that have the release. Those that the vendor does not support are in brackets."""
     levels = {system.platform: os_level(system, release) for system in catalog.systems.values()}
     names = {platform.removeprefix("ubuntu"): level for platform, level in levels.items()}
     return tuple(
@@ -101,14 +104,14 @@ def _systems(catalog: Catalog, release: Release) -> tuple[str, ...]:
     )
 
 
-def _remark(demands: Demands, option: Option) -> str:
-    """The worst verdict in a few words that name no release, so that neighbours can share it."""
-    if option.level is Level.SUPPORTED:
+def _remark(constraints: Constraints, candidate: Candidate) -> str:
+    """The worst verdict in a few words that name no release, so that a Range can share it."""
+    if candidate.level is Level.SUPPORTED:
         return ""
-    worst = next(verdict for verdict in option.verdicts if verdict.level is option.level)
+    worst = next(verdict for verdict in candidate.verdicts if verdict.level is candidate.level)
     if worst.subject == "gpu":
-        entries = [support_for(target, option.release) for _, target in demands.targets]
-        entry = next((one for one in entries if one and one.level is option.level), None)
+        entries = [support_for(target, candidate.release) for _, target in constraints.targets]
+        entry = next((one for one in entries if one and one.level is candidate.level), None)
         if not entry:
             return "does not run on the card"
         return entry.why or (f"HSA_OVERRIDE_GFX_VERSION={entry.override}" if entry.override else "")

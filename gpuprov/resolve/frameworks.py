@@ -3,23 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gpuprov.catalog.model import Build, Catalog, Level, Release, RocmRelease
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.rows import Build, Level, Release, RocmRelease
 from gpuprov.catalog.span import begins_with, leading, numbers
 from gpuprov.core.wording import listed
-from gpuprov.vendors.demands import TITLES, Demands, Verdict, Wish
+from gpuprov.vendors.constraints import TITLES, Constraints, FrameworkSpec
 from gpuprov.vendors.nvidia.cudnn import CudnnNeed
+from gpuprov.vendors.verdict import Verdict
 
 
 @dataclass(frozen=True)
 class Match:
-    wish: Wish
+    spec: FrameworkSpec
     build: Build
     built_for: str
     level: Level
 
     @property
     def title(self) -> str:
-        return f"{self.wish.framework.title} {self.build.version}"
+        return f"{self.spec.framework.title} {self.build.version}"
 
     @property
     def cudnn_needs(self) -> list[CudnnNeed]:
@@ -37,28 +39,30 @@ class FrameworkChoice:
     verdicts: tuple[Verdict, ...] = ()
 
 
-def builds_of(wish: Wish, toolkit: str, catalog: Catalog) -> list[Build]:
-    """Those of the wished version that exist for the toolkit, newest first."""
-    name = wish.framework.on_amd if toolkit == "rocm" and wish.framework.on_amd else wish.framework.key
+def builds_of(spec: FrameworkSpec, toolkit: str, catalog: Catalog) -> list[Build]:
+    """The builds of the requested version for the toolkit, newest first."""
+    name = spec.framework.on_amd if toolkit == "rocm" and spec.framework.on_amd else spec.framework.key
     return [
         build
         for build in catalog.builds_of[name]
         if build.built_for(toolkit)
-        and (begins_with(build.version, wish.version) or begins_with(wish.version, build.version))
+        and (begins_with(build.version, spec.version) or begins_with(spec.version, build.version))
     ]
 
 
-def choose_frameworks(demands: Demands, release: Release) -> FrameworkChoice:
-    options = [_matches(demands, wish, release) for wish in demands.wishes]
+def choose_frameworks(constraints: Constraints, release: Release) -> FrameworkChoice:
+    options = [_matches(constraints, spec, release) for spec in constraints.frameworks]
     verdicts = [
-        _mismatch(demands, w, release) for w, found in zip(demands.wishes, options, strict=True) if not found
+        _mismatch(constraints, w, release)
+        for w, found in zip(constraints.frameworks, options, strict=True)
+        if not found
     ]
     options = [found for found in options if found]
-    python = next((p for p in demands.pythons if all(_for_python(found, p) for found in options)), "")
+    python = next((p for p in constraints.pythons if all(_for_python(found, p) for found in options)), "")
     matches = tuple((_for_python(found, python) or found)[0] for found in options)
-    verdicts += [_judge_match(demands, match, release) for match in matches]
-    if demands.pythons and matches and not python:
-        verdicts.append(_no_python(demands.pythons, matches))
+    verdicts += [_judge_match(constraints, match, release) for match in matches]
+    if constraints.pythons and matches and not python:
+        verdicts.append(_no_python(constraints.pythons, matches))
     return FrameworkChoice(matches, python, tuple(verdicts))
 
 
@@ -66,16 +70,18 @@ def _for_python(matches: list[Match], python: str) -> list[Match]:
     return [match for match in matches if python in match.build.python]
 
 
-def _matches(demands: Demands, wish: Wish, release: Release) -> list[Match]:
-    """Best first: a build for this very release, then one that the venv has, then the newest."""
+def _matches(constraints: Constraints, spec: FrameworkSpec, release: Release) -> list[Match]:
+    """Best first: a build for exactly this release, then one that the venv has, then the newest."""
     found = []
-    for build in builds_of(wish, demands.toolkit, demands.catalog):
-        for built_for in reversed(build.built_for(demands.toolkit)):
+    for build in builds_of(spec, constraints.toolkit, constraints.catalog):
+        for built_for in reversed(build.built_for(constraints.toolkit)):
             if (level := pairing(build, built_for, release)) is not Level.BROKEN:
-                found.append(Match(wish, build, built_for, level))
-    present = demands.host.facts.venv_packages
+                found.append(Match(spec, build, built_for, level))
+    present = constraints.host.facts.venv_packages
     have = (
-        [] if demands.update else [present[name] for name in wish.framework.distributions if name in present]
+        []
+        if constraints.update
+        else [present[name] for name in spec.framework.distributions if name in present]
     )
 
     def rank(match: Match) -> tuple[Level, bool, bool]:
@@ -97,33 +103,35 @@ def pairing(build: Build, built_for: str, release: Release) -> Level:
     return Level.UNPROVEN if build.later and shares_libraries else Level.BROKEN
 
 
-def _judge_match(demands: Demands, match: Match, release: Release) -> Verdict:
-    text = f"{match.title} is built for {TITLES[demands.toolkit]} {match.built_for}"
+def _judge_match(constraints: Constraints, match: Match, release: Release) -> Verdict:
+    text = f"{match.title} is built for {TITLES[constraints.toolkit]} {match.built_for}"
     if match.level is Level.SUPPORTED:
         return Verdict("framework", match.level, text, match.build.evidence)
     text += f"; it should run on {release.name}, but that is unproven"
     return Verdict("framework", match.level, text, match.build.evidence, "framework-unproven")
 
 
-def needs_of(wish: Wish, toolkit: str, catalog: Catalog) -> str:
+def needs_of(spec: FrameworkSpec, toolkit: str, catalog: Catalog) -> str:
     """A sentence on the releases that a framework is built for."""
     releases = sorted(
-        {r for build in builds_of(wish, toolkit, catalog) for r in build.built_for(toolkit)}, key=numbers
+        {r for build in builds_of(spec, toolkit, catalog) for r in build.built_for(toolkit)}, key=numbers
     )
     if not releases:
-        return f"{wish} has no build for {TITLES[toolkit]}"
+        return f"{spec} has no build for {TITLES[toolkit]}"
     which = listed(releases, "or") if len(releases) < 6 else f"{releases[0]} to {releases[-1]}, with gaps"
-    return f"{wish} needs {TITLES[toolkit]} {which}"
+    return f"{spec} needs {TITLES[toolkit]} {which}"
 
 
-def _mismatch(demands: Demands, wish: Wish, release: Release) -> Verdict:
-    builds = builds_of(wish, demands.toolkit, demands.catalog)
-    text = needs_of(wish, demands.toolkit, demands.catalog) + (f", not {release.name}" if builds else "")
+def _mismatch(constraints: Constraints, spec: FrameworkSpec, release: Release) -> Verdict:
+    builds = builds_of(spec, constraints.toolkit, constraints.catalog)
+    text = needs_of(spec, constraints.toolkit, constraints.catalog) + (
+        f", not {release.name}" if builds else ""
+    )
     return Verdict(
         "framework",
         Level.BROKEN,
         text,
-        (builds[0] if builds else wish.framework).evidence,
+        (builds[0] if builds else spec.framework).evidence,
         "framework-mismatch",
     )
 

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from gpuprov.catalog.model import System
+from gpuprov.catalog.patterns import fill
+from gpuprov.catalog.rows import System
 from gpuprov.catalog.span import begins_with
 from gpuprov.core.settings import Settings
 from gpuprov.resolve.frameworks import Match
-from gpuprov.vendors.host import Host
+from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.stack import Venv, Wheels
 
 
 def plan_venv(
-    settings: Settings, host: Host, system: System, python: str, matches: Sequence[tuple[str, Match]]
+    settings: Settings, host: HostState, system: System, python: str, matches: Sequence[tuple[str, Match]]
 ) -> Venv:
     """`matches` pairs each framework with the toolkit that it runs on."""
     wheels = [_wheels(settings, host, toolkit, match) for toolkit, match in matches if match.build.wheel]
@@ -35,7 +36,7 @@ def wheel_tag(toolkit: str, built_for: str) -> str:
     return f"rocm{built_for}" if toolkit == "rocm" else f"cu{built_for.replace('.', '')}"
 
 
-def _wheels(settings: Settings, host: Host, toolkit: str, match: Match) -> Wheels:
+def _wheels(settings: Settings, host: HostState, toolkit: str, match: Match) -> Wheels:
     build, tag = match.build, wheel_tag(toolkit, match.built_for)
     untagged = toolkit == "cuda" and match.built_for == build.untagged
     values = {
@@ -44,33 +45,30 @@ def _wheels(settings: Settings, host: Host, toolkit: str, match: Match) -> Wheel
         "site": settings.amd_mirror or host.catalog.vendors["amd"].site,
     }
 
-    def filled(template: str) -> str:
-        for name, value in values.items():
-            template = template.replace(f"{{{name}}}", value)
-        return template
-
-    # To pip, ==1.7.1 is also 1.7.1+cpu, and where an index has both it prefers that.
-    template = filled(build.wheel.replace("=={version}+{tag}", "==={version}") if untagged else build.wheel)
-    rivals = match.wish.framework.distributions
+    # pip's ==1.7.1 also matches 1.7.1+cpu and prefers it, so an untagged wheel needs ===.
+    template = fill(
+        build.wheel.replace("=={version}+{tag}", "==={version}") if untagged else build.wheel, **values
+    )
+    distributions = match.spec.framework.distributions
     return Wheels(
-        framework=match.wish.framework.module,
+        framework=match.spec.framework.module,
         requirements=(
             template.replace("{version}", _version(host, match, template, exact="+" in build.wheel)),
         ),
-        index_url=settings.pip_mirror or filled(build.index),
-        find_links="" if settings.pip_mirror or untagged else filled(build.links),
+        index_url=settings.pip_mirror or fill(build.index, **values),
+        find_links="" if settings.pip_mirror or untagged else fill(build.links, **values),
         fallback=not settings.pip_mirror,
         conflicts=tuple(
             name
             for name in host.facts.venv_packages
-            if name != template.partition("==")[0] and any(fnmatchcase(name, glob) for glob in rivals)
+            if name != template.partition("==")[0] and any(fnmatchcase(name, glob) for glob in distributions)
         ),
     )
 
 
-def _version(host: Host, match: Match, template: str, exact: bool) -> str:
+def _version(host: HostState, match: Match, template: str, exact: bool) -> str:
     """pip takes a local tag only after a whole version, so such wheels need their patch number."""
-    version = max(match.wish.version, match.build.version, key=len)
+    version = max(match.spec.version, match.build.version, key=len)
     if version.count(".") >= 2:
         return version
     if not exact:

@@ -2,35 +2,35 @@
 
 from collections.abc import Iterator
 
-from gpuprov.catalog.model import rocm_name
+from gpuprov.catalog.rows import rocm_name
 from gpuprov.catalog.span import begins_with
 from gpuprov.core.findings import Finding, warning
 from gpuprov.core.settings import Settings
 from gpuprov.core.wording import first_few, listed
-from gpuprov.resolve.request import read_request
-from gpuprov.status.remedies import apply_again, apply_as_asked
-from gpuprov.vendors.demands import TITLES, Demands
+from gpuprov.resolve.per_vendor import constraints_per_vendor
+from gpuprov.vendors.constraints import TITLES, Constraints
 from gpuprov.vendors.distribution import distribution_versions
-from gpuprov.vendors.host import Host
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.remedies import apply_again, apply_as_asked
 
 _SHOWN = 3
 
 
-def drift_findings(settings: Settings, host: Host) -> Iterator[Finding]:
-    for demands in read_request(settings, host).demands:
-        for title, wanted, present in _comparisons(demands):
+def drift_findings(settings: Settings, host: HostState) -> Iterator[Finding]:
+    for constraints in constraints_per_vendor(settings, host).active:
+        for title, wanted, present in _comparisons(constraints):
             if not any(_meets(one, wanted) for one in present):
                 asked = title if wanted == "auto" else f"{title} {wanted}"
                 found = listed(list(present)) or _distributions(host, title) or "none"
                 yield warning(
                     "drift",
                     f"{asked} is asked for, and the host has {found}.",
-                    f"Run {apply_as_asked(demands)}.",
+                    f"Run {apply_as_asked(constraints)}.",
                 )
     yield from _moved_packages(host)
 
 
-def _distributions(host: Host, title: str) -> str:
+def _distributions(host: HostState, title: str) -> str:
     versions = {TITLES[toolkit]: version for toolkit, version in distribution_versions(host).items()}
     return f"only the distribution's {versions[title]}" if title in versions else ""
 
@@ -39,27 +39,29 @@ def _meets(present: str, wanted: str) -> bool:
     return wanted in ("auto", present) or (wanted[0].isdigit() and begins_with(present, wanted))
 
 
-def _comparisons(demands: Demands) -> Iterator[tuple[str, str, tuple[str, ...]]]:
-    host = demands.host
-    wants_driver = demands.driver not in ("auto", "keep") and host.has_own_kernel and bool(demands.gpus)
-    if demands.toolkit == "rocm":
-        if demands.version and demands.version not in host.rocm.releases:
-            # Spelt in full where the short form would read as a match: 6.1 against 6.1.2.
-            is_near = any(begins_with(one, rocm_name(demands.version)) for one in host.rocm.releases)
-            wanted = demands.version if is_near else rocm_name(demands.version)
+def _comparisons(constraints: Constraints) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    host = constraints.host
+    wants_driver = (
+        constraints.driver not in ("auto", "keep") and host.has_own_kernel and bool(constraints.gpus)
+    )
+    if constraints.toolkit == "rocm":
+        if constraints.version and constraints.version not in host.rocm.releases:
+            # The message says 6.1.0 when the host has 6.1.2, since 6.1 would read as a match.
+            is_near = any(begins_with(one, rocm_name(constraints.version)) for one in host.rocm.releases)
+            wanted = constraints.version if is_near else rocm_name(constraints.version)
             yield TITLES["rocm"], wanted, tuple(map(rocm_name, host.rocm.releases))
         if wants_driver:
-            yield "The AMD driver", demands.driver, ("dkms" if host.amd_driver.version else "kernel",)
+            yield "The AMD driver", constraints.driver, ("dkms" if host.amd_driver.version else "kernel",)
         return
-    if demands.version:
-        yield TITLES["cuda"], demands.version, (host.cuda,) if host.cuda else ()
-        if demands.cudnn != "none":
-            yield "cuDNN", demands.cudnn, tuple(one.version for one in host.cudnn)
+    if constraints.version:
+        yield TITLES["cuda"], constraints.version, (host.cuda,) if host.cuda else ()
+        if constraints.cudnn != "none":
+            yield "cuDNN", constraints.cudnn, tuple(one.version for one in host.cudnn)
     if wants_driver:
-        yield "The NVIDIA driver", demands.driver, tuple(filter(None, [host.nvidia_driver.version]))
+        yield "The NVIDIA driver", constraints.driver, tuple(filter(None, [host.nvidia_driver.version]))
 
 
-def _moved_packages(host: Host) -> Iterator[Finding]:
+def _moved_packages(host: HostState) -> Iterator[Finding]:
     facts = host.facts
     for role, record in facts.sets.items():
         moved = [

@@ -8,7 +8,7 @@ from gpuprov.core.settings import Settings
 from gpuprov.core.wording import first_few
 from gpuprov.facts.model import Facts
 from gpuprov.packages.lockfile import VERSION_SETTINGS
-from gpuprov.vendors.stack import Survey
+from gpuprov.vendors.installed import InstalledStack
 
 _TITLES = {"rocm": "ROCm", "cuda": "CUDA", "cudnn": "cuDNN", "nccl": "NCCL"}
 _TITLES |= {"amd_driver": "AMD driver", "nvidia_driver": "NVIDIA driver"}
@@ -19,7 +19,7 @@ _REGROUP = "If that is meant, give it a group of its own."
 
 
 def differences(
-    members: Mapping[str, tuple[Survey, Facts]],
+    members: Mapping[str, tuple[InstalledStack, Facts]],
     drifted: Collection[str] = (),
     ungrouped: Mapping[str, Settings] | None = None,
 ) -> Mapping[str, tuple[Finding, ...]]:
@@ -29,8 +29,8 @@ def differences(
     `ungrouped` has the settings of the hosts that are in no group.
     """
     kinds: dict[Hashable, dict[str, dict[str, str]]] = {}
-    for name, (survey, facts) in members.items():
-        kinds.setdefault(_kind(survey, (ungrouped or {}).get(name)), {})[name] = _traits(survey, facts)
+    for name, (installed, facts) in members.items():
+        kinds.setdefault(_kind(installed, (ungrouped or {}).get(name)), {})[name] = _traits(installed, facts)
     found: dict[str, tuple[Finding, ...]] = {}
     for hosts in kinds.values():
         for name, remarks in _remarks(hosts, members, drifted).items():
@@ -41,28 +41,30 @@ def differences(
     return found
 
 
-def _kind(survey: Survey, ungrouped: Settings | None) -> Hashable:
-    """A group says that its hosts are meant to be alike. Without one, only their cards and requests do."""
+def _kind(installed: InstalledStack, ungrouped: Settings | None) -> Hashable:
+    """Hosts of one kind are compared. Ungrouped hosts are of one kind only with equal cards and requests."""
     if ungrouped is None:
-        return frozenset(gpu.vendor for gpu in survey.gpus)
+        return frozenset(gpu.vendor for gpu in installed.gpus)
     asked = tuple(getattr(ungrouped, name) for name in (*VERSION_SETTINGS, "framework", "roles"))
-    return frozenset(gpu.name for gpu in survey.gpus), asked
+    return frozenset(gpu.name for gpu in installed.gpus), asked
 
 
-def _traits(survey: Survey, facts: Facts) -> dict[str, str]:
-    cards = Counter(gpu.name for gpu in survey.gpus)
+def _traits(installed: InstalledStack, facts: Facts) -> dict[str, str]:
+    cards = Counter(gpu.name for gpu in installed.gpus)
     return {
         "GPUs": ", ".join(f"{count} x {name}" for name, count in sorted(cards.items())),
-        "system": survey.os,
+        "system": installed.os,
         "kernel": facts.kernel,
-        **{title: survey.versions.get(key, "") for key, title in _TITLES.items()},
+        **{title: installed.versions.get(key, "") for key, title in _TITLES.items()},
         "loaded amdgpu": facts.modules.get("amdgpu", ""),
         "loaded nvidia": facts.modules.get("nvidia", ""),
     }
 
 
 def _remarks(
-    hosts: dict[str, dict[str, str]], members: Mapping[str, tuple[Survey, Facts]], drifted: Collection[str]
+    hosts: dict[str, dict[str, str]],
+    members: Mapping[str, tuple[InstalledStack, Facts]],
+    drifted: Collection[str],
 ) -> dict[str, list[str]]:
     remarks: dict[str, list[str]] = {}
     settled = {name: traits for name, traits in hosts.items() if name not in drifted}
@@ -80,7 +82,7 @@ def _remarks(
 
 
 def _compare(trait: str, values: dict[str, str], remarks: dict[str, list[str]]) -> None:
-    """Where no value is the most common, every host is told of another's."""
+    """Adds a remark for each host that differs from the majority. In a tie, every host gets one."""
     counts = Counter(values.values()).most_common()
     if len(counts) < 2:
         return

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from gpuprov.catalog.model import Build, Framework, Level, Release
+from gpuprov.catalog.rows import Build, Framework, Level, Release
 from gpuprov.catalog.span import begins_with, leading
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.wording import listed
 from gpuprov.resolve.frameworks import pairing
-from gpuprov.vendors.demands import TITLES, VENDORS
-from gpuprov.vendors.host import Host
+from gpuprov.vendors.constraints import TITLES, VENDORS
+from gpuprov.vendors.host_state import HostState
 
 _TAG = re.compile(r"[+-](?:rocm(\d+(?:\.\d+){1,2})|cu(\d+)(\d)\b)")
 
 
-def foreign_builds(host: Host) -> Iterator[Finding]:
+def foreign_builds(host: HostState) -> Iterator[Finding]:
     installed = _installed(host)
     for name, version in host.facts.venv_packages.items():
         framework = _framework(host, name)
@@ -41,8 +41,8 @@ def foreign_builds(host: Host) -> Iterator[Finding]:
     yield from _left_behind(host)
 
 
-def _left_behind(host: Host) -> Iterator[Finding]:
-    """Add-ons such as torchvision are built for one build of their framework, and do not move with it."""
+def _left_behind(host: HostState) -> Iterator[Finding]:
+    """Add-ons such as torchvision suit one build of their framework, and gpuprov does not update them."""
     tags = {
         name: found[0]
         for name, version in host.facts.venv_packages.items()
@@ -59,12 +59,12 @@ def _left_behind(host: Host) -> Iterator[Finding]:
             )
 
 
-def _installed(host: Host) -> dict[str, Release]:
+def _installed(host: HostState) -> dict[str, Release]:
     rows = {toolkit: host.catalog.releases(toolkit).get(host.in_use(toolkit)) for toolkit in TITLES}
     return {toolkit: row for toolkit, row in rows.items() if row and host.may_take(VENDORS[toolkit])}
 
 
-def _framework(host: Host, distribution: str) -> Framework | None:
+def _framework(host: HostState, distribution: str) -> Framework | None:
     rows = host.catalog.frameworks
     owners = (
         row for row in rows.values() if any(fnmatchcase(distribution, glob) for glob in row.distributions)
@@ -73,7 +73,7 @@ def _framework(host: Host, distribution: str) -> Framework | None:
 
 
 def _built_for(wheel: str, build: Build | None) -> tuple[str, tuple[str, ...]]:
-    """The toolkit, or `cpu`, or nothing when it cannot be told; and its releases, where they can be told."""
+    """The wheel's toolkit (`rocm`, `cuda` or `cpu`) and its releases. Either is empty when unknown."""
     if tag := _TAG.search(wheel):
         return ("rocm", (tag[1],)) if tag[1] else ("cuda", (f"{tag[2]}.{tag[3]}",))
     if re.search(r"[+-]cpu\b", wheel) or (build and "{tag}==" in build.wheel):

@@ -12,8 +12,8 @@ from gpuprov.core.errors import InputError
 from gpuprov.core.resources import VAGRANT
 from gpuprov.core.yamlfile import load_yaml
 from gpuprov.resolve.stated import stated_facts
-from gpuprov.resolve.survey import survey
 from gpuprov.vagrant.program import PROVIDERS, choose_provider
+from gpuprov.vendors.installed import installed_stack
 
 _PCI_ADDRESS = re.compile(r"([0-9a-f]{4}:)?[0-9a-f]{2}:[01][0-9a-f]\.[0-7]", re.I)
 
@@ -52,7 +52,7 @@ class Blueprint:
     def _system(self, catalog: Catalog) -> str:
         if not self.system.strip():
             raise InputError(f"name a system: {', '.join(_defaults())}", "--os")
-        system = survey(stated_facts(self.system, (), catalog), catalog).os
+        system = installed_stack(stated_facts(self.system, (), catalog), catalog).os
         if system not in _defaults() and not (self.box or self.box_url):
             raise InputError(
                 f"there are boxes for {', '.join(_defaults())}; for {system}, pass --box or --box-url", "--os"

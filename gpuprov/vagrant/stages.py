@@ -16,8 +16,8 @@ from gpuprov.host.jobs import Job
 from gpuprov.host.options import Options
 from gpuprov.host.result import PackageChange
 from gpuprov.host.session import Session
-from gpuprov.resolve.request import check_settings
-from gpuprov.resolve.survey import survey
+from gpuprov.resolve.validate import check_settings
+from gpuprov.vendors.installed import installed_stack
 
 _REQUEST = ("rocm", "cuda", "cudnn", "framework", "venv", "roles")
 _NAMED = 8
@@ -69,7 +69,7 @@ def stages_for(
 
 
 def _identify(system: str, visit: Session) -> None:
-    found = survey(visit.facts, visit.catalog)
+    found = installed_stack(visit.facts, visit.catalog)
     if found.os != system:
         raise HostError("wrong-box", f"the box runs {found.os}, not {system}")
     gpus = ", ".join(gpu.name for gpu in found.gpus) or "no GPU"
@@ -101,7 +101,7 @@ def _upgrade(visit: Session) -> None:
         for name in sorted(old | new)
         if old.get(name) != new.get(name)
     ]
-    surveys = [survey(facts, visit.catalog) for facts in (before, after)]
+    surveys = [installed_stack(facts, visit.catalog) for facts in (before, after)]
     stack = {name for found in surveys for packages in found.packages.values() for name in packages}
     result.stack = surveys[-1].versions
     if moved := [package for package in result.packages if package.name in stack]:

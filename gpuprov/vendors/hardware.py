@@ -1,9 +1,10 @@
-"""Which of a host's PCI devices are GPUs that count."""
+"""Finds the GPUs among a host's PCI devices."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
-from gpuprov.catalog.model import Card, Catalog, Vendor
+from gpuprov.catalog.model import Card, Catalog
+from gpuprov.catalog.rows import Vendor
 from gpuprov.catalog.span import Span, numbers
 from gpuprov.facts.model import Facts, PciDevice
 from gpuprov.vendors.stack import Gpu
@@ -12,7 +13,7 @@ _BRIDGE_CLASS = "06"
 
 
 def find_gpus(facts: Facts, catalog: Catalog) -> tuple[Gpu, ...]:
-    """The cards; or, where there is none, the integrated graphics."""
+    """The discrete cards, or the integrated graphics on a host that has none."""
     vendors = {vendor.pci: vendor for vendor in catalog.vendors.values()}
     cards: list[Gpu] = []
     integrated: list[Gpu] = []
@@ -57,7 +58,7 @@ def has_nvswitch(facts: Facts, catalog: Catalog) -> bool:
 
 
 def distinct(gpus: Iterable[Gpu]) -> tuple[Gpu, ...]:
-    """One GPU of each kind: the one that needs the newest driver."""
+    """One GPU of each target: the one that needs the newest driver."""
     kinds: dict[str, Gpu] = {}
     for gpu in gpus:
         kind = gpu.target or gpu.pci_id
@@ -65,11 +66,11 @@ def distinct(gpus: Iterable[Gpu]) -> tuple[Gpu, ...]:
     return tuple(kinds.values())
 
 
-def with_alike_for(driver: str, gpu: Gpu, catalog: Catalog) -> Gpu:
-    """The GPU, without those of its `alike` that are too new for this version of NVIDIA's driver."""
+def narrow_alike(driver: str, gpu: Gpu, catalog: Catalog) -> Gpu:
+    """Drops from `gpu.alike` the cards that are too new for this version of NVIDIA's driver."""
     floors = {key: Span(catalog.cards_by_id[key].first_driver) for key in gpu.alike}
     driven = tuple(key for key, floor in floors.items() if driver in floor)
-    # A driver that is too old for the stated card itself was allowed by the user.
+    # If the driver is too old even for the stated card, the user passed --allow, so no card is dropped.
     return replace(gpu, alike=driven) if driver in Span(gpu.first_driver) else gpu
 
 

@@ -1,28 +1,29 @@
-"""What a module that DKMS builds asks of a host's kernels, firmware and compiler."""
+"""What a DKMS module needs of a host: kernels that it builds on, headers, a compiler and Secure Boot."""
 
 import re
 from collections.abc import Iterable
 
-from gpuprov.catalog.model import Level, System
+from gpuprov.catalog.rows import Level, System
 from gpuprov.catalog.span import Span, numbers
 from gpuprov.facts.model import Facts
-from gpuprov.vendors.demands import Demands, Verdict
-from gpuprov.vendors.host import Host
+from gpuprov.vendors.constraints import Constraints
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.verdict import Verdict
 
 BUILT_WITH = r"gcc( version|[^ ]* \([^)]*\)) "
 """What comes before the compiler's version in /proc/version, for Python and for `grep -E`."""
 
 
-def running_kernel(demands: Demands) -> str:
-    """For a stated host, the oldest that its system is taken to run."""
-    return demands.host.facts.kernel or (demands.system.kernel if demands.system else "")
+def running_kernel(constraints: Constraints) -> str:
+    """The host's kernel. A stated host is assumed to run the oldest kernel of its system."""
+    return constraints.host.facts.kernel or (constraints.system.kernel if constraints.system else "")
 
 
 def judge_kernels(
-    demands: Demands, driver: str, fails_on: Iterable[Span], newest: str, evidence: str
+    constraints: Constraints, driver: str, fails_on: Iterable[Span], newest: str, evidence: str
 ) -> list[Verdict]:
-    """DKMS builds for every kernel, and one failure leaves the package manager half-way."""
-    facts, running = demands.host.facts, running_kernel(demands)
+    """Judges every installed kernel: DKMS builds for all, and one failure leaves packages unconfigured."""
+    facts, running = constraints.host.facts, running_kernel(constraints)
     verdicts = []
     for kernel in filter(None, dict.fromkeys([running, *(one.release for one in facts.kernels)])):
         role = "assumed" if not facts.kernel else "running" if kernel == running else "installed"
@@ -34,14 +35,14 @@ def judge_kernels(
         else:
             continue
         remedy = "Boot a kernel that it builds on, and remove this one"
-        if demands.toolkit == "rocm":
+        if constraints.toolkit == "rocm":
             remedy += "; or use --amd-driver kernel, on a kernel that is new enough for the card"
         remedy += "."
         verdicts.append(Verdict("driver", Level.BROKEN, text, evidence, "kernel-unsupported", remedy))
     return verdicts
 
 
-def judge_secure_boot(host: Host) -> list[Verdict]:
+def judge_secure_boot(host: HostState) -> list[Verdict]:
     if not host.facts.secure_boot or host.facts.module_key_enrolled:
         return []
     text = "Secure Boot is on and the key that DKMS signs with is not enrolled, so the module would not load"
@@ -49,7 +50,7 @@ def judge_secure_boot(host: Host) -> list[Verdict]:
     return [Verdict("driver", Level.BROKEN, text, code="secure-boot", remedy=remedy)]
 
 
-def module_compiler(host: Host, system: System) -> str:
+def module_compiler(host: HostState, system: System) -> str:
     """The gcc that built the running kernel, where the default one is older and the system has it."""
     facts = host.facts
     built_with = re.search(rf"{BUILT_WITH}(\d+)\.", facts.kernel_banner)
@@ -62,18 +63,18 @@ def newer_compilers(facts: Facts, system: System) -> list[str]:
     return [gcc for gcc in system.compilers if numbers(gcc) > numbers(facts.default_gcc or system.gcc)]
 
 
-def build_needs(host: Host, system: System) -> tuple[str, ...]:
+def build_needs(host: HostState, system: System) -> tuple[str, ...]:
     compiler = module_compiler(host, system)
     return (_headers(system, "@KERNEL@"), *(compiler_packages(compiler) if compiler else ()))
 
 
 def compiler_packages(major: str) -> tuple[str, ...]:
-    """dkms takes any compiler in the place of gcc, which later builds then lack."""
+    """Names plain gcc too: gcc-N alone satisfies dkms's dependency, and later builds would find no gcc."""
     return "gcc", f"gcc-{major}"
 
 
-def next_kernel_headers(host: Host, system: System) -> tuple[str, ...]:
-    """Without them DKMS passes over the kernel that boots next."""
+def next_kernel_headers(host: HostState, system: System) -> tuple[str, ...]:
+    """The headers for the kernel that boots next. DKMS skips a kernel that has none."""
     last = host.facts.kernels[-1:]
     lacking = [one.release for one in last if one.release != host.facts.kernel and not one.has_headers]
     return tuple(_headers(system, release.removesuffix(f".{host.facts.arch}")) for release in lacking)

@@ -1,9 +1,11 @@
 """The resolver's answer: what a host should have. Roles see a Stack as the variable `stack`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
 
-from gpuprov.core.findings import Finding
+CUDA_EXTRAS = ("nccl", "nvidia_container_toolkit")
+"""The components that come with CUDA only when `roles` names them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +19,7 @@ class Source:
     suite: str = ""
     """apt's suite and components, such as `focal main`; empty for a flat repository and for dnf."""
     prefer: bool = False
-    """Its build of a package wins over any other repository's, whatever the versions."""
+    """Whether its build of a package wins over any other repository's, whatever the versions."""
     borrowed: bool = False
     """Used for the transaction and not left on the host."""
     required: bool = True
@@ -29,30 +31,30 @@ class Source:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection:
-    """One pinned set of packages. Most fields are those of a role's `packages` task."""
+class Component:
+    """One release of one part of a stack, pinned as a set. Most fields are those of the `packages` task."""
 
     release: str = ""
-    """When this label changes, what gpuprov installed for the old one leaves, unless something needs it."""
+    """When this label changes, what gpuprov installed under the old one is removed, unless needed."""
     sources: tuple[Source, ...] = ()
     packages: tuple[str, ...] = ()
-    """`name` or `name=GLOB`. `GLOB|GLOB` prefers the first. Globs have `*`, `?` and `[...]` and no epoch."""
+    """`name` or `name=GLOB`. `GLOB|GLOB` prefers the first. Globs have `*`, `?` and `[...]`, no epoch."""
     limits: tuple[str, ...] = ()
     """`NAMEGLOB=GLOB`: the version that such a package gets if it is installed at all."""
     lockstep: bool = False
-    """The packages, and members that have such a build, all get one upstream version."""
+    """The packages all get one upstream version, as does each member that is published in it."""
     apart: tuple[str, ...] = ()
-    """The names of packages that are left out of that, since they have versions of their own."""
+    """The names of packages that `lockstep` leaves out, since they have versions of their own."""
     members: tuple[str, ...] = ()
     """Names or globs. Installed packages that match are pinned, as is all that comes from `sources`."""
     replace: tuple[str, ...] = ()
     """Installed packages that are purged first, whoever installed them."""
     retire: tuple[str, ...] = ()
-    """Likewise, unless a package that stays needs them."""
+    """Installed packages that are purged first, unless a package that stays needs them."""
     directories: tuple[str, ...] = ()
     """Trees of the replaced packages, to be cleared of empty directories and dead links."""
     supersedes: tuple[str, ...] = ()
-    """As a Source's, for repositories that the set no longer needs."""
+    """Like Source.supersedes, for the repositories of the release that is replaced."""
     stream: str = ""
     """dnf's `module:stream`."""
     needs: tuple[str, ...] = ()
@@ -64,10 +66,14 @@ class Selection:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Toolkit(Selection):
+class Toolkit(Component):
     """ROCm's user space or a CUDA toolkit. `release` is its version, as in its directory's name."""
 
+    metapackages: tuple[str, ...] = ()
+    """The names among `packages` that stand for the whole toolkit in its repository's own naming."""
     home: str = ""
+    home_prefix: str = ""
+    """What the home of every release begins with, such as /opt/rocm-."""
     link: str = ""
     bin_dirs: tuple[str, ...] = ()
     """For PATH, under `link`."""
@@ -84,16 +90,17 @@ class Toolkit(Selection):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Library(Selection):
+class Library(Component):
     """cuDNN or NCCL."""
 
     version: str = ""
     """The leading numbers that the installed version must have, such as 8 or 7.3.1."""
     runtime_package: str = ""
+    headers_package: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Driver(Selection):
+class Driver(Component):
     mode: str = "keep"
     """`dkms`: gpuprov's. `kernel`: the in-tree module. `keep`: left as it is, pinned if it has members."""
     module: str = ""
@@ -140,9 +147,26 @@ class Gpu:
     """`vendor:device`; empty for a GPU that was stated by its target or its name."""
     slot: str = ""
     alike: tuple[str, ...] = ()
-    """For a stated GPU, each `vendor:device` of its target that the stack's driver drives."""
+    """For a stated GPU, the PCI ids of the cards that can use the same stack."""
     first_driver: str = ""
     """The first branch of NVIDIA's driver for this card, where that is later than its target's."""
+
+
+C = TypeVar("C", bound=Component)
+
+
+class _Default(Generic[C]):
+    """An attribute of a Stack that gives the default release of one component."""
+
+    def __init__(self, kind: type[C]) -> None:
+        self._kind = kind
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, stack: "Stack | None", owner: type) -> C | None:
+        component = stack.defaults.get(self._name) if stack else None
+        return component if isinstance(component, self._kind) else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,48 +178,34 @@ class Stack:
     manager: str = ""
     gpus: tuple[Gpu, ...] = ()
     roles: tuple[str, ...] = ()
-    """The built-in roles to run, in order. A component below is set when the role of its name is here."""
-    removals: Mapping[str, Selection] = field(default_factory=dict)
-    """The roles whose tasks/remove.yml is to run, each with what leaves beyond gpuprov's own packages."""
+    """The built-in roles to run, in order."""
+    removals: Mapping[str, Component] = field(default_factory=dict)
+    """The roles whose tasks/remove.yml is to run, each with what to remove besides its pinned set."""
     versions: Mapping[str, str] = field(default_factory=dict)
     """The `stack` of the JSON output: setting names and what was chosen for them."""
-    amd_driver: Driver | None = None
-    rocm: Toolkit | None = None
-    distribution_rocm: Selection | None = None
-    """Only in a rollback of a change that took some of it away."""
-    nvidia_driver: Driver | None = None
-    cuda: Toolkit | None = None
-    cudnn: Library | None = None
-    nccl: Library | None = None
-    nvidia_container_toolkit: Selection | None = None
+    components: Mapping[str, Mapping[str, Component]] = field(default_factory=dict)
+    """By the name of their role, then by release. The first release of each is its default."""
     venv: Venv | None = None
 
+    # Each is the default release of the component of its name, or None.
+    amd_driver = _Default(Driver)
+    rocm = _Default(Toolkit)
+    distribution_rocm = _Default(Component)
+    """Only in a rollback of a change that removed some of it."""
+    nvidia_driver = _Default(Driver)
+    cuda = _Default(Toolkit)
+    cudnn = _Default(Library)
+    nccl = _Default(Library)
+    nvidia_container_toolkit = _Default(Component)
 
-@dataclass(frozen=True)
-class Resolution:
-    stack: Stack
-    findings: tuple[Finding, ...] = ()
-    notes: tuple[str, ...] = ()
-    """Short sentences for the plan, on choices that the user did not spell out."""
-    skipped: str = ""
-    """Why the request passes over this host, if it does."""
+    @property
+    def defaults(self) -> dict[str, Component]:
+        """The default release of each component, by name."""
+        return {name: next(iter(releases.values())) for name, releases in self.components.items()}
 
-
-@dataclass(frozen=True, kw_only=True)
-class Survey:
-    """What is installed on a host, whoever installed it."""
-
-    os: str
-    gpus: tuple[Gpu, ...]
-    versions: Mapping[str, str]
-    """Like Stack.versions. Several releases of one thing are joined with `+`."""
-    settings: Mapping[str, object]
-    """Parsed settings that would ask for the same again."""
-    packages: Mapping[str, Mapping[str, str]]
-    """By role, the exact packages of each installed component."""
-    pinned: bool
-    """Whether there are such packages, and all are held."""
-    reboot_reasons: tuple[str, ...]
-    """Why a reboot is owed; empty when none is."""
-    from_distribution: tuple[str, ...] = ()
-    """`rocm` or `cuda`, where `versions` has the distribution's own build. `packages` never has."""
+    def with_components(self, **components: Component) -> "Stack":
+        """Adds each component after the other releases of its name, or replaces that of the same release."""
+        merged = {
+            name: {**self.components.get(name, {}), one.release: one} for name, one in components.items()
+        }
+        return replace(self, components={**self.components, **merged})

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
-from gpuprov.catalog.model import Catalog, Level, Release, RocmRelease, Support
-from gpuprov.vendors.fit import support_for
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.rows import Level, Release, RocmRelease, Support
 from gpuprov.vendors.stack import Gpu
+from gpuprov.vendors.support import support_for
 
 
 def compile_targets(gpus: Iterable[Gpu], release: Release, catalog: Catalog) -> list[str]:
-    """An unknown card has none, nor has one that the release does not run on."""
+    """The targets of these GPUs, leaving out unknown cards and those that the release does not run on."""
     entries = _entries(release, catalog)
     usable = [gpu.target for gpu in gpus if gpu.target in entries]
     return sorted({_overridden(entries[target].override) or target for target in usable})
@@ -30,5 +31,5 @@ def _entries(release: Release, catalog: Catalog) -> dict[str, Support]:
 
 
 def _overridden(version: str) -> str:
-    """The target that a card poses as under HSA_OVERRIDE_GFX_VERSION: 9.0.10 is gfx90a."""
+    """The target that HSA_OVERRIDE_GFX_VERSION selects: 9.0.10 is gfx90a."""
     return version and "gfx{}{:x}{:x}".format(*map(int, version.split(".")))

@@ -12,12 +12,12 @@ from gpuprov.core.errors import HostError, InputError
 from gpuprov.core.settings import SETTINGS, Settings, parse_setting
 from gpuprov.facts.parse import parse_facts
 from gpuprov.facts.probe import probe_script
-from gpuprov.resolve.request import check_settings
 from gpuprov.resolve.resolver import resolve
-from gpuprov.resolve.survey import survey
+from gpuprov.resolve.validate import check_settings
 from gpuprov.status.diagnose import venv_findings
 from gpuprov.steps.request import Context, check_roles
 from gpuprov.steps.roles import built_in_roles
+from gpuprov.vendors.installed import installed_stack
 from gpuprov.verify.check import Check
 from gpuprov.verify.fixtures import FIXTURES
 from gpuprov.verify.runner import attempt
@@ -103,7 +103,7 @@ def _context_of(host: Host, settings: Settings) -> Context:
     login = _root_login(host)
     catalog = load_catalog(settings.catalog)
     facts = parse_facts(host.run(_ENVIRONMENT + probe_script(catalog.watch, settings.venv)).stdout)
-    found = survey(facts, catalog)
+    found = installed_stack(facts, catalog)
     if not settings.names_a_stack:
         settings = settings.overlaid(found.settings)
     resolution = resolve(settings, facts, catalog)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from pathlib import Path
+from posixpath import basename
 
 import pytest
 from testinfra.host import Host
@@ -27,8 +28,8 @@ def _cuda(stack: Stack) -> Toolkit:
     return stack.cuda
 
 
-def _dashed(stack: Stack) -> str:
-    return _cuda(stack).release.replace(".", "-")
+def _skip_without(cuda: Toolkit, *prefixes: str) -> None:
+    skip_unless_wanted(cuda.packages, *prefixes, *(f"{name}=" for name in cuda.metapackages))
 
 
 def test_packages_are_installed(stack: Stack, packages: PackageState) -> None:
@@ -47,10 +48,10 @@ def test_link_points_at_the_toolkit(host: Host, stack: Stack) -> None:
 
 
 def test_nvcc_is_the_release(host: Host, stack: Stack, which: Callable[[str], str]) -> None:
-    skip_unless_wanted(_cuda(stack).packages, "cuda-nvcc", f"cuda-toolkit-{_dashed(stack)}=")
+    _skip_without(_cuda(stack), "cuda-nvcc")
     nvcc = which("nvcc")
     assert nvcc, "a login shell finds no nvcc"
-    # As nobody: the path comes from a user's profile.
+    # The path comes from a user's profile, so the program is run as nobody and not as root.
     result = host.run("timeout 60 runuser -u nobody -- %s --version", nvcc)
     release = re.search(r"release ([0-9.]+)", result.stdout)
     assert release, f"{nvcc} --version says: {(result.stdout + result.stderr).strip()}"
@@ -61,7 +62,7 @@ def test_nvcc_compiles_a_kernel(
     host: Host, stack: Stack, settings: Settings, packages: PackageState, login: Login, user: str
 ) -> None:
     cuda, catalog = _cuda(stack), load_catalog(settings.catalog)
-    skip_unless_wanted(cuda.packages, "cuda-nvcc", "cuda-compiler", f"cuda-toolkit-{_dashed(stack)}=")
+    _skip_without(cuda, "cuda-nvcc", "cuda-compiler")
     release = catalog.releases("cuda")[cuda.release]
     targets = compile_targets(stack.gpus, release, catalog)
     options = [f"-gencode=arch={target.replace('sm', 'compute')},code={target}" for target in targets]
@@ -84,13 +85,13 @@ def test_variables_name_the_release(stack: Stack, login_environment: dict[str, s
 
 def test_loader_finds_the_matching_cublas(stack: Stack, loader: Callable[[str], str]) -> None:
     cuda = _cuda(stack)
-    skip_unless_wanted(cuda.packages, "libcublas", "cuda-cublas", f"cuda-toolkit-{_dashed(stack)}=")
+    _skip_without(cuda, "libcublas", "cuda-cublas")
     # CUDA 10.1 and 10.2 share one soname and one package, whose version alone tells them apart.
     shared = next((spec.partition("=")[2] for spec in cuda.packages if spec.startswith("libcublas10=")), "")
     library = loader(
         f"libcublas.so.{cuda.release if cuda.release == '10.0' else cuda.release.partition('.')[0]}"
     )
-    expected = f"*/libcublas.so.{shared.partition('-')[0]}" if shared else f"*/cuda-{cuda.release}/*"
+    expected = f"*/libcublas.so.{shared.partition('-')[0]}" if shared else f"*/{basename(cuda.home)}/*"
     assert fnmatchcase(library, expected), (
         f"the loader's cuBLAS is {library or 'missing'}, which is not CUDA {cuda.release}'s"
     )

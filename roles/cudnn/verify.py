@@ -1,14 +1,15 @@
 """The package, the header, the library that the loader finds and CUDNN_VERSION all name one cuDNN."""
 
 import re
+import shlex
 from collections.abc import Callable
 
 from testinfra.host import Host
 
 from gpuprov.checks import PackageState, Stack, skip_unless_wanted
 
-# In the order in which nvcc's compiler searches them.
-_INCLUDES = ("/usr/local/cuda/include", "/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include")
+# nvcc's compiler searches these in this order, after the toolkit's own directory.
+_INCLUDES = ("/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include")
 
 
 def _installed(stack: Stack, packages: PackageState) -> list[str]:
@@ -25,8 +26,10 @@ def test_packages_are_installed_and_pinned(stack: Stack, packages: PackageState)
 def test_header_is_the_version(host: Host, stack: Stack, packages: PackageState) -> None:
     numbers = _installed(stack, packages)
     wanted = ".".join(numbers[:3])
-    skip_unless_wanted(stack.cudnn.packages if stack.cudnn else (), f"libcudnn{numbers[0]}-dev")
-    headers = host.run("ls -dU " + " ".join(f"{directory}/cudnn.h" for directory in _INCLUDES)).stdout.split()
+    assert stack.cuda and stack.cudnn, "the request has no CUDA"
+    skip_unless_wanted(stack.cudnn.packages, stack.cudnn.headers_package)
+    paths = [f"{directory}/cudnn.h" for directory in (f"{stack.cuda.link}/include", *_INCLUDES)]
+    headers = host.run(f"ls -dU {shlex.join(paths)}").stdout.split()
     assert headers, "there is no cudnn.h"
     # From cuDNN 8 the version has a header of its own.
     text = host.run("cat %s %s", headers[0], headers[0].replace("cudnn.h", "cudnn_version.h")).stdout

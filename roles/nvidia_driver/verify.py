@@ -14,7 +14,6 @@ from gpuprov.checks import (
     find_nvidia_driver,
     leading,
     load_catalog,
-    nvidia_names,
 )
 
 
@@ -28,11 +27,11 @@ def test_packages_are_installed_and_pinned(stack: Stack, packages: PackageState)
 
 
 def test_driver_is_of_the_requested_branch(stack: Stack, facts: Facts, settings: Settings) -> None:
-    """A package's name and version can be those of one branch while it brings another."""
+    """A transitional package has one branch's name and version, and installs another branch."""
     if not stack.nvidia_driver or stack.nvidia_driver.mode != "dkms":
         pytest.skip("the driver is kept as it is")
     branch = leading(stack.versions["nvidia_driver"], 1)
-    found = find_nvidia_driver(facts, nvidia_names(facts), load_catalog(settings.catalog))
+    found = find_nvidia_driver(facts, load_catalog(settings.catalog))
     assert found.branch == branch, f"{found.version or 'no driver'} is installed, and {branch} is asked for"
     record = facts.sets.get("nvidia_driver")
     # Until the host has booted with the change, another loaded driver only means that a reboot is owed.

@@ -29,7 +29,7 @@ _INIT_ERRORS = {
 
 
 def _driver_paths(facts: Facts) -> str:
-    """Some platforms mount the driver into a container, and name it in variables that a login drops."""
+    """Shell that finds a driver mounted into a container. A login drops the platform's own variables."""
     if f"{_MOUNTED}/lib64/{_LIBRARY}" not in facts.owners:
         return ""
     libraries = f"${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}{_MOUNTED}/lib64"
@@ -85,13 +85,13 @@ def test_cuda_starts(
     reboot_done: None,
     skip_if_hidden: Callable[[str], None],
 ) -> None:
-    """nvidia-smi needs neither nvidia-uvm nor the fabric manager, so it can look well while this fails."""
+    """nvidia-smi needs neither nvidia-uvm nor the fabric manager, so it can succeed while cuInit fails."""
     # A sandbox may pass in a device and its library, and show neither the PCI bus nor the module.
     has_device = any(device.startswith("/dev/nvidia") for device in facts.device_groups)
     passed_in = _driver_paths(facts) or (facts.container and facts.libraries.get(_LIBRARY))
     if not (has_device and passed_in):
         _require_driver(stack, facts)
-    # The cache would be written to the account's home.
+    # CUDA's cache is turned off, since it would be written to the account's home.
     setup = _driver_paths(facts) + "unset CUDA_VISIBLE_DEVICES; export CUDA_CACHE_DISABLE=1"
     if status := call_library(login, _LIBRARY, "cuInit", setup=setup):
         skip_if_hidden("/dev/nvidia0")

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from pathlib import Path
+from posixpath import basename
 
 import pytest
 from testinfra.host import Host
@@ -38,6 +40,15 @@ def _rocm(stack: Stack) -> Toolkit:
     return stack.rocm
 
 
+def _skip_without(rocm: Toolkit, *prefixes: str) -> None:
+    skip_unless_wanted(rocm.packages, *prefixes, *rocm.metapackages)
+
+
+def _is_in_home(path: str, rocm: Toolkit) -> bool:
+    """Only the home's last name is compared, since a directory above it may be a link."""
+    return f"/{basename(rocm.home)}/" in path
+
+
 def test_packages_are_installed(stack: Stack, packages: PackageState) -> None:
     packages.assert_installed(_rocm(stack).packages)
 
@@ -47,9 +58,9 @@ def test_packages_are_pinned(packages: PackageState) -> None:
 
 
 def test_no_other_release_is_installed(stack: Stack, facts: Facts) -> None:
-    home = _rocm(stack).home
+    rocm = _rocm(stack)
     for tree, owners in facts.owners.items():
-        if tree.startswith("/opt/rocm-") and tree != home:
+        if fnmatchcase(tree, rocm.exclusive) and tree != rocm.home:
             assert not owners, f"{tree} is still in use by {', '.join(owners[:5])}"
 
 
@@ -68,13 +79,13 @@ def test_variables_name_the_release(stack: Stack, login_environment: dict[str, s
 
 def test_login_shell_finds_the_release(stack: Stack, which: Callable[[str], str]) -> None:
     found = which("rocminfo")
-    assert f"/rocm-{_rocm(stack).release}/" in found, f"a login shell's rocminfo is {found or 'missing'}"
+    assert _is_in_home(found, _rocm(stack)), f"a login shell's rocminfo is {found or 'missing'}"
 
 
 def test_loader_finds_the_release(stack: Stack, loader: Callable[[str], str]) -> None:
-    skip_unless_wanted(_rocm(stack).packages, "rocblas", "rocm-libs")
+    _skip_without(_rocm(stack), "rocblas", "rocm-libs")
     library = loader("librocblas.so.*")
-    assert f"/rocm-{_rocm(stack).release}/" in library, f"the loader's rocBLAS is {library or 'missing'}"
+    assert _is_in_home(library, _rocm(stack)), f"the loader's rocBLAS is {library or 'missing'}"
 
 
 def test_hipcc_compiles_a_kernel(
@@ -83,8 +94,8 @@ def test_hipcc_compiles_a_kernel(
     rocm, catalog = _rocm(stack), load_catalog(settings.catalog)
     # hipcc became a package of its own in 5.7.
     owners = ("hipcc",) if numbers(rocm.release) >= (5, 7) else ("hip-dev", "hip-base")
-    skip_unless_wanted(rocm.packages, *owners, "rocm-dev=")
-    skip_unless_wanted(rocm.packages, "rocm-device-libs", "rocm-dev=")
+    _skip_without(rocm, *owners, "rocm-dev=")
+    _skip_without(rocm, "rocm-device-libs", "rocm-dev=")
     release = catalog.rocm[rocm.release]
     # Without a target hipcc asks the driver for one, and there may be no driver yet.
     targets = compile_targets(stack.gpus, release, catalog) or supported_targets(release, catalog)[:1]
@@ -95,7 +106,7 @@ def test_hipcc_compiles_a_kernel(
 
 
 def _require_device(stack: Stack, facts: Facts) -> int:
-    """The number of AMD's cards."""
+    """Skips or fails unless /dev/kfd exists. Returns the number of AMD's cards."""
     cards = sum(gpu.vendor == "amd" for gpu in stack.gpus)
     if not cards:
         pytest.skip("the host has no AMD GPU")
@@ -158,9 +169,9 @@ def test_hip_starts(
 ) -> None:
     _require_device(stack, facts)
     rocm = _rocm(stack)
-    skip_unless_wanted(rocm.packages, "hip-runtime-amd", "hip-rocclr", "hip-hcc", "rocm-dev=")
+    _skip_without(rocm, "hip-runtime-amd", "hip-rocclr", "hip-hcc", "rocm-dev=")
     soname = "libamdhip64.so.*" if numbers(rocm.release) >= (3, 5) else "libhip_hcc.so*"
-    # nobody is in no group that may open the device.
+    # The account `nobody` cannot open /dev/kfd, so root stands in for it.
     account = user if user in gpu_users else "root"
     status = call_library(login, soname, "hipInit", account=account, setup=f"unset {_HIDING_VARIABLES}")
     if status:

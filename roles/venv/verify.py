@@ -66,10 +66,10 @@ def _check_gpus(login: Login, stack: Stack, user: str, framework: str) -> None:
 
 
 def _train(login: Login, stack: Stack, framework: str, *, gpus: int) -> tuple[list[dict[str, Any]], str]:
-    """What train.py reported, and how it ended if that was badly."""
+    """The reports of train.py, and a description of its failure if it failed."""
     assert stack.venv is not None
     python = [f"{stack.venv.path}/bin/python", "-c", TRAIN.read_text(encoding="utf-8"), framework, str(gpus)]
-    # Away from the home directory, where a file such as torch.py would be imported instead.
+    # Python runs in /, since a torch.py in the home directory would be imported in the framework's place.
     result = login(f"cd / && exec {shlex.join(python)} </dev/null 2>&1", seconds=TIME_LIMIT)
     lines = [line.strip() for line in f"{result.stdout}\n{result.stderr}".split("\n") if line.strip()]
     reports = [_parse(line) for line in lines if line.startswith(_MARK)]

@@ -87,7 +87,8 @@ def test_no_card_belongs_to_two_targets():
 
 
 def test_the_codes_in_the_source_are_those_described():
-    source = "".join(path.read_text() for path in (ROOT / "gpuprov/catalog").glob("*.py"))
+    packages = [ROOT / "gpuprov" / name for name in ("resolve", "status", "vendors")]
+    source = "".join(path.read_text() for package in packages for path in package.rglob("*.py"))
     described = load_yaml(ROOT / "gpuprov/resolve/findings.yml")
     everywhere = {code for path in ROOT.glob("gpuprov/*/findings.yml") for code in load_yaml(path)}
     emitted = set(re.findall(r'\b(?:blocker|warning|make)\(\s*"([a-z-]+)"', source))

@@ -10,7 +10,7 @@ from rich.console import Console
 from gpuprov.cli import console, live_view, progress, status_table, summary
 from gpuprov.core.findings import blocker
 from gpuprov.host.result import HostResult, Report
-from gpuprov.resolve.survey import survey
+from gpuprov.vendors.installed import installed_stack
 from gpuprov.verify.check import Check
 from tests.catalog import hosts as h
 
@@ -86,7 +86,7 @@ def test_narrow_status_speaks_in_words(terminal):
     facts = h.host("22.04", h.MI210, modules={"amdgpu": ""})
     results = {"a": HostResult("a"), "b": HostResult("b", "failed")}
     for result, each in zip(results.values(), (facts, replace(facts, modules={})), strict=True):
-        result.facts, result.survey = each, survey(each, h.CATALOG)
+        result.facts, result.installed = each, installed_stack(each, h.CATALOG)
 
     status_table.print_status(Report(results), verbose=False)
 

@@ -21,7 +21,7 @@ def stack_of(role, count, *, cudnn=True):
         for index in range(count)
     )
     parts = {role: Toolkit(home=f"/opt/{role}")} | ({"cudnn": Library()} if role == "cuda" and cudnn else {})
-    return Stack(gpus=gpus, roles=("gpu_access", *parts), **parts)
+    return Stack(gpus=gpus, roles=("gpu_access", *parts)).with_components(**parts)
 
 
 def equipped(lab, *gpus, system="ubuntu20.04"):

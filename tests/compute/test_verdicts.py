@@ -69,7 +69,7 @@ def test_a_skip_carries_its_reason():
 def test_work_that_the_host_never_reported_fails():
     whole = ("begin", RIGHT, DONE, "end 0")
     shell = Scripted(printed("begin", "result gpu 0000:03:00.0", DONE, "end 0"), printed(*whole), printed())
-    stack = Stack(gpus=(gpu("0000:03:00.0"),), roles=("rocm",), rocm=Toolkit())
+    stack = Stack(gpus=(gpu("0000:03:00.0"),), roles=("rocm",)).with_components(rocm=Toolkit())
     results = [check.result for check in compute_checks(shell, stack, user="ops", repeat=1)]
     assert results == ["passed", "passed"] + ["failed"] * 5
 
@@ -78,7 +78,10 @@ def test_work_that_the_host_never_reported_fails():
     ("stack", "detail"),
     [
         (Stack(roles=("venv",)), "nothing to compute with: the request names no GPU toolkit"),
-        (Stack(gpus=(gpu("", "nvidia"),), roles=("rocm",), rocm=Toolkit()), "the host has no AMD GPU"),
+        (
+            Stack(gpus=(gpu("", "nvidia"),), roles=("rocm",)).with_components(rocm=Toolkit()),
+            "the host has no AMD GPU",
+        ),
     ],
 )
 def test_having_nothing_to_run_is_a_failure(stack, detail):

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from gpuprov.catalog.model import Catalog, Level, System
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.rows import Level, System
 from gpuprov.catalog.span import begins_with
 from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import PciDevice
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
-from gpuprov.vendors.fit import os_level
-from gpuprov.vendors.stack import Selection, Venv
+from gpuprov.vendors.stack import Component, Venv
+from gpuprov.vendors.support import os_level
 
 # The first generation whose NVSwitch is run by the fabric manager of today's packages.
 _SWITCHED_GPU = "sm_80"
@@ -25,7 +26,7 @@ class Claim:
     """Such as `rocm=6.1` or `torch=2.4`."""
     os: str
     system: System
-    component: Selection | Venv
+    component: Component | Venv
 
 
 @dataclass(frozen=True)

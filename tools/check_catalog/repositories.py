@@ -6,9 +6,9 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 from functools import partial
 
-from gpuprov.catalog.model import System
+from gpuprov.catalog.rows import System
 from gpuprov.catalog.span import numbers, upstream
-from gpuprov.vendors.stack import Selection, Source
+from gpuprov.vendors.stack import Component, Source
 from tools.check_catalog.difference import Difference
 from tools.check_catalog.download import Downloader
 from tools.check_catalog.indexes import Index, Offer, read_index
@@ -27,7 +27,7 @@ class Repositories:
     """A key that expires within this time is a difference."""
     _once: Once = field(default_factory=Once)
 
-    def differences(self, selection: Selection, system: System) -> Iterator[Difference]:
+    def differences(self, selection: Component, system: System) -> Iterator[Difference]:
         manager, indexes = system.manager, {}
         sources = dict.fromkeys(selection.sources)
         for source in sources:
@@ -50,7 +50,7 @@ class Repositories:
         return read_key_file(url, self.downloader.read(url))
 
     def _packages(
-        self, selection: Selection, manager: str, indexes: dict[Source, Index]
+        self, selection: Component, manager: str, indexes: dict[Source, Index]
     ) -> Iterator[Difference]:
         where = " ".join(filter(None, (selection.sources[0].url, selection.sources[0].suite)))
         fitting = {}

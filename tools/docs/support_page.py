@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
-from gpuprov.catalog.model import Branch, Catalog, Level, Release, RocmRelease, Row, Support, System, Target
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.rows import Branch, Level, Release, RocmRelease, Row, Support, System, Target
 from gpuprov.catalog.span import leading
 from gpuprov.core.wording import runs
-from gpuprov.vendors.fit import os_level
+from gpuprov.vendors.support import os_level
 
 _INTRODUCTION = """\
 # What goes with what

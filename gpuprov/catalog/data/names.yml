@@ -1,6 +1,6 @@
-# Families of package names. A package is never picked by a part of its name.
+# Families of package names, by which installed packages are recognised. repositories.yml has the names to install.
 names:
-  # Each also comes with -dev, -devel, -rpath, -asan or -dbgsym, and with the release appended.
+  # Each name also matches with -dev, -devel, -rpath, -asan or -dbgsym, and with the release appended.
   rocm:
     evidence: package lists in ROCm/ROCm issues; AMD's repository metadata for 6.2 to 7.2
     globs:
@@ -17,7 +17,7 @@ names:
       - rocm-utils rocm-validation-suite rocminfo rocmtools rocprim rocprofiler rocprofiler-compute
       - rocprofiler-plugins rocprofiler-register rocprofiler-sdk rocprofiler-sdk-rocpd rocprofiler-sdk-roctx
       - rocprofiler-systems rocrand rocshmem rocsolver rocsparse rocthrust roctracer rocwmma rpp
-  # Their versions begin with the release.
+  # Meta packages, whose versions begin with the ROCm release.
   rocm-metas: {globs: rocm-dev rocm-libs rocm-utils rocm-dkms rocm-core, evidence: "ROCm/ROCm#1183"}
   # The distributions' own builds. Where AMD has the name too, the version or the files tell them apart.
   distribution-rocm:
@@ -28,10 +28,11 @@ names:
       - libamd-comgr* libamd-smi* libamdhip64-* libhipblas* libhipcub-* libhipfft* libhiprand* libhiprtc*
       - libhipsolver* libhipsparse* libhsa-runtime* libhsakmt* liboam1 liboam-dev librccl* librocalution*
       - librocblas* librocfft* librocm-* librocprim-* librocrand* librocsolver* librocsparse* librocthrust-* libroctx*
-  # Those that make a stack of the rest. Their versions are ROCm's.
+  # With one of these, the distribution's packages count as an installed ROCm. Their versions are ROCm's.
   distribution-rocm-runtimes:
     globs: hipcc libamdhip64-[0-9] libhsa-runtime64-[0-9] rocm-runtime rocminfo
     evidence: as distribution-rocm
+  distribution-cuda: {globs: nvidia-cuda-toolkit, evidence: Debian's archive}
   amd-driver:
     globs: rock-dkms rock-dkms-firmware amdgpu-dkms amdgpu-dkms-firmware amdgpu-dkms-headers
     evidence: "ROCm/ROCm#1044, #1107"
@@ -39,7 +40,7 @@ names:
   amd-graphics:
     globs: amdgpu-core libdrm-amdgpu libdrm-amdgpu-* libdrm2-amdgpu mesa-amdgpu-*
     evidence: "ROCm/ROCm#5963; the dependencies in AMD's repository metadata for 6.4 to 7.2"
-  # Empty packages that cannot stay without the driver.
+  # Meta packages that depend on the driver, and so are removed with it.
   amd-driver-metas: {globs: "rocm-dkms rocm-dkms[0-9]* amdgpu", evidence: "ROCm/ROCm#1614"}
   nvidia-driver:
     evidence: googlecolab/backend-info; NVIDIA/yum-packaging-nvidia-driver and -dkms-nvidia
@@ -53,14 +54,14 @@ names:
       - libnvidia-ml libnvidia-nscq* libxnvctrl0 xserver-xorg-video-nvidia* xorg-x11-nvidia kmod-nvidia-*
   # Ubuntu's signed modules. They leave with the driver, but follow the kernel and so are never pinned.
   nvidia-precompiled: {globs: linux-modules-nvidia-* linux-objects-nvidia-*, evidence: NVIDIA/gpu-driver-container; third-party scripts}
-  # Those that bring the kernel module. Libraries alone are no driver.
+  # The packages that bring the kernel module. A host with only the libraries has no driver.
   nvidia-module:
     evidence: as nvidia-driver
     globs:
       - nvidia-dkms nvidia-dkms-* kmod-nvidia-* nvidia-kernel-common* nvidia-driver nvidia-driver-[0-9][0-9][0-9]*
       - nvidia-headless* cuda-drivers-[0-9]* nvidia-kernel-dkms nvidia-kernel-open-dkms nvidia-open-kernel-dkms
       - nvidia-tesla-*-kernel-dkms
-  # Empty packages that need cuda-drivers.
+  # Meta packages that depend on cuda-drivers, and so are removed with it.
   nvidia-driver-metas:
     globs: cuda cuda-[0-9]*-[0-9] cuda-runtime-[0-9]* cuda-demo-suite-[0-9]*
     evidence: forums.developer.nvidia.com topic 238891
@@ -70,6 +71,7 @@ names:
     evidence: googlecolab/backend-info
   cudnn: {globs: "libcudnn[0-9]* cudnn[0-9]* cudnn", evidence: NVIDIA's container images}
   nccl: {globs: libnccl2 libnccl libnccl-dev libnccl-devel libnccl-static, evidence: NVIDIA's container images}
+  # The first is installed, unless a repository has `container_toolkit`.
   nvidia-container-toolkit:
     globs: nvidia-container-toolkit nvidia-container-toolkit-base libnvidia-container-tools libnvidia-container1
     evidence: NVIDIA/cloud-native-docs

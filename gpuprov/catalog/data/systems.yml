@@ -20,7 +20,7 @@ systems:
      nvidia_repo: debian12, kernel: 6.1.0, gcc: 12, compilers: 11 12, pythons: "3.11",
      amd_firmware: firmware-amd-graphics, kernels_without_drm: "*-cloud-amd64", nvidia_unseen: nccl,
      evidence: Debian's package indexes and kernel configurations; ROCm/rocm-install-on-linux}
-  # It cannot borrow: its apt refuses the key of NVIDIA's other repositories, which is bound with SHA-1.
+  # Debian 13 has no `borrows`: its apt refuses the key of NVIDIA's other repositories, which is bound with SHA-1.
   debian13:
     {like: debian12, title: Debian 13, releases: debian-13, platform: debian13, codename: trixie, amd_suite: noble,
      nvidia_repo: debian13, kernel: 6.12.0, gcc: 14, compilers: 12 13 14, pythons: "3.13", refuses_sha1: true,

@@ -1,4 +1,4 @@
-# The vendors, their signing keys, and what the probe looks at on their behalf.
+# The vendors, their signing keys, and what the probe looks at for them.
 vendors:
   amd:
     title: AMD
@@ -24,9 +24,9 @@ keys:
   nvidia-ml: {file: 7fa2af80.pub, fingerprint: AE09FE4BBD223A84B2CCFCE3F60F4B3D7FA2AF80, evidence: "NVIDIA/nvidia-docker#1631"}
 
 watch:
+  # The loader adds the links and homes of repositories.yml.
   paths:
-    - /lib/firmware/amdgpu /opt/rocm /opt/rocm-[0-9]* /usr/local/cuda /usr/local/cuda-[0-9]*.[0-9]*/bin/nvcc
-    - /usr/local/cuda-[0-9]*.[0-9]*/lib64/libcudnn.so.[0-9] /usr/local/lib/libcudnn.so.[0-9]
+    - /lib/firmware/amdgpu /usr/local/lib/libcudnn.so.[0-9]
     - /usr/bin/nvidia-uninstall /usr/bin/nvidia-smi /etc/yum.repos.d/ubi.repo
     - /usr/local/nvidia/lib64/libcuda.so.1
   files: /proc/driver/nvidia/version

@@ -1,14 +1,14 @@
-"""What ROCm's clang needs of the system. It takes the newest GCC directory, with or without C++ headers."""
+"""The C++ headers that ROCm's clang needs. It uses the newest GCC directory, even one without them."""
 
 import re
 
-from gpuprov.catalog.model import System
+from gpuprov.catalog.rows import System
 from gpuprov.facts.model import Facts
 from gpuprov.vendors.stack import Driver
 
 
 def clang_needs(facts: Facts, system: System, driver: Driver | None) -> tuple[tuple[str, ...], ...]:
-    """The packages that the system has, and those that only the source of an added compiler may have."""
+    """Required packages, then optional ones: headers for a gcc that is not from the system's archive."""
     if system.manager == "dnf":
         # clang prefers a toolset under /opt/rh to the system's GCC. Which one depends on its release.
         toolsets = _installed(facts, r"gcc-toolset-([0-9]+)-gcc")

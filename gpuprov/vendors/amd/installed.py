@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gpuprov.catalog.model import Catalog
-from gpuprov.catalog.span import numbers, upstream
+from gpuprov.catalog.patterns import find
+from gpuprov.catalog.span import begins_with, numbers, upstream
 from gpuprov.facts.model import Facts
 
-LINK = "/opt/rocm"
-
-_TREE = re.compile(rf"{LINK}(?:-(\d+\.\d+\.\d+))?")
+_FORMS = {"version": r"\d+\.\d+\.\d+", "release": r"\d+\.\d+(?:\.\d+)?", "series": r"\d+\.\d+"}
 _NAME = re.compile(r"(.+?)(?:-(?:dev|devel|rpath|asan|dbgsym|docs|test))*(\d\.\d+\.\d)?")
 _RELEASE_FIELD = re.compile(r"(?:^|\.)([3-9])([01]\d)0(\d)(?=[-.~]|$)")
 _RELEASE_TAG = re.compile(r"rocm-rel-(\d+\.\d+)-(\d+)")
@@ -32,19 +31,18 @@ class InstalledRocm:
 
 def find_rocm(facts: Facts, catalog: Catalog) -> InstalledRocm:
     found: dict[str, set[str]] = {}
-    trees = []
-    for path, owners in facts.owners.items():
-        if (tree := _TREE.fullmatch(path)) and path not in facts.links:
-            trees.append(path)
-            for name in owners:
-                found.setdefault(name, set()).update(filter(None, [tree[1]]))
+    trees = _trees(facts, catalog)
+    for path, release in trees.items():
+        for name in facts.owners[path]:
+            found.setdefault(name, set()).update(filter(None, [release]))
     versioned = False
-    stems = tuple({glob[:3] for glob in catalog.names["rocm"].globs})
+    # Parsing every name is slow, so most are ruled out by their first letters.
+    stems = tuple({re.split(r"[*?[]", glob)[0][:3] for glob in catalog.names["rocm"].globs})
     for name, package in facts.packages.items():
         parts = _NAME.fullmatch(name) if name.startswith(stems) else None
         if not parts or parts[1] not in catalog.names["rocm"]:
             continue
-        # A build that says nothing of a release and lies outside AMD's trees is the distribution's own.
+        # A package with no release in its name or version, and no file in AMD's trees, is the distribution's.
         if release := parts[2] or _release_in_version(name, package.version, catalog):
             found.setdefault(name, set()).add(release)
             versioned |= bool(parts[2])
@@ -59,6 +57,21 @@ def find_rocm(facts: Facts, catalog: Catalog) -> InstalledRocm:
         if name in facts.packages and name not in catalog.names["amd-driver"]
     }
     return InstalledRocm(releases_of, versioned, tuple(sorted(trees)))
+
+
+def _trees(facts: Facts, catalog: Catalog) -> dict[str, str]:
+    """ROCm's directories, each with its release. Old releases lie at the link's path, which names none."""
+    paths = [path for path in facts.owners if path not in facts.links]
+    pinned = facts.sets["rocm"].release if "rocm" in facts.sets else ""
+    trees: dict[str, str] = {}
+    for link, home in {(row.link, row.home) for row in catalog.amd_repositories.values() if row.home}:
+        trees |= {link: ""} if link in paths else {}
+        for path, values in find(home, paths, **_FORMS):
+            (number,) = values.values()
+            # A home that is named after the series holds any patch release of it.
+            is_pinned = "series" in values and begins_with(pinned, number)
+            trees[path] = pinned if is_pinned else number if number.count(".") == 2 else f"{number}.0"
+    return trees
 
 
 def _release_in_version(name: str, version: str, catalog: Catalog) -> str:
@@ -85,15 +98,14 @@ class InstalledAmdDriver:
     ours: bool = False
 
     @property
-    def whole(self) -> tuple[str, ...]:
+    def with_metas(self) -> tuple[str, ...]:
         """All that leaves when the driver does."""
         return (*self.packages, *self.metas) if self.packages else ()
 
 
 def find_amd_driver(facts: Facts, catalog: Catalog) -> InstalledAmdDriver:
-    names = [name for name in facts.packages if name.startswith(("roc", "amdgpu"))]
-    packages = tuple(sorted(name for name in names if name in catalog.names["amd-driver"]))
-    metas = tuple(sorted(name for name in names if name in catalog.names["amd-driver-metas"]))
+    packages = catalog.names["amd-driver"].among(facts.packages)
+    metas = catalog.names["amd-driver-metas"].among(facts.packages)
     main = next((name for name in packages if name.endswith("-dkms")), "")
     if not main:
         return InstalledAmdDriver(packages, metas)

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gpuprov.catalog.model import Catalog, CudaRelease, CudnnBuild, Level
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.rows import CudaRelease, CudnnBuild, Level
 from gpuprov.catalog.span import Span, begins_with, leading, numbers
-from gpuprov.vendors.demands import Demands, Verdict
-from gpuprov.vendors.fit import HOW_SURE, INDEX_DECIDES, borrowing_level, cuda_repo
+from gpuprov.vendors.constraints import Constraints
 from gpuprov.vendors.hardware import label
 from gpuprov.vendors.nvidia.installed import InstalledCudnn
+from gpuprov.vendors.support import HOW_SURE, INDEX_DECIDES, borrowing_level
+from gpuprov.vendors.verdict import Verdict
 
 # NVIDIA stopped adding to the machine-learning repositories after this.
 _IN_ML_REPOSITORY = Span(last="8.0")
@@ -20,7 +22,7 @@ class CudnnChoice:
     """Leading numbers; empty for no cuDNN."""
     tag: str = ""
     repos: tuple[str, ...] = ()
-    """Those to look in besides the toolkit's."""
+    """The repositories to use besides the toolkit's."""
     kept: InstalledCudnn | None = None
     verdicts: tuple[Verdict, ...] = ()
 
@@ -37,115 +39,119 @@ class CudnnNeed:
         return version in Span(self.version, leading(self.version, 1))
 
 
-def choose_cudnn(demands: Demands, release: CudaRelease, needs: Sequence[CudnnNeed]) -> CudnnChoice:
-    if demands.cudnn == "none":
+def choose_cudnn(constraints: Constraints, release: CudaRelease, needs: Sequence[CudnnNeed]) -> CudnnChoice:
+    if constraints.cudnn == "none":
         lacks = [
             f"{need.framework} needs cuDNN {need.version}, and none is to be installed" for need in needs
         ]
         return CudnnChoice(
             verdicts=tuple(Verdict("cudnn", Level.UNPROVEN, text, "", "cudnn-missing") for text in lacks)
         )
-    builds = builds_for(demands, release)
-    version = demands.cudnn if demands.cudnn != "auto" else _automatic(demands, release, builds, needs)
-    kept = None if demands.update else _suitable_installed(demands, release, needs)
+    builds = builds_for(constraints, release)
+    version = (
+        constraints.cudnn if constraints.cudnn != "auto" else _automatic(constraints, release, builds, needs)
+    )
+    kept = None if constraints.update else _suitable_installed(constraints, release, needs)
     if kept and not begins_with(kept.version, version):
         version = leading(kept.version, 1)
     matching = [build for build in builds if begins_with(build.version, version)]
     own = [build for build in matching if begins_with(release.key, build.tag)]
-    best = _best(demands, release, own or (matching if version not in release.cudnn else []))
+    best = _best(constraints, release, own or (matching if version not in release.cudnn else []))
     expected = kept.version if kept else best.version if best else version
-    verdicts = _judge_users(demands, expected, needs)
+    verdicts = _judge_users(constraints, expected, needs)
     tag = kept.tag if kept else best.tag if best else release.key
-    repos = _repos(demands, release, version, best)
+    repos = _repos(constraints, release, version, best)
     if kept:
         verdicts.append(
             Verdict("cudnn", Level.SUPPORTED, f"cuDNN {kept.version} is installed and suits, so it stays")
         )
     else:
-        verdicts += _judge_build(demands, release, version, best, builds, repos)
+        verdicts += _judge_build(constraints, release, version, best, builds, repos)
     return CudnnChoice(version, tag, repos, kept, tuple(verdicts))
 
 
-def _best(demands: Demands, release: CudaRelease, builds: list[CudnnBuild]) -> CudnnBuild | None:
-    """The newest, and from the toolkit's own repository if that has any: nothing is borrowed idly."""
-    repo = cuda_repo(demands.system, release) if demands.system else ""
+def _best(constraints: Constraints, release: CudaRelease, builds: list[CudnnBuild]) -> CudnnBuild | None:
+    """The newest build in the toolkit's own repository, or else the newest in any."""
+    repo = release.repo_for(constraints.system) if constraints.system else ""
     return next(reversed([build for build in builds if repo in build.repos] or builds), None)
 
 
 def serves(catalog: Catalog, installed: InstalledCudnn, cuda: str) -> bool:
-    """Whether an installed build is one for this toolkit. The catalog need not know its very patch."""
+    """Whether an installed build is one for this toolkit. The catalog need only know its minor version."""
     series = leading(installed.version, 2)
-    kin = (b for b in catalog.cudnn.values() if b.tag == installed.tag and begins_with(b.version, series))
-    return begins_with(cuda, installed.tag) or any(build.also and cuda in build.also for build in kin)
+    related = (b for b in catalog.cudnn.values() if b.tag == installed.tag and begins_with(b.version, series))
+    return begins_with(cuda, installed.tag) or any(build.also and cuda in build.also for build in related)
 
 
-def builds_for(demands: Demands, release: CudaRelease) -> list[CudnnBuild]:
+def builds_for(constraints: Constraints, release: CudaRelease) -> list[CudnnBuild]:
     """The builds that serve the toolkit and that this system can reach, oldest first."""
-    reachable = set(_reachable(demands, release))
+    reachable = set(_reachable(constraints, release))
     return [
         build
-        for build in demands.catalog.cudnn.values()
+        for build in constraints.catalog.cudnn.values()
         if (build.tag in (release.key, release.major) or (build.also and release.key in build.also))
         and (not reachable or not reachable.isdisjoint(build.repos))
     ]
 
 
-def _reachable(demands: Demands, release: CudaRelease) -> list[str]:
-    system = demands.system
+def _reachable(constraints: Constraints, release: CudaRelease) -> list[str]:
+    system = constraints.system
     if not system:
         return []
-    repos = list(dict.fromkeys(filter(None, (cuda_repo(system, release), system.borrows))))
-    known = {repo for build in demands.catalog.cudnn.values() for repo in build.repos}
+    repos = list(dict.fromkeys(filter(None, (release.repo_for(system), system.borrows))))
+    known = {repo for build in constraints.catalog.cudnn.values() for repo in build.repos}
     return repos + [f"ml/{repo}" for repo in repos if f"ml/{repo}" in known]
 
 
 def _automatic(
-    demands: Demands, release: CudaRelease, builds: list[CudnnBuild], needs: Sequence[CudnnNeed]
+    constraints: Constraints, release: CudaRelease, builds: list[CudnnBuild], needs: Sequence[CudnnNeed]
 ) -> str:
     major = leading(needs[0].version, 1) if needs else release.default_cudnn
-    if not needs and not any(target.cudnn.last for _, target in demands.targets):
+    if not needs and not any(target.cudnn.last for _, target in constraints.targets):
         return major
     fitting = [
-        b for b in builds if begins_with(b.version, major) and not _judge_users(demands, b.version, needs)
+        b for b in builds if begins_with(b.version, major) and not _judge_users(constraints, b.version, needs)
     ]
-    best = _best(demands, release, [build for build in fitting if build.tag == release.key] or fitting)
+    best = _best(constraints, release, [build for build in fitting if build.tag == release.key] or fitting)
     return leading(best.version, 2) if best and "." in best.tag else major
 
 
 def _suitable_installed(
-    demands: Demands, release: CudaRelease, needs: Sequence[CudnnNeed]
+    constraints: Constraints, release: CudaRelease, needs: Sequence[CudnnNeed]
 ) -> InstalledCudnn | None:
-    for one in demands.host.cudnn:
-        if not one.tag or not serves(demands.catalog, one, release.key):
+    for one in constraints.host.cudnn:
+        if not one.tag or not serves(constraints.catalog, one, release.key):
             continue
-        if demands.cudnn != "auto":
-            suits = begins_with(one.version, demands.cudnn)
+        if constraints.cudnn != "auto":
+            suits = begins_with(one.version, constraints.cudnn)
         else:
             # A new toolkit gets its own build, even where the old toolkit's would serve it.
-            is_at_home = begins_with(release.key, one.tag) or demands.host.cuda == release.key
-            suits = is_at_home and not _judge_users(demands, one.version, needs)
+            is_for_toolkit = begins_with(release.key, one.tag) or constraints.host.cuda == release.key
+            suits = is_for_toolkit and not _judge_users(constraints, one.version, needs)
         if suits:
             return one
     return None
 
 
-def _judge_users(demands: Demands, version: str, needs: Sequence[CudnnNeed]) -> list[Verdict]:
-    """What the frameworks and the cards have against this cuDNN."""
+def _judge_users(constraints: Constraints, version: str, needs: Sequence[CudnnNeed]) -> list[Verdict]:
+    """A verdict for each framework and each card that cannot use this cuDNN."""
     verdicts = []
     for need in needs:
         if not need.met_by(version):
             later = f" or a later {leading(need.version, 1)}.x" if "." in need.version else ""
             text = f"{need.framework} needs cuDNN {need.version}{later}, not {version}"
             verdicts.append(Verdict("cudnn", Level.BROKEN, text, need.evidence, "framework-mismatch"))
-    for gpu, target in demands.targets:
+    for gpu, target in constraints.targets:
         if version not in target.cudnn:
             text = f"cuDNN {version} has dropped the {label(gpu)}; its last is {target.cudnn.last}"
             verdicts.append(Verdict("cudnn", Level.BROKEN, text, "cuDNN's support matrix", "gpu-unsupported"))
     return verdicts
 
 
-def _repos(demands: Demands, release: CudaRelease, version: str, best: CudnnBuild | None) -> tuple[str, ...]:
-    reachable = _reachable(demands, release)
+def _repos(
+    constraints: Constraints, release: CudaRelease, version: str, best: CudnnBuild | None
+) -> tuple[str, ...]:
+    reachable = _reachable(constraints, release)
     if best:
         found = [repo for repo in reachable if repo in best.repos]
         return () if found[:1] == reachable[:1] else tuple(found)
@@ -153,7 +159,7 @@ def _repos(demands: Demands, release: CudaRelease, version: str, best: CudnnBuil
 
 
 def _judge_build(
-    demands: Demands,
+    constraints: Constraints,
     release: CudaRelease,
     version: str,
     best: CudnnBuild | None,
@@ -179,7 +185,7 @@ def _judge_build(
         verdicts.append(
             Verdict("cudnn", Level.UNPROVEN, text, best.evidence, "packages-unconfirmed", INDEX_DECIDES)
         )
-    system = demands.system
+    system = constraints.system
     if system and repos and not any(repo.endswith(system.nvidia_repo) for repo in repos):
         level = borrowing_level(system)
         text = f"{pair} is not published for {system.title}, so it comes from {system.borrows}"

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from gpuprov.catalog.model import ArchiveDriver, Branch, System
+from gpuprov.catalog.patterns import fill, fill_all
+from gpuprov.catalog.rows import ArchiveDriver, Branch
 from gpuprov.catalog.span import begins_with, leading
 from gpuprov.core.wording import listed
-from gpuprov.vendors.demands import DriverChoice
 from gpuprov.vendors.hardware import has_nvswitch
 from gpuprov.vendors.kernels import build_needs, module_compiler, next_kernel_headers
-from gpuprov.vendors.nvidia.toolkit import NvidiaSources
+from gpuprov.vendors.nvidia.sources import NvidiaSources
 from gpuprov.vendors.stack import Driver
+from gpuprov.vendors.verdict import DriverChoice
 
 
 def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None:
@@ -37,7 +38,7 @@ def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None
         compiler=module_compiler(host, system),
     )
     if archive := host.catalog.archive_drivers_of(system):
-        # A branch that the archive lacks is refused, but a restore may take it from the host's sources.
+        # A branch that the archive lacks is refused, but a restore still needs a row, so any is used.
         return _from_archive(sources, choice, driver, archive.get(branch.key) or next(iter(archive.values())))
     return _from_nvidia(sources, choice, driver, branch, stays)
 
@@ -57,7 +58,7 @@ def _from_archive(sources: NvidiaSources, choice: DriverChoice, driver: Driver, 
         module_aliases=tuple(sorted(host.catalog.module_files("nvidia") - {"nvidia"})),
         apart=tuple(row.tools),
         packages=(*_at_version(names, choice), *(f"{name}={globs}" for name, globs in row.tools.items())),
-        # Debian has had one branch under two sets of names.
+        # Debian has packaged one branch under two sets of names, and the other set must leave.
         replace=driver.replace if dkms in installed.packages else (*installed.packages, *installed.metas),
         remedy=(
             f"{sources.system.title} has NVIDIA's driver in the components {listed(list(row.components))}. "
@@ -71,9 +72,15 @@ def _from_nvidia(
     sources: NvidiaSources, choice: DriverChoice, driver: Driver, branch: Branch, stays: bool
 ) -> Driver:
     host, system, installed = sources.host, sources.system, sources.host.nvidia_driver
-    names, services = _names(system, branch, choice.open), driver.services
+    repository, services = sources.repository, driver.services
+    flavour, meta = (
+        (repository.open, branch.open) if choice.open else (repository.proprietary, branch.proprietary)
+    )
+    has_meta = meta and branch.may_be_in(system.nvidia_repo)
+    patterns = flavour.packages if has_meta else flavour.fallback or flavour.packages
+    names = list(fill_all(fill_all(patterns, meta=meta), branch=branch.key))
     if stays and not installed.ours and begins_with(installed.version, choice.version):
-        # Someone's own choice of packages, such as Ubuntu's headless ones, meets the request as well.
+        # Other packages of the same branch, such as Ubuntu's headless ones, meet the request and are kept.
         modules = host.catalog.names["nvidia-module"]
         names = [
             name
@@ -81,22 +88,15 @@ def _from_nvidia(
             if name in modules and begins_with(version.rpartition(":")[2], branch.key)
         ]
     if has_nvswitch(host.facts, host.catalog):
-        fabric = branch.fabric_deb if system.manager == "apt" else branch.fabric_rpm
-        names.append(fabric.replace("{branch}", branch.key))
+        fabric = fill_all(
+            repository.fabric_manager, fabric_deb=branch.fabric_deb, fabric_rpm=branch.fabric_rpm
+        )
+        names += fill_all(fabric, branch=branch.key)
         services += ("nvidia-fabricmanager",)
-    stream = f"nvidia-driver:{branch.key}-{'open' if choice.open else 'dkms'}"
     return replace(
         driver,
         sources=(sources.native,),
         packages=_at_version(names, choice),
-        stream=stream if system.manager == "dnf" else "",
+        stream=fill(flavour.stream, branch=branch.key),
         services=services,
     )
-
-
-def _names(system: System, branch: Branch, is_open: bool) -> list[str]:
-    if system.manager == "dnf":
-        return ["nvidia-driver", "nvidia-driver-cuda", f"kmod-nvidia-{'open' if is_open else 'latest'}-dkms"]
-    if not branch.may_be_in(system.nvidia_repo) or (is_open and not branch.open):
-        return [f"nvidia-driver-{branch.key}{'-open' if is_open else ''}"]
-    return [(branch.open if is_open else branch.proprietary).replace("{branch}", branch.key)]

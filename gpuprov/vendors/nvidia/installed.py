@@ -5,39 +5,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.patterns import find
 from gpuprov.catalog.span import leading, numbers, upstream
 from gpuprov.facts.model import Facts
 
-LINK = "/usr/local/cuda"
-
-_COMPILER = re.compile(rf"{LINK}-(\d+\.\d+)/bin/nvcc")
-_TOOLKIT = re.compile(r"cuda-(?:toolkit|cudart|nvcc)-(\d+)-(\d+)")
-_CUDNN = re.compile(r"libcudnn\d+(?:-cuda-(\d+))?")
 _DRIVER_VERSION = re.compile(r"\d{3}\.\d+(\.\d+)?")
-_PREFIXES = (
-    "cuda",
-    "libcu",
-    "libn",
-    "nvidia",
-    "libxnv",
-    "xserver-xorg-video-n",
-    "xorg-x11-n",
-    "kmod-n",
-    "linux-",
-    "gds",
-    "cudnn",
-)
 
 
-def nvidia_names(facts: Facts) -> tuple[str, ...]:
-    """A quick first cut of the thousands of packages on a host."""
-    return tuple(sorted(name for name in facts.packages if name.startswith(_PREFIXES) or "-nvidia" in name))
-
-
-def find_toolkits(facts: Facts, names: tuple[str, ...]) -> tuple[str, ...]:
+def find_toolkits(facts: Facts, catalog: Catalog) -> tuple[str, ...]:
     """From packages or from a runfile, oldest first."""
-    found = {f"{match[1]}.{match[2]}" for name in names if (match := _TOOLKIT.fullmatch(name))}
-    found |= {match[1] for path in facts.owners if (match := _COMPILER.fullmatch(path))}
+    rows = catalog.nvidia_repositories.values()
+    packages = {pattern for row in rows for pattern in (*row.toolkit, *row.toolkit_parts)}
+    compilers = {f"{row.home}/{path}/nvcc" for row in rows for path in row.bin_dirs}
+    found = {
+        number.replace("-", ".")
+        for patterns, texts in ((packages, facts.packages), (compilers, facts.owners))
+        for pattern in patterns
+        for _, values in find(pattern, texts, release=r"\d+\.\d+", xy=r"\d+-\d+")
+        for number in values.values()
+    }
     return tuple(sorted(found, key=numbers))
 
 
@@ -53,13 +39,18 @@ class InstalledCudnn:
         return upstream(self.package_version)
 
 
-def find_cudnn(facts: Facts, names: tuple[str, ...]) -> tuple[InstalledCudnn, ...]:
+def find_cudnn(facts: Facts, catalog: Catalog) -> tuple[InstalledCudnn, ...]:
     """gpuprov's own first, then the newest."""
+    patterns = {entry.runtime for row in catalog.nvidia_repositories.values() for entry in row.cudnn}
+    cuda_majors = {
+        name: values.get("cuda_major")
+        for pattern in sorted(patterns)
+        for name, values in find(pattern, facts.packages, major=r"\d+", cuda_major=r"\d+")
+    }
     found = []
-    for name in names:
-        if match := _CUDNN.fullmatch(name):
-            version = facts.packages[name].version
-            found.append(InstalledCudnn(name, version, match[1] or version.partition("cuda")[2]))
+    for name, cuda_major in sorted(cuda_majors.items()):
+        version = facts.packages[name].version
+        found.append(InstalledCudnn(name, version, cuda_major or version.partition("cuda")[2]))
     pinned = facts.sets["cudnn"].packages if "cudnn" in facts.sets else {}
     return tuple(sorted(found, key=lambda one: (one.package in pinned, numbers(one.version)), reverse=True))
 
@@ -82,10 +73,12 @@ class InstalledNvidiaDriver:
         return leading(self.version, 1)
 
 
-def find_nvidia_driver(facts: Facts, names: tuple[str, ...], catalog: Catalog) -> InstalledNvidiaDriver:
-    families = catalog.names["nvidia-driver"], catalog.names["nvidia-driver-debian"]
-    packages = {n: facts.packages[n].version for n in names if any(n in family for family in families)}
-    # A name is not enough: Debian's nvidia-kernel-common serves every driver, and has a date for its version.
+def find_nvidia_driver(facts: Facts, catalog: Catalog) -> InstalledNvidiaDriver:
+    def installed(*families: str) -> list[str]:
+        return sorted({name for family in families for name in catalog.names[family].among(facts.packages)})
+
+    packages = {n: facts.packages[n].version for n in installed("nvidia-driver", "nvidia-driver-debian")}
+    # The version is checked too: Debian's nvidia-kernel-common is for any driver, and is versioned by date.
     modules = [
         name
         for name, version in packages.items()
@@ -99,13 +92,13 @@ def find_nvidia_driver(facts: Facts, names: tuple[str, ...], catalog: Catalog) -
     if modules:
         version = max((upstream(packages[name]) for name in modules), key=numbers)
     else:
-        # A module stays loaded after its packages have left, and is then no driver to count on.
+        # A module stays loaded after its packages are removed, so it counts only while its files remain.
         has_files = "/usr/bin/nvidia-smi" in facts.owners or "libcuda.so.1" in facts.libraries
         version = loaded if runfile or has_files or facts.container else ""
     dependants = ["nvidia-precompiled", *(["nvidia-driver-metas"] if "cuda-drivers" in packages else [])]
     return InstalledNvidiaDriver(
         packages=packages,
-        metas=tuple(name for name in names if any(name in catalog.names[family] for family in dependants)),
+        metas=tuple(installed(*dependants)),
         version=version,
         loaded=loaded,
         open=any("open" in name.split("-") for name in packages) if modules else "Open Kernel" in banner,

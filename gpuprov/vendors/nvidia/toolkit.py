@@ -1,89 +1,62 @@
-"""The repositories and packages of a CUDA toolkit, its libraries and its driver."""
+"""The packages of a CUDA toolkit and of its libraries."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from itertools import filterfalse
 
-from gpuprov.catalog.model import Catalog, CudaRelease, System
+from gpuprov.catalog.patterns import fill, fill_all, glob_matcher
+from gpuprov.catalog.repositories import cuda_values
+from gpuprov.catalog.rows import CudaRelease, System
 from gpuprov.catalog.span import leading, numbers
 from gpuprov.core.findings import Finding, warning
-from gpuprov.core.settings import Settings
-from gpuprov.vendors.fit import cuda_repo
-from gpuprov.vendors.host import Host
+from gpuprov.core.wording import listed
+from gpuprov.vendors.distribution import cuda_version
+from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia.cudnn import CudnnChoice
-from gpuprov.vendors.nvidia.installed import LINK
-from gpuprov.vendors.stack import Library, Selection, Source, Toolkit
+from gpuprov.vendors.nvidia.sources import NvidiaSources
+from gpuprov.vendors.stack import Component, Library, Toolkit
+from gpuprov.vendors.support import INDEX_DECIDES
 
 
-@dataclass(frozen=True)
-class NvidiaSources:
-    settings: Settings
-    host: Host
-    system: System
-
-    @property
-    def native(self) -> Source:
-        return self.named(self.system.nvidia_repo)
-
-    def of_toolkit(self, release: CudaRelease) -> Source:
-        return self.named(cuda_repo(self.system, release) or self.system.nvidia_repo)
-
-    def named(self, repo: str) -> Source:
-        """`repo` is such as ubuntu2004, or ml/ubuntu1804 for a machine-learning repository."""
-        catalog = self.host.catalog
-        is_ml, directory = repo.startswith("ml/"), repo.removeprefix("ml/")
-        site = self.settings.nvidia_mirror or catalog.vendors["nvidia"].site
-        url = f"{site}/compute/{'machine-learning' if is_ml else 'cuda'}/repos/{directory}/x86_64"
-        key = catalog.nvidia_key(repo, self.system.manager)
-        borrowed = repo != self.system.nvidia_repo
-        has_own_driver = bool(catalog.archive_drivers_of(self.system))
-        no_driver = borrowed or has_own_driver or self.settings.nvidia_driver == "keep"
-        return Source(
-            name=f"{'nvidia-ml' if is_ml else 'cuda'}-{directory}",
-            url=url,
-            key_url=f"{url}/{key.file}",
-            fingerprints=(key.fingerprint, *self.settings.trusted_keys),
-            prefer=not borrowed,
-            borrowed=borrowed,
-            required=not is_ml,
-            exclude=catalog.driver_globs(self.system) if no_driver else (),
-        )
-
-
-def toolkit_members(version: str, catalog: Catalog) -> tuple[str, ...]:
-    return tuple(glob.replace("{xy}", version.replace(".", "-")) for glob in catalog.names["cuda"].globs)
-
-
-def cublas_packages(release: CudaRelease, manager: str) -> tuple[str, ...]:
-    """The packages of a toolkit whose names do not say which toolkit they belong to."""
-    return ("libcublas10", f"libcublas-{_dev(manager)}") if release.cublas else ()
-
-
-def _dev(manager: str) -> str:
-    return "dev" if manager == "apt" else "devel"
+def toolkit_members(host: HostState, release: CudaRelease) -> tuple[str, ...]:
+    """Globs for all the packages of a toolkit."""
+    repository, values = host.cuda_repository(release.key), cuda_values(release.key)
+    family = fill_all(host.catalog.names["cuda"].globs, **values)
+    named = fill_all((*repository.toolkit, *repository.toolkit_parts), **values)
+    return *family, *filterfalse(glob_matcher(family), named), *(repository.cublas if release.cublas else ())
 
 
 def cuda_toolkit(sources: NvidiaSources, release: CudaRelease) -> tuple[Toolkit, list[Finding]]:
     host, system = sources.host, sources.system
-    cublas = cublas_packages(release, system.manager)
+    repository = host.cuda_repository(release.key)
+    metas, link = fill_all(repository.toolkit, **cuda_values(release.key)), repository.link
+    version = f"{release.update}-*" if sources.settings.cuda == release.update != "" else f"{release.key}.*"
+    cublas = [f"{name}={release.cublas}" for name in repository.cublas if release.cublas]
     compiler, findings = _compiler(host, system, release)
-    update = release.update if sources.settings.cuda == release.update else ""
-    meta = f"cuda-toolkit-{release.key.replace('.', '-')}={f'{update}-*' if update else f'{release.key}.*'}"
     toolkit = Toolkit(
         release=release.key,
         sources=(sources.of_toolkit(release),),
-        packages=(meta, *(f"{name}={release.cublas}" for name in cublas)),
-        members=(*toolkit_members(release.key, host.catalog), *cublas),
+        packages=(*(f"{name}={version}" for name in metas), *cublas),
+        metapackages=metas,
+        members=toolkit_members(host, release),
         needs=(f"gcc-{compiler}", f"g++-{compiler}") if compiler else (),
-        home=f"{LINK}-{release.key}",
-        link=LINK,
-        bin_dirs=(f"{LINK}/bin",),
-        library_dirs=(f"{LINK}/lib64",),
-        environment={"CUDA_HOME": LINK, "CUDA_VERSION": release.key},
+        home=repository.home_of(release.key),
+        home_prefix=repository.home_prefix,
+        link=link,
+        bin_dirs=tuple(f"{link}/{path}" for path in repository.bin_dirs),
+        library_dirs=tuple(f"{link}/{path}" for path in repository.library_dirs),
+        environment={"CUDA_HOME": link, "CUDA_VERSION": release.key},
         compiler=compiler,
     )
     return toolkit, findings
 
 
-def _compiler(host: Host, system: System, release: CudaRelease) -> tuple[str, list[Finding]]:
+def cuda_removal(host: HostState) -> Toolkit:
+    repository = host.cuda_repository(host.cuda)
+    library_dirs = tuple(f"{repository.link}/{path}" for path in repository.library_dirs)
+    return Toolkit(link=repository.link, home_prefix=repository.home_prefix, library_dirs=library_dirs)
+
+
+def _compiler(host: HostState, system: System, release: CudaRelease) -> tuple[str, list[Finding]]:
     default = host.facts.default_gcc or system.gcc
     if numbers(default) <= numbers(release.gcc):
         return "", []
@@ -97,41 +70,41 @@ def _compiler(host: Host, system: System, release: CudaRelease) -> tuple[str, li
 
 
 def cudnn_library(sources: NvidiaSources, release: CudaRelease, choice: CudnnChoice) -> Library:
-    manager, major = sources.system.manager, leading(choice.version, 1)
-    # A version has four numbers; after the last comes the revision.
+    host, major = sources.host, leading(choice.version, 1)
+    entry = host.cuda_repository(release.key).cudnn_packages(choice.version)
+    values = {"major": major, "cuda_major": release.major}
+    runtime, headers = fill(entry.runtime, **values), fill(entry.headers, **values)
+    members = fill_all(entry.members, **values)
+    # A whole version has four numbers, and the package's revision follows them.
     glob = choice.version + ("-*" if choice.version.count(".") == 3 else ".*")
-    suffix = ""
-    if numbers(major) >= (9,):
-        suffix = f"-cuda-{release.major}"
-    else:
-        glob += f"{'+' if manager == 'apt' else '.'}cuda{choice.tag}"
-    runtime = f"libcudnn{major}{suffix}"
-    names = (runtime, f"libcudnn{major}-{_dev(manager)}{suffix}")
-    if choice.kept and not all(name in sources.host.facts.packages for name in names):
+    glob += fill(entry.version_suffix, tag=choice.tag)
+    if choice.kept and not all(name in host.facts.packages for name in (runtime, headers)):
         glob = choice.kept.package_version.rpartition(":")[2]
     return Library(
         release=runtime,
         sources=(sources.of_toolkit(release), *map(sources.named, choice.repos)),
-        packages=tuple(f"{name}={glob}" for name in names),
-        limits=(f"libcudnn{major}-*{suffix}={glob}",),
+        packages=(f"{runtime}={glob}", f"{headers}={glob}"),
+        limits=tuple(f"{member}={glob}" for member in members),
         lockstep=True,
-        members=(runtime, f"libcudnn{major}-*{suffix}"),
+        members=(runtime, *members),
         version=choice.version,
         runtime_package=runtime,
+        headers_package=headers,
     )
 
 
 def nccl_library(sources: NvidiaSources, release: CudaRelease) -> Library:
     system = sources.system
-    names = ("libnccl2" if system.manager == "apt" else "libnccl", f"libnccl-{_dev(system.manager)}")
-    repo = cuda_repo(system, release)
+    repository = sources.host.cuda_repository(release.key)
+    names, version = repository.nccl, fill(repository.nccl_version, **cuda_values(release.key))
+    repo = release.repo_for(system)
     return Library(
         release=names[0],
         sources=(
             sources.of_toolkit(release),
             *([sources.named(f"ml/{repo}")] if release.nccl_in_ml and repo else []),
         ),
-        packages=tuple(f"{name}=2.*+cuda{release.key}" for name in names),
+        packages=tuple(f"{name}={version}" for name in names),
         lockstep=True,
         members=names,
         version="2",
@@ -139,8 +112,41 @@ def nccl_library(sources: NvidiaSources, release: CudaRelease) -> Library:
     )
 
 
-def container_toolkit(sources: NvidiaSources) -> Selection:
-    members = sources.host.catalog.names["nvidia-container-toolkit"].globs
-    return Selection(
-        release="1", sources=(sources.native,), packages=members[:1], members=members, lockstep=True
+def container_toolkit(sources: NvidiaSources) -> Component:
+    family = sources.host.catalog.names["nvidia-container-toolkit"].globs
+    packages = sources.repository.container_toolkit or family[:1]
+    members = tuple(dict.fromkeys((*packages, *family)))
+    return Component(
+        release="1", sources=(sources.native,), packages=packages, members=members, lockstep=True
     )
+
+
+def other_toolkits(host: HostState, wanted: str) -> list[Finding]:
+    record = host.facts.sets.get("cuda")
+    ours = ""
+    if record:
+        repository = host.cuda_repository(record.release)
+        meta = fill(repository.toolkit[0], **cuda_values(record.release))
+        ours = record.release if meta in record.packages and meta not in record.adopted else ""
+    others = [version for version in host.toolkits if version not in (wanted, ours)]
+    others += [f"{version} of the distribution"] if (version := cuda_version(host)) else []
+    if not others:
+        return []
+    message = f"CUDA {listed(others)} was installed by someone else, and stays."
+    return [warning("other-toolkits", message, "Remove it by hand if nothing needs it.")]
+
+
+def unseen_roles(host: HostState, roles: Collection[str]) -> list[Finding]:
+    """A warning for each requested role whose packages were not seen in this system's repository."""
+    if not (system := host.system):
+        return []
+    place = f"NVIDIA's repository for {system.title}"
+    return [
+        warning(
+            "packages-unconfirmed",
+            f"The packages of the role {role} were not seen in {place}.",
+            INDEX_DECIDES,
+        )
+        for role in system.nvidia_unseen
+        if role in roles and not host.is_pinned(role)
+    ]

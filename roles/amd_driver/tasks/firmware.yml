@@ -1,5 +1,5 @@
 # Removing AMD's driver has been seen to delete files of the distribution's own firmware package.
-# With stale lists or none, apt reinstalls nothing; one dead source need not stop the repair.
+# apt needs fresh lists to reinstall it. A failed update is ignored, since it may be one unrelated source.
 - name: Restore the distribution's firmware
   command:
     test: |

@@ -32,7 +32,7 @@
     target: "{{ cuda_toolkit.home }}"
   notify: Rebuild the loader's cache
 
-# nvcc puts nvvm/bin first on its own PATH, and a login shell does not, so the default compiler stays.
+# nvcc looks in nvvm/bin first and login shells do not, so only nvcc gets the older compiler.
 - name: Give nvcc a {{ item }} that it accepts
   link:
     path: "{{ cuda_toolkit.home }}/nvvm/bin/{{ item }}"
@@ -48,7 +48,7 @@
     content: "{{ cuda_toolkit.library_dirs | join('\n') }}\n"
   notify: Rebuild the loader's cache
 
-# Read last, so that it wins over a file that was written for an earlier toolkit.
+# The name sorts last in profile.d, so this file overrides one that someone wrote for an earlier toolkit.
 - name: Set the paths of login shells
   file:
     path: /etc/profile.d/zz-gpuprov-cuda.sh

@@ -2,22 +2,24 @@
   packages:
     pin: cuda
     state: absent
-    location: /usr/local
+    location: "{{ cuda_leaving.link.rpartition('/')[0] }}"
     devices: "{{ nvidia_devices }}"
     idle_programs: "{{ nvidia_idle_programs }}"
   notify: Rebuild the loader's cache
 
 - import_tasks: leftovers.yml
 
-- name: Give /usr/local/cuda to the newest toolkit that stays
+- name: Give {{ cuda_leaving.link }} to the newest toolkit that stays
   command:
-    test: test -e /usr/local/cuda || ! ls -d /usr/local/cuda-*.*/lib64
-    run: ln -sfn "$(dirname "$(ls -d /usr/local/cuda-*.*/lib64 | sort -V | tail -n 1)")" /usr/local/cuda
+    test: test -e {{ cuda_leaving.link }} || ! ls -d {{ cuda_homes }}*.*/{{ cuda_libraries }}
+    run: |
+      newest=$(ls -d {{ cuda_homes }}*.*/{{ cuda_libraries }} | sort -V | tail -n 1)
+      ln -sfn "${newest%/{{ cuda_libraries }}}" {{ cuda_leaving.link }}
   when: "'cuda' in facts.sets and facts.sets.cuda.packages"
 
-- name: Remove /usr/local/cuda
+- name: Remove {{ cuda_leaving.link }}
   link:
-    path: /usr/local/cuda
+    path: "{{ cuda_leaving.link }}"
     state: pruned
 
 - name: Remove CUDA's paths

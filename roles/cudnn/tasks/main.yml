@@ -15,7 +15,7 @@
     idle_programs: "{{ nvidia_idle_programs }}"
   notify: Rebuild the loader's cache
 
-# Beside another major version, the alternatives decide which header the compiler sees.
+# When two major versions are installed, the alternatives decide which header the compiler sees.
 - name: Make cudnn.h this version's header
   command:
     test: |

@@ -1,4 +1,4 @@
-# For the newest kernel, and for the running one, at which the boot loader may be held.
+# Rebuilds for the newest kernel, and for the running one, since the boot loader may be set to boot that.
 - name: Rebuild the initramfs
   command: |
     newest=$(ls /boot | sed -n 's/^vmlinuz-\([1-9]\)/\1/p' | sort -V | tail -n 1)

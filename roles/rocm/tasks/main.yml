@@ -11,7 +11,7 @@
     members: "{{ rocm_toolkit.members }}"
     needs: "{{ rocm_toolkit.needs }}"
     optional: "{{ rocm_toolkit.optional }}"
-    # A release is replaced whole: an older one has packages with equal and with higher versions.
+    # The old release is purged, not upgraded: some of its versions equal or exceed the new release's.
     replace: "{{ rocm_toolkit.replace }}"
     retire: "{{ rocm_toolkit.retire }}"
     supersedes: "{{ rocm_toolkit.supersedes }}"
@@ -32,7 +32,7 @@
     content: "{{ rocm_toolkit.library_dirs | join('\n') }}\n"
   notify: Rebuild the loader's cache
 
-# Read last, so that it wins over a file that was written for an earlier release.
+# The name sorts last in profile.d, so this file overrides one that someone wrote for an earlier release.
 - name: Set the paths of login shells
   file:
     path: /etc/profile.d/zz-gpuprov-rocm.sh

@@ -6,13 +6,13 @@
     retire: "{{ rocm_leaving.retire }}"
     directories: "{{ rocm_leaving.directories }}"
     supersedes: "{{ rocm_leaving.sources | map(attribute='supersedes') | sum(start=()) }}"
-    location: /opt
+    location: "{{ rocm_leaving.link.rpartition('/')[0] }}"
     devices: "{{ rocm_devices }}"
   notify: Rebuild the loader's cache
 
-- name: Remove /opt/rocm
+- name: Remove {{ rocm_leaving.link }}
   link:
-    path: /opt/rocm
+    path: "{{ rocm_leaving.link }}"
     state: pruned
 
 - name: Remove ROCm's paths and udev rule

@@ -7,8 +7,8 @@ from gpuprov.core.errors import InputError
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
 from gpuprov.status.diagnose import diagnose
-from gpuprov.vendors.demands import Demands
-from gpuprov.vendors.host import Host
+from gpuprov.vendors.constraints import Constraints
+from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia.driver import judge_driver
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, host, only, with_nvidia
@@ -18,8 +18,8 @@ A800, H100_PCIE, H200, H200_NVL = "10de:20f5", "10de:2331", "10de:2335", "10de:2
 
 
 def drives(branch, pci_id):
-    machine = Host(host("22.04", pci_id), CATALOG)
-    demands = Demands(host=machine, toolkit="cuda", version="", system=None, gpus=machine.gpus)
+    machine = HostState(host("22.04", pci_id), CATALOG)
+    demands = Constraints(host=machine, toolkit="cuda", version="", system=None, gpus=machine.gpus)
     return any(not judge_driver(demands, None, branch, is_open) for is_open in (False, True))
 
 

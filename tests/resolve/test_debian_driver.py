@@ -2,10 +2,10 @@
 
 import pytest
 
-from gpuprov.resolve.survey import survey
 from gpuprov.status.diagnose import diagnose
+from gpuprov.vendors.installed import installed_stack
 from tests.catalog.hosts import A100, CATALOG, K80, NVSWITCH, T4, ask, codes, install, loaded, only, settings
-from tests.catalog.test_debian import debian
+from tests.resolve.test_debian import debian
 
 SHARED = {"nvidia-kernel-common": "20220217+3~deb12u1", "nvidia-modprobe": "535.161.07-1~deb12u1"}
 
@@ -63,14 +63,14 @@ def test_the_version_is_the_modules_and_opencl_is_not_an_open_module():
         install(debian("12", T4), SHARED | dict.fromkeys(names, "535.261.03-1")), "nvidia", "535.261.03"
     )
 
-    assert survey(facts, CATALOG).versions == {"nvidia_driver": "535.261.03"}
+    assert installed_stack(facts, CATALOG).versions == {"nvidia_driver": "535.261.03"}
     assert codes(diagnose(settings(), facts, CATALOG)) == []
     driver = ask(facts, nvidia_driver="535").stack.nvidia_driver
     assert (driver.release, driver.replace) == ("535", ())
 
 
 def test_what_every_driver_shares_is_no_driver():
-    assert survey(install(debian("12", T4), SHARED), CATALOG).versions == {}
+    assert installed_stack(install(debian("12", T4), SHARED), CATALOG).versions == {}
 
 
 def test_a_branch_under_its_other_names_is_replaced_and_one_of_nvidias_is_kept():

@@ -4,8 +4,8 @@ import pytest
 
 from gpuprov.core.errors import InputError
 from gpuprov.facts.model import OsRelease
-from gpuprov.resolve.request import check_settings
 from gpuprov.resolve.stated import stated_facts
+from gpuprov.resolve.validate import check_settings
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, host, only
 

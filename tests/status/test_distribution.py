@@ -2,10 +2,10 @@
 
 import pytest
 
-from gpuprov.packages.lockfile import lock_before, lock_of, locked_stack
+from gpuprov.packages.locking import lock_before, lock_of, locked_stack
 from gpuprov.resolve.resolver import removal_roles
-from gpuprov.resolve.survey import survey
 from gpuprov.status.diagnose import diagnose
+from gpuprov.vendors.installed import installed_stack
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, host, install, only, settings
 
@@ -35,7 +35,7 @@ def status(facts, **asked):
 def test_status_shows_it_and_a_removal_takes_just_that(packages, version):
     facts = with_amd(packages)
 
-    assert survey(facts, CATALOG).versions == {"rocm": version}
+    assert installed_stack(facts, CATALOG).versions == {"rocm": version}
     assert version in only(status(facts), "distribution-stack").message
     assert f"only the distribution's {version}" in only(status(facts, rocm="auto"), "drift").message
     assert lock_of(settings(), facts, CATALOG).packages == {}
@@ -50,7 +50,7 @@ def test_libraries_that_came_with_something_else_are_no_stack():
         (with_amd({"librocm-smi64-1": "5.2.3-2"}), {}),
         (beside_amds, {"rocm": "6.1"}),
     ):
-        assert survey(facts, CATALOG).versions == versions
+        assert installed_stack(facts, CATALOG).versions == versions
         assert not {"distribution-stack", "mixed-releases"} & set(codes(status(facts)))
 
 
@@ -82,9 +82,9 @@ def test_a_rollback_never_takes_it_off_and_brings_back_what_the_change_moved():
 def test_its_cuda_is_shown_and_stays(package, version):
     facts = install(h.with_nvidia(host("22.04", h.A100), "535.183.01"), {"nvidia-cuda-toolkit": package})
 
-    assert survey(facts, CATALOG).versions["cuda"] == version
+    assert installed_stack(facts, CATALOG).versions["cuda"] == version
     assert f"CUDA {version} is the distribution's" in only(status(facts), "distribution-stack").message
-    assert survey(h.with_cuda(facts, "12.8.1"), CATALOG).versions["cuda"] == f"{version}+12.8"
+    assert installed_stack(h.with_cuda(facts, "12.8.1"), CATALOG).versions["cuda"] == f"{version}+12.8"
     assert "cuda" not in lock_of(settings(), facts, CATALOG).settings
     for resolution in (ask(facts, cuda="12.2"), ask(facts, remove=["cuda"])):
         assert f"{version} of the distribution" in only(resolution, "other-toolkits").message

@@ -1,11 +1,12 @@
 """How well a release suits a GPU and an operating system."""
 
-from gpuprov.catalog.model import CudaRelease, Level, Release, RocmRelease, Support, System, Target
+from gpuprov.catalog.rows import Level, Release, RocmRelease, Support, System, Target
 from gpuprov.catalog.span import Span, numbers
 from gpuprov.core.wording import listed, runs
-from gpuprov.vendors.demands import TITLES, Demands, Verdict
+from gpuprov.vendors.constraints import TITLES, Constraints
 from gpuprov.vendors.hardware import label
 from gpuprov.vendors.stack import Gpu
+from gpuprov.vendors.verdict import Verdict
 
 INDEX_DECIDES = "The repository's index decides, before anything is changed."
 CHECK_AFTERWARDS = "Run `gpuprov verify --compute` afterwards."
@@ -19,14 +20,14 @@ def support_for(target: Target, release: Release) -> Support | None:
     return next((entry for entry in target.support if release.key in entry.releases), None)
 
 
-def judge_gpu(demands: Demands, gpu: Gpu, target: Target, release: Release) -> Verdict:
-    card, title = label(gpu), demands.title(release)
+def judge_gpu(constraints: Constraints, gpu: Gpu, target: Target, release: Release) -> Verdict:
+    card, title = label(gpu), constraints.title(release)
     entry = support_for(target, release)
     if entry is None:
         return Verdict(
             "gpu",
             Level.BROKEN,
-            _out_of_range(demands, card, target, release),
+            _out_of_range(constraints, card, target, release),
             target.evidence,
             "gpu-unsupported",
         )
@@ -53,42 +54,38 @@ def usable_span(target: Target) -> Span | None:
     )
 
 
-def _out_of_range(demands: Demands, card: str, target: Target, release: Release) -> str:
-    toolkit, span = TITLES[demands.toolkit], usable_span(target)
+def _out_of_range(constraints: Constraints, card: str, target: Target, release: Release) -> str:
+    toolkit, span = TITLES[constraints.toolkit], usable_span(target)
     if span and span.starts_after(release.key):
-        return f"The {card} is newer than {demands.title(release)}: it needs {toolkit} {span.first} or later"
+        return (
+            f"The {card} is newer than {constraints.title(release)}: it needs {toolkit} {span.first} or later"
+        )
     if span and span.ends_before(release.key):
-        return f"{demands.title(release)} has dropped the {card}: the last that runs on it is {span.last}"
+        return f"{constraints.title(release)} has dropped the {card}: the last that runs on it is {span.last}"
     return (
         f"No {toolkit} in the catalog runs on the {card}"
         if not span
-        else f"{demands.title(release)} does not run on the {card}"
+        else f"{constraints.title(release)} does not run on the {card}"
     )
-
-
-def cuda_repo(system: System, release: CudaRelease) -> str:
-    """The repository that has the toolkit for this system: its own, a borrowed one, or none."""
-    repos = (*release.repos, *release.unproven)
-    return next((repo for repo in (system.nvidia_repo, system.borrows) if repo in repos), "")
 
 
 def os_level(system: System, release: Release) -> Level:
     if isinstance(release, RocmRelease):
         lists = (release.supported, release.works, release.unproven)
         return next((Level(n) for n, names in enumerate(lists) if system.platform in names), Level.BROKEN)
-    repo = cuda_repo(system, release)
+    repo = release.repo_for(system)
     if repo == system.nvidia_repo:
         return Level.SUPPORTED if repo in release.repos else Level.UNPROVEN
     return borrowing_level(system) if repo else Level.BROKEN
 
 
 def borrowing_level(system: System) -> Level:
-    """Guides use the 18.04 repositories on later Ubuntu; nobody was seen taking old toolkits from rhel8."""
+    """Guides use the 18.04 repositories on later Ubuntu. No report was found of rhel8's on EL9."""
     return Level.WORKS if system.manager == "apt" else Level.UNPROVEN
 
 
-def judge_os(demands: Demands, system: System, release: Release) -> Verdict:
-    level, title = os_level(system, release), demands.title(release)
+def judge_os(constraints: Constraints, system: System, release: Release) -> Verdict:
+    level, title = os_level(system, release), constraints.title(release)
     if level is Level.BROKEN:
         return Verdict(
             "os", level, f"{title} is not published for {system.title}", release.evidence, "not-published"
@@ -98,7 +95,7 @@ def judge_os(demands: Demands, system: System, release: Release) -> Verdict:
     if isinstance(release, RocmRelease):
         text = f"AMD never supported {title} on {system.title}; the pair is {level}"
         return Verdict("os", level, text, release.evidence, "os-unofficial", CHECK_AFTERWARDS)
-    if cuda_repo(system, release) == system.nvidia_repo:
+    if release.repo_for(system) == system.nvidia_repo:
         text = f"Whether {title} is published for {system.title} is unconfirmed"
         return Verdict("os", level, text, release.evidence, "packages-unconfirmed", INDEX_DECIDES)
     text = f"{title} is not published for {system.title}, so it comes from {system.borrows}"
@@ -107,12 +104,12 @@ def judge_os(demands: Demands, system: System, release: Release) -> Verdict:
     return Verdict("os", level, text, release.evidence, "borrowed-repository", remedy)
 
 
-def what_is_published(demands: Demands, system: System, release: Release) -> str:
-    releases = list(demands.catalog.releases(demands.toolkit).values())
+def what_is_published(constraints: Constraints, system: System, release: Release) -> str:
+    releases = list(constraints.catalog.releases(constraints.toolkit).values())
     here = [other.name for other in releases if os_level(system, other) is not Level.BROKEN]
     systems = [
         other.title
-        for other in demands.catalog.systems.values()
+        for other in constraints.catalog.systems.values()
         if os_level(other, release) is Level.SUPPORTED
     ]
     available = runs(here, [other.name for other in releases]) or "none"

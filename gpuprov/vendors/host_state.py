@@ -1,10 +1,12 @@
-"""A host's facts as the catalog reads them."""
+"""A host's facts, read with the catalog: its system, its GPUs and its installed components."""
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from gpuprov.catalog.model import Catalog, System
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.repositories import AmdRepository, NvidiaRepository
+from gpuprov.catalog.rows import RocmRelease, System
 from gpuprov.facts.model import Facts
 from gpuprov.vendors.amd import installed as installed_amd
 from gpuprov.vendors.hardware import find_gpus
@@ -13,7 +15,7 @@ from gpuprov.vendors.stack import Gpu
 
 
 @dataclass(frozen=True, eq=False)
-class Host:
+class HostState:
     facts: Facts
     catalog: Catalog
 
@@ -37,7 +39,7 @@ class Host:
         return tuple(gpu for gpu in self.gpus if gpu.vendor == vendor)
 
     def may_take(self, vendor: str) -> bool:
-        """A host without GPUs takes either vendor's user space."""
+        """Whether the vendor's toolkit belongs on the host. A host without GPUs takes either."""
         return not self.gpus or bool(self.gpus_of(vendor))
 
     @property
@@ -53,26 +55,24 @@ class Host:
         return installed_amd.find_amd_driver(self.facts, self.catalog)
 
     @cached_property
-    def nvidia_names(self) -> tuple[str, ...]:
-        return installed_nvidia.nvidia_names(self.facts)
-
-    @cached_property
     def nvidia_driver(self) -> installed_nvidia.InstalledNvidiaDriver:
-        return installed_nvidia.find_nvidia_driver(self.facts, self.nvidia_names, self.catalog)
+        return installed_nvidia.find_nvidia_driver(self.facts, self.catalog)
 
     @cached_property
     def toolkits(self) -> tuple[str, ...]:
-        return installed_nvidia.find_toolkits(self.facts, self.nvidia_names)
+        return installed_nvidia.find_toolkits(self.facts, self.catalog)
 
     @cached_property
     def cudnn(self) -> tuple[installed_nvidia.InstalledCudnn, ...]:
-        return installed_nvidia.find_cudnn(self.facts, self.nvidia_names)
+        return installed_nvidia.find_cudnn(self.facts, self.catalog)
 
     @cached_property
     def cuda(self) -> str:
         """The toolkit in use: gpuprov's, else the one behind the link, else the newest."""
-        linked = self.facts.links.get(installed_nvidia.LINK, "").rpartition("-")[2]
-        preferred = [self.pinned_release("cuda"), linked, *reversed(self.toolkits)]
+        rows = self.catalog.nvidia_repositories.values()
+        targets = (self.facts.links.get(row.link, "").removeprefix(row.home_prefix) for row in rows)
+        linked = [target.rpartition("-")[2] for target in targets]
+        preferred = [self.pinned_release("cuda"), *linked, *reversed(self.toolkits)]
         return next((version for version in preferred if version in self.toolkits), "")
 
     def in_use(self, toolkit: str) -> str:
@@ -81,12 +81,30 @@ class Host:
             return self.cuda
         return self.pinned_release("rocm") or "".join(self.rocm.releases[-1:])
 
+    def rocm_repository(self, version: str) -> AmdRepository:
+        """Where this host gets a release, which need not be in the catalog."""
+        release = self.catalog.rocm.get(version)
+        name = release.repository if release else RocmRelease.repository
+        return self.catalog.amd_repository(name, self.system)
+
+    def cuda_repository(self, version: str) -> NvidiaRepository:
+        """Where this host gets a toolkit, which need not be in the catalog."""
+        catalog, system = self.catalog, self.system
+        if not system:
+            return catalog.nvidia_repositories["cuda@dnf" if "dnf" in self.facts.manager else "cuda@apt"]
+        repo = catalog.cuda[version].repo_for(system) if version in catalog.cuda else ""
+        return catalog.nvidia_repository(repo or system.nvidia_repo, system)
+
     def pinned_release(self, role: str) -> str:
         record = self.facts.sets.get(role)
         return record.release if record and record.packages else ""
 
     def is_pinned(self, role: str) -> bool:
         return role in self.facts.sets and bool(self.facts.sets[role].packages)
+
+    def changed_this_boot(self, role: str) -> bool:
+        record = self.facts.sets.get(role)
+        return bool(record and record.changed_in_boot and record.changed_in_boot == self.facts.boot_id)
 
     def has_module(self, module: str, kernel: str) -> bool:
         files = self.catalog.module_files(module)

@@ -1,13 +1,13 @@
 """Commands for remedies. Each names its versions, since the inventory may name none."""
 
-from gpuprov.catalog.model import rocm_name
-from gpuprov.resolve.request import CUDA_EXTRAS
-from gpuprov.vendors.demands import DRIVERS, Demands
-from gpuprov.vendors.host import Host
+from gpuprov.catalog.rows import rocm_name
+from gpuprov.vendors.constraints import DRIVERS, Constraints
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.stack import CUDA_EXTRAS
 
 
-def apply_again(host: Host, role: str) -> str:
-    """Asks for the release that the host has, so that `role` runs."""
+def apply_again(host: HostState, role: str) -> str:
+    """A command that runs `role` again, with the release that the host has."""
     if role in ("rocm", "amd_driver"):
         return _apply(_installed_rocm(host))
     release = host.pinned_release("cuda") or host.cuda
@@ -22,25 +22,25 @@ def apply_again(host: Host, role: str) -> str:
     return _apply(toolkit if role in CUDA_EXTRAS else "", f"--roles {role}")
 
 
-def apply_to_rebuild(host: Host, module: str) -> str:
-    """It names the driver, since `auto` would keep one that someone else installed as it is."""
+def apply_to_rebuild(host: HostState, module: str) -> str:
+    """A command that builds the module. It names the driver, since `auto` keeps someone else's as it is."""
     if module == "nvidia":
         return _apply(f"--nvidia-driver {host.nvidia_driver.branch}")
     return _apply(_installed_rocm(host), "--amd-driver dkms")
 
 
-def _installed_rocm(host: Host) -> str:
+def _installed_rocm(host: HostState) -> str:
     release = host.in_use("rocm")
     return f"--rocm {rocm_name(release) if release else 'auto'}"
 
 
-def apply_as_asked(demands: Demands) -> str:
-    version = demands.version
-    if demands.toolkit == "rocm" and version[:1].isdigit():
+def apply_as_asked(constraints: Constraints) -> str:
+    version = constraints.version
+    if constraints.toolkit == "rocm" and version[:1].isdigit():
         version = rocm_name(version)
-    others = {"cudnn": demands.cudnn, DRIVERS[demands.toolkit].replace("_", "-"): demands.driver}
+    others = {"cudnn": constraints.cudnn, DRIVERS[constraints.toolkit].replace("_", "-"): constraints.driver}
     return _apply(
-        f"--{demands.toolkit} {version}" if version else "",
+        f"--{constraints.toolkit} {version}" if version else "",
         *(f"--{flag} {value}" for flag, value in others.items() if value not in ("", "auto")),
     )
 

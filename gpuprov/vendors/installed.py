@@ -1,26 +1,48 @@
-"""What is installed on a host, for `status`, `lock` and `rollback`."""
+"""The whole stack that is installed on a host, for `status`, `lock` and `rollback`."""
 
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-from gpuprov.catalog.model import Catalog, rocm_name
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.patterns import fill_all, matching
+from gpuprov.catalog.rows import rocm_name
 from gpuprov.catalog.span import leading, numbers, upstream
 from gpuprov.facts.model import Facts
-from gpuprov.resolve.request import CUDA_EXTRAS
+from gpuprov.vendors.amd import diagnosis as amd
 from gpuprov.vendors.amd.toolkit import graphics_packages
 from gpuprov.vendors.distribution import distribution_versions
-from gpuprov.vendors.host import Host
-from gpuprov.vendors.nvidia.toolkit import cublas_packages, toolkit_members
-from gpuprov.vendors.reboot import reboot_reasons
-from gpuprov.vendors.stack import Survey
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.nvidia import diagnosis as nvidia
+from gpuprov.vendors.nvidia.toolkit import toolkit_members
+from gpuprov.vendors.stack import CUDA_EXTRAS, Gpu
 
 
-def survey(facts: Facts, catalog: Catalog) -> Survey:
-    host = Host(facts, catalog)
+@dataclass(frozen=True, kw_only=True)
+class InstalledStack:
+    """What is installed on a host, whoever installed it."""
+
+    os: str
+    gpus: tuple[Gpu, ...]
+    versions: Mapping[str, str]
+    """Like Stack.versions. Several releases of one thing are joined with `+`."""
+    settings: Mapping[str, object]
+    """Parsed settings that would ask for the same again."""
+    packages: Mapping[str, Mapping[str, str]]
+    """By role, the exact packages of each installed component."""
+    pinned: bool
+    """Whether there are such packages, and all are held."""
+    reboot_reasons: tuple[str, ...]
+    """Why a reboot is owed; empty when none is."""
+    from_distribution: tuple[str, ...] = ()
+    """The toolkits for which `versions` has the distribution's own build. `packages` leaves those out."""
+
+
+def installed_stack(facts: Facts, catalog: Catalog) -> InstalledStack:
+    host = HostState(facts, catalog)
     packages = _packages(host)
     names = [name for component in packages.values() for name in component]
     distribution = distribution_versions(host)
-    return Survey(
+    return InstalledStack(
         os=host.system.key if host.system else f"{facts.os.id}{facts.os.version}",
         gpus=host.gpus,
         versions=_versions(host, packages, distribution),
@@ -32,23 +54,28 @@ def survey(facts: Facts, catalog: Catalog) -> Survey:
     )
 
 
-def _packages(host: Host) -> dict[str, dict[str, str]]:
+def _packages(host: HostState) -> dict[str, dict[str, str]]:
     facts, catalog = host.facts, host.catalog
+    toolkit, repository = catalog.cuda.get(host.cuda), host.cuda_repository(host.cuda)
 
-    def matching(globs: Iterable[str]) -> list[str]:
-        return [name for glob in globs for name in host.nvidia_names if fnmatchcase(name, glob)]
+    def installed(*globs: str) -> tuple[str, ...]:
+        return matching(globs, facts.packages)
 
-    toolkit = catalog.cuda.get(host.cuda)
-    cublas = cublas_packages(toolkit, facts.manager) if toolkit else ()
-    cudnn = [host.cudnn[0].package, f"libcudnn{leading(host.cudnn[0].version, 1)}-*"] if host.cudnn else []
+    cudnn: tuple[str, ...] = ()
+    if host.cudnn:
+        members = (glob for entry in repository.cudnn for glob in entry.members)
+        major = leading(host.cudnn[0].version, 1)
+        cudnn = installed(host.cudnn[0].package, *fill_all(members, major=major, cuda_major="*"))
     found = {
         "amd_driver": host.amd_driver.packages,
         "rocm": [*host.rocm.releases_of, *graphics_packages(host)] if host.rocm.releases_of else (),
         "nvidia_driver": host.nvidia_driver.packages if host.nvidia_driver.packaged else (),
-        "cuda": matching([*toolkit_members(host.cuda, catalog), *cublas]) if toolkit else (),
-        "cudnn": matching(cudnn),
-        "nccl": matching(catalog.names["nccl"].globs),
-        "nvidia_container_toolkit": matching(catalog.names["nvidia-container-toolkit"].globs),
+        "cuda": installed(*toolkit_members(host, toolkit)) if toolkit else (),
+        "cudnn": cudnn,
+        "nccl": installed(*repository.nccl, *catalog.names["nccl"].globs),
+        "nvidia_container_toolkit": installed(
+            *repository.container_toolkit, *catalog.names["nvidia-container-toolkit"].globs
+        ),
     }
     recorded = {
         name: role for role, record in facts.sets.items() if role in found for name in record.packages
@@ -63,7 +90,7 @@ def _packages(host: Host) -> dict[str, dict[str, str]]:
 
 
 def _versions(
-    host: Host, packages: dict[str, dict[str, str]], distribution: dict[str, str]
+    host: HostState, packages: dict[str, dict[str, str]], distribution: dict[str, str]
 ) -> dict[str, str]:
     nccl = [upstream(version) for version in packages.get("nccl", {}).values()]
     versions = {
@@ -77,11 +104,11 @@ def _versions(
     return {name: version for name, version in versions.items() if version}
 
 
-def _drives_amd_card(host: Host) -> bool:
+def _drives_amd_card(host: HostState) -> bool:
     return host.has_own_kernel and "amdgpu" in host.facts.modules and bool(host.gpus_of("amd"))
 
 
-def _settings(host: Host, packages: dict[str, dict[str, str]]) -> dict[str, object]:
+def _settings(host: HostState, packages: dict[str, dict[str, str]]) -> dict[str, object]:
     settings: dict[str, object] = {}
     if releases := host.rocm.releases:
         release = host.pinned_release("rocm") if host.pinned_release("rocm") in releases else releases[-1]
@@ -101,3 +128,10 @@ def _settings(host: Host, packages: dict[str, dict[str, str]]) -> dict[str, obje
     elif "cuda" in settings:
         settings["nvidia_driver"] = "keep"
     return settings
+
+
+def reboot_reasons(host: HostState) -> tuple[str, ...]:
+    """Why the host needs a reboot, judged from its state alone."""
+    if not host.has_own_kernel:
+        return ()
+    return tuple(filter(None, (amd.reboot_reason(host), nvidia.reboot_reason(host))))

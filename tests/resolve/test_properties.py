@@ -90,10 +90,10 @@ def test_a_refusals_suggestion_resolves(case):
     explanation = explain(request, stated_facts(os, gpus, CATALOG), CATALOG)
     assert bool(explanation.conflicts) == bool(codes(explanation.resolution, "blocker"))
     for conflict in explanation.conflicts:
-        assert conflict.demands
-        if way_out := conflict.way_out:
-            facts = stated_facts(way_out.os or os, gpus, CATALOG)
-            assert codes(resolve(request.overlaid(way_out.settings), facts, CATALOG), "blocker") == []
+        assert conflict.constraints
+        if alternative := conflict.alternative:
+            facts = stated_facts(alternative.os or os, gpus, CATALOG)
+            assert codes(resolve(request.overlaid(alternative.settings), facts, CATALOG), "blocker") == []
 
 
 def converged(facts, stack):

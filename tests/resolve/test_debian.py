@@ -9,8 +9,8 @@ from gpuprov.core.errors import InputError
 from gpuprov.facts.model import OsRelease
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
-from gpuprov.resolve.survey import survey
 from gpuprov.vagrant.blueprint import Blueprint
+from gpuprov.vendors.installed import installed_stack
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, only, settings
 
@@ -32,7 +32,7 @@ def debian(version, *gpus, kernel="", **fields):
     ],
 )
 def test_the_names_of_a_system(name, system):
-    assert survey(stated_facts(name, (), CATALOG), CATALOG).os == system
+    assert installed_stack(stated_facts(name, (), CATALOG), CATALOG).os == system
 
 
 @pytest.mark.parametrize(("version", "suite"), [("12", "jammy main"), ("13", "noble main")])

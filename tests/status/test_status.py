@@ -1,4 +1,4 @@
-"""The survey of a host, its diagnosis, and how it differs from its siblings."""
+"""What is installed on a host, its diagnosis, and how it differs from its siblings."""
 
 from dataclasses import replace
 
@@ -7,9 +7,9 @@ import pytest
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Kernel
 from gpuprov.resolve.resolver import resolve
-from gpuprov.resolve.survey import survey
 from gpuprov.status.diagnose import diagnose, venv_findings
 from gpuprov.status.siblings import differences
+from gpuprov.vendors.installed import installed_stack
 from tests.catalog import hosts as h
 from tests.catalog.hosts import (
     CATALOG,
@@ -40,21 +40,21 @@ def findings(facts, **values):
     ],
 )
 def test_a_hand_installed_stack_is_read_and_asked_for_again_without_loss(facts, versions):
-    found = survey(facts, CATALOG)
+    found = installed_stack(facts, CATALOG)
     assert (found.versions, found.pinned, found.reboot_reasons) == (versions, False, ())
     assert sorted(name for names in found.packages.values() for name in names) == sorted(facts.packages)
     assert findings(facts) == ()
     stack = resolve(Settings().overlaid(found.settings), facts, CATALOG).stack
     assert set(found.packages) <= set(stack.roles)
     assert not any(getattr(stack, role).replace for role in stack.roles)
-    assert survey(replace(facts, holds=frozenset(facts.packages)), CATALOG).pinned
+    assert installed_stack(replace(facts, holds=frozenset(facts.packages)), CATALOG).pinned
 
 
 def test_an_unknown_system_and_release_are_still_read():
     facts = install(host("19.10"), {"rocm-dev": "3.1.0-44"}, "/opt/rocm-3.1.0")
-    assert survey(facts, CATALOG).versions == {"rocm": "3.1"}
+    assert installed_stack(facts, CATALOG).versions == {"rocm": "3.1"}
     assert codes(findings(facts), "warning") == ["os-unsupported", "release-unknown"]
-    assert codes(resolve(Settings().overlaid(survey(facts, CATALOG).settings), facts, CATALOG)) == [
+    assert codes(resolve(Settings().overlaid(installed_stack(facts, CATALOG).settings), facts, CATALOG)) == [
         "release-unknown"
     ]
 
@@ -87,7 +87,7 @@ def amdgpu(boot, module, packages=h.AMDGPU_6_0):
     ],
 )
 def test_an_owed_reboot_is_told_from_a_fault(facts, owed, faults):
-    assert (bool(survey(facts, CATALOG).reboot_reasons), codes(findings(facts))) == (owed, faults)
+    assert (bool(installed_stack(facts, CATALOG).reboot_reasons), codes(findings(facts))) == (owed, faults)
 
 
 def test_a_mismatch_cites_the_upgrade_that_caused_it():
@@ -110,7 +110,7 @@ def test_a_release_that_is_wrong_for_the_card_is_a_blocker():
 
 def test_a_mixture_and_a_stale_link():
     facts = install(ROCM, {"rocblas": "4.0.0.60000-91~22.04"}, "/opt/rocm-6.0.0")
-    assert survey(facts, CATALOG).versions["rocm"] == "6.0+6.1"
+    assert installed_stack(facts, CATALOG).versions["rocm"] == "6.0+6.1"
     assert "6.0 (rocblas)" in only(findings(facts), "mixed-releases").message
     assert codes(findings(replace(ROCM, links={"/opt/rocm": "/opt/rocm-6.0.0"}))) == ["link-wrong"]
 
@@ -175,7 +175,7 @@ def test_a_framework_built_for_another_release(facts, name, version, is_foreign)
 def test_the_odd_one_out_is_told_how_it_differs():
     odd = replace(install(ROCM, {"rocminfo": "1.0.0.60100-83~22.04"}), kernel="5.15.0-92-generic")
     group = {"a": ROCM, "b": ROCM, "c": odd, "nvidia": CUDA}
-    found = differences({name: (survey(facts, CATALOG), facts) for name, facts in group.items()})
+    found = differences({name: (installed_stack(facts, CATALOG), facts) for name, facts in group.items()})
     assert list(found) == ["c"]
     assert (
         "kernel 5.15.0-92-generic, where 2 others have 5.15.0-91-generic; rocminfo" in found["c"][0].message
@@ -187,7 +187,9 @@ def test_drifted_stacks_and_other_systems_get_no_lock_remedy():
         host("22.04", h.MI210, modules={"amdgpu": ""}), {"rocblas": "4.0.0.60000-91~22.04"}, "/opt/rocm-6.0.0"
     )
     group = {"a": ROCM, "b": ROCM, "c": older, "d": older, "e": replace(ROCM, os=host("20.04").os)}
-    found = differences({name: (survey(facts, CATALOG), facts) for name, facts in group.items()}, {"c", "d"})
+    found = differences(
+        {name: (installed_stack(facts, CATALOG), facts) for name, facts in group.items()}, {"c", "d"}
+    )
     assert list(found) == ["e"]
     assert "lock" not in found["e"][0].remedy
 
@@ -201,7 +203,7 @@ def test_hosts_in_no_group_are_siblings_only_by_their_cards_and_their_request():
         "other_card": replace(ROCM, pci=host("22.04", h.MI100).pci),
         "other_request": other_kernel,
     }
-    members = {name: (survey(facts, CATALOG), facts) for name, facts in hosts.items()}
+    members = {name: (installed_stack(facts, CATALOG), facts) for name, facts in hosts.items()}
     asked = dict.fromkeys(hosts, h.settings(rocm="6.1")) | {"other_request": h.settings(rocm="auto")}
     assert set(differences(members)) == {"two_cards", "other_card", "other_request"}
     assert set(differences(members, ungrouped=asked)) == {"two_cards"}

@@ -1,0 +1,112 @@
+# The vendors' repositories: URLs, keys, package names and homes. docs/catalog.md lists the placeholders.
+# A key is NAME@SCOPE. A host takes the row for its system, else the one for its platform (AMD) or for the
+# repository's directory (NVIDIA), else the one for its package manager.
+amd_repositories:
+  rocm@apt:
+    url: "{site}/rocm/apt/{release}"
+    suite: "{rocm_suite}"
+    components: main
+    signing_key: amd
+    key_url: "{site}/{file}"
+    supersedes: /rocm/apt/ /rocm/yum/ /rocm/centos8/ /rocm/rhel8/ /rocm/rhel9/ /rocm/el8/ /rocm/el9/
+    link: /opt/rocm
+    home: /opt/rocm-{version}
+    packages: "{name}"
+    drivers: rock-dkms
+    evidence: AMD's install guides
+  rocm@dnf:
+    like: rocm@apt
+    url: "{site}/rocm/{el_directory}9/{release}/main"
+    suite: ""
+
+  amdgpu@apt:
+    url: "{site}/amdgpu/{driver}/ubuntu"
+    suite: "{suite}"
+    components: main
+    signing_key: amd
+    key_url: "{site}/{file}"
+    supersedes: "{site}/amdgpu/"
+    packages: "{name}"
+    members: "{name}-firmware"
+    evidence: AMD's install guides
+  amdgpu@dnf:
+    like: amdgpu@apt
+    url: "{site}/amdgpu/{driver}/{el_directory}/{el_minor}/main/x86_64"
+    suite: ""
+
+  # AMD's libdrm and Mesa, for the releases that have `graphics`. Earlier ones have them in amdgpu.
+  amdgpu-graphics@apt:
+    like: amdgpu@apt
+    url: "{site}/graphics/{graphics}/ubuntu"
+    supersedes: "{site}/graphics/"
+    required: false
+    packages: []
+    members: []
+  amdgpu-graphics@dnf:
+    like: amdgpu-graphics@apt
+    url: "{site}/graphics/{graphics}/{el_directory}/{el_minor}/main/x86_64"
+    suite: ""
+
+nvidia_repositories:
+  cuda@apt:
+    url: "{site}/compute/cuda/repos/{repo}/x86_64"
+    signing_key: nvidia-apt
+    key_url: "{url}/{file}"
+    link: /usr/local/cuda
+    home: /usr/local/cuda-{release}
+    bin_dirs: bin
+    library_dirs: lib64
+    toolkit: cuda-toolkit-{xy}
+    toolkit_parts: cuda-cudart-{xy} cuda-nvcc-{xy}
+    cublas: libcublas10 libcublas-dev
+    cudnn:
+      - releases: ..8
+        runtime: libcudnn{major}
+        headers: libcudnn{major}-dev
+        members: libcudnn{major}-*
+        version_suffix: +cuda{tag}
+      - releases: 9..
+        runtime: libcudnn{major}-cuda-{cuda_major}
+        headers: libcudnn{major}-dev-cuda-{cuda_major}
+        members: libcudnn{major}-*-cuda-{cuda_major}
+    nccl: libnccl2 libnccl-dev
+    nccl_version: 2.*+cuda{release}
+    # Ubuntu's archive has the fallbacks.
+    proprietary: {packages: "{meta}", fallback: "nvidia-driver-{branch}"}
+    open: {packages: "{meta}", fallback: "nvidia-driver-{branch}-open"}
+    fabric_manager: "{fabric_deb}"
+    evidence: NVIDIA's container images; NVIDIA/gpu-driver-container
+  cuda@dnf:
+    like: cuda@apt
+    signing_key: nvidia-dnf
+    cublas: libcublas10 libcublas-devel
+    cudnn:
+      - releases: ..8
+        runtime: libcudnn{major}
+        headers: libcudnn{major}-devel
+        members: libcudnn{major}-*
+        version_suffix: .cuda{tag}
+      - releases: 9..
+        runtime: libcudnn{major}-cuda-{cuda_major}
+        headers: libcudnn{major}-devel-cuda-{cuda_major}
+        members: libcudnn{major}-*-cuda-{cuda_major}
+    nccl: libnccl libnccl-devel
+    proprietary:
+      packages: nvidia-driver nvidia-driver-cuda kmod-nvidia-latest-dkms
+      stream: nvidia-driver:{branch}-dkms
+    open:
+      packages: nvidia-driver nvidia-driver-cuda kmod-nvidia-open-dkms
+      stream: nvidia-driver:{branch}-open
+    fabric_manager: "{fabric_rpm}"
+
+  # The machine-learning repositories, which other tables write as ml/DIRECTORY. They have old cuDNN and NCCL.
+  nvidia-ml@apt:
+    like: cuda@apt
+    url: "{site}/compute/machine-learning/repos/{repo}/x86_64"
+    signing_key: nvidia-ml
+    required: false
+  nvidia-ml@dnf:
+    like: cuda@dnf
+    url: "{site}/compute/machine-learning/repos/{repo}/x86_64"
+    signing_key: nvidia-ml
+    required: false

@@ -1,0 +1,116 @@
+"""Makes a lock from a host's facts, and applies one to a host's stack."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from gpuprov.catalog.model import Catalog
+from gpuprov.core.errors import HostError
+from gpuprov.core.redact import without_credentials
+from gpuprov.core.settings import Settings
+from gpuprov.facts.model import Facts
+from gpuprov.packages.lockfile import DRIVER_SETTINGS, MIRROR_SETTINGS, VERSION_SETTINGS, HostLock
+from gpuprov.resolve.resolver import resolve
+from gpuprov.vendors import distribution
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.installed import installed_stack
+from gpuprov.vendors.stack import Component, Stack
+
+
+def locked_stack(stack: Stack, packages: Mapping[str, Mapping[str, str]]) -> Stack:
+    """The stack with exactly these packages, so that the checks ask for what the lock does."""
+    components = {
+        role: replace(
+            component, packages=tuple(f"{n}={v.rpartition(':')[2]}" for n, v in packages[role].items())
+        )
+        for role, component in stack.defaults.items()
+        if role in packages
+    }
+    if theirs := packages.get(distribution.ROLE):
+        # The distribution's archive keeps only a package's latest build.
+        wanted = tuple(f"{name}={version.rpartition(':')[2]}|*" for name, version in theirs.items())
+        components[distribution.ROLE] = Component(packages=wanted)
+        stack = replace(stack, roles=(*stack.roles, distribution.ROLE))
+    return stack.with_components(**components)
+
+
+def lock_of(settings: Settings, facts: Facts, catalog: Catalog) -> HostLock:
+    found = installed_stack(facts, catalog)
+    mirrors = {name: without_credentials(getattr(settings, name)) for name in MIRROR_SETTINGS}
+    values = {**found.settings, **mirrors, "trusted_keys": settings.trusted_keys}
+    values = {name: value for name, value in values.items() if value}
+    stack = resolve(Settings().overlaid(values), facts, catalog).stack
+    parts = [part for releases in stack.components.values() for part in releases.values()]
+    sources = {source.name: without_credentials(source.url) for part in parts for source in part.sources}
+    return HostLock(found.os, _gpu_ids(facts, catalog), values, found.packages, sources)
+
+
+def lock_before(
+    roles: Collection[str],
+    changing: Collection[str],
+    moving: Collection[str],
+    settings: Settings,
+    facts: Facts,
+    catalog: Catalog,
+) -> HostLock:
+    """The lock that a rollback of a change restores.
+
+    The change runs `roles`, alters the packages of the roles in `changing`, and installs or removes the
+    packages in `moving`.
+    """
+    whole = lock_of(settings, facts, catalog)
+    # A rollback must not touch a driver that the change left alone.
+    spared = [role for role in DRIVER_SETTINGS if role not in changing]
+    roles = [role for role in roles if role not in spared]
+    values = {
+        name: value for name, value in whole.settings.items() if name not in VERSION_SETTINGS or name in roles
+    }
+    values |= {role: getattr(settings, role) for role in spared}
+    values["roles"] = tuple(role for role in values.get("roles", ()) if role in roles)
+    if "cuda" in values:
+        values.setdefault("cudnn", "none")
+    had = {role for role in roles if role in whole.packages or values.get(role) == "kernel"}
+    own = {name for record in facts.sets.values() for name in record.packages.keys() - record.adopted}
+    packages = {role: whole.packages[role] for role in roles if role in whole.packages}
+    theirs = distribution.rocm_packages(HostState(facts, catalog))
+    if displaced := {name: version for name, version in theirs.items() if name in moving}:
+        packages[distribution.ROLE] = displaced
+    return replace(
+        whole,
+        settings={name: value for name, value in values.items() if value},
+        packages=packages,
+        absent=tuple(role for role in roles if role not in had),
+        adopted=tuple(name for role in roles for name in whole.packages.get(role, ()) if name not in own),
+    )
+
+
+def choose_lock(locks: Mapping[str, HostLock], name: str, facts: Facts, catalog: Catalog) -> HostLock:
+    """The host's own entry, or else the one entry from a host like it."""
+    system, gpus = installed_stack(facts, catalog).os, _gpu_ids(facts, catalog)
+
+    def platform(key: str) -> str:
+        return catalog.systems[key].platform if key in catalog.systems else key
+
+    fitting = {host: lock for host, lock in locks.items() if platform(lock.os) == platform(system)}
+    if name in fitting:
+        return fitting[name]
+    if not fitting:
+        written = ", ".join(sorted({lock.os for lock in locks.values()}))
+        raise HostError("lock-mismatch", f"the lock is for {written}, and this is {system}")
+    makers = {pci_id[:4] for pci_id in gpus}
+    candidates = (
+        {host: lock for host, lock in fitting.items() if lock.gpus == gpus}
+        or {host: lock for host, lock in fitting.items() if {pci_id[:4] for pci_id in lock.gpus} == makers}
+        or {host: lock for host, lock in fitting.items() if not (gpus and lock.gpus)}
+    )
+    if not candidates:
+        raise HostError("lock-mismatch", f"the lock's entries for {system} are for another maker's GPUs")
+    first = next(iter(candidates.values()))
+    if any(lock.packages != first.packages for lock in candidates.values()):
+        raise HostError(
+            "lock-mismatch", f"the lock's entries for {', '.join(candidates)} differ, and each would suit"
+        )
+    return first
+
+
+def _gpu_ids(facts: Facts, catalog: Catalog) -> tuple[str, ...]:
+    return tuple(sorted({gpu.pci_id for gpu in installed_stack(facts, catalog).gpus if gpu.pci_id}))

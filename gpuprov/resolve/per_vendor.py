@@ -1,0 +1,84 @@
+"""Turns the settings into the constraints on each vendor's stack."""
+
+from dataclasses import dataclass
+
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.span import leading
+from gpuprov.core.settings import Settings
+from gpuprov.resolve.frameworks import builds_of
+from gpuprov.resolve.validate import check_branch, cuda_version, framework_specs, rocm_version
+from gpuprov.vendors.constraints import DRIVERS, TITLES, VENDORS, Constraints, FrameworkSpec
+from gpuprov.vendors.hardware import distinct
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.stack import CUDA_EXTRAS
+
+
+@dataclass(frozen=True)
+class VendorConstraints:
+    active: tuple[Constraints, ...]
+    """At most one for each vendor. An empty `version` asks for the driver alone."""
+    skipped: tuple[str, ...]
+    """The toolkits that were asked for, but whose vendor has no GPU among those of the host."""
+
+
+def constraints_per_vendor(
+    settings: Settings, host: HostState, update: bool = False, remove: frozenset[str] = frozenset()
+) -> VendorConstraints:
+    catalog = host.catalog
+    frameworks = framework_specs(settings, catalog)
+    versions = {"rocm": rocm_version(settings.rocm, catalog), "cuda": cuda_version(settings.cuda, catalog)}
+    drivers = {"rocm": settings.amd_driver, "cuda": settings.nvidia_driver}
+    check_branch(settings.nvidia_driver, catalog)
+    if not any(versions.values()):
+        versions |= dict.fromkeys(_implied(settings, frameworks, host), "auto")
+    if remove:
+        # A driver setting that is left over from the inventory must not make a removal install anything.
+        drivers["rocm"] = drivers["rocm"] if versions["rocm"] else ""
+        drivers["cuda"] = drivers["cuda"] if versions["cuda"] or host.nvidia_driver.packaged else ""
+    if not versions["rocm"] and drivers["rocm"] in ("kernel", "dkms") and host.rocm.releases:
+        versions["rocm"] = "auto"
+    if not versions["cuda"] and host.cuda and set(settings.roles) & set(CUDA_EXTRAS):
+        versions["cuda"] = "auto"
+    versions = {toolkit: "" if toolkit in remove else version for toolkit, version in versions.items()}
+    drivers = {toolkit: "" if DRIVERS[toolkit] in remove else driver for toolkit, driver in drivers.items()}
+    asked = [t for t in TITLES if versions[t] or drivers[t] not in ("", "auto", "keep")]
+    active = [toolkit for toolkit in asked if host.may_take(VENDORS[toolkit])]
+    toolkit_of = {
+        spec: _toolkit_for(spec, [t for t in active if versions[t]], catalog) for spec in frameworks
+    }
+    constraints = tuple(
+        Constraints(
+            host=host,
+            toolkit=toolkit,
+            version=versions[toolkit],
+            system=host.system,
+            gpus=distinct(host.gpus_of(VENDORS[toolkit])),
+            frameworks=tuple(spec for spec in frameworks if toolkit_of[spec] == toolkit),
+            cudnn="none" if "cudnn" in remove else settings.cudnn if toolkit == "cuda" else "auto",
+            driver=drivers[toolkit],
+            pythons=_pythons(host) if settings.venv and toolkit in toolkit_of.values() else (),
+            update=update,
+        )
+        for toolkit in active
+    )
+    return VendorConstraints(constraints, tuple(toolkit for toolkit in asked if toolkit not in active))
+
+
+def _implied(settings: Settings, frameworks: tuple[FrameworkSpec, ...], host: HostState) -> set[str]:
+    """The toolkits that a framework or a cuDNN asks for when none is named."""
+    present = [toolkit for toolkit in TITLES if host.gpus_of(VENDORS[toolkit])]
+    if not present:
+        present = ["rocm"] if host.rocm.releases and not host.cuda else list(TITLES)
+    implied = {_toolkit_for(spec, present, host.catalog) for spec in frameworks}
+    return implied | ({"cuda"} if settings.cudnn not in ("auto", "none") else set())
+
+
+def _toolkit_for(spec: FrameworkSpec, toolkits: list[str], catalog: Catalog) -> str:
+    """The toolkit that a framework is to run on. A venv holds only one build of it, so CUDA wins a tie."""
+    return next(iter([t for t in reversed(toolkits) if builds_of(spec, t, catalog)] or toolkits), "")
+
+
+def _pythons(host: HostState) -> tuple[str, ...]:
+    if host.facts.venv_python:
+        return (leading(host.facts.venv_python, 2),)
+    return tuple(dict.fromkeys([*host.facts.pythons, *(host.system.pythons if host.system else ())]))

@@ -1,0 +1,75 @@
+"""What is wrong with the ROCm and the AMD driver that a host has."""
+
+import re
+from collections.abc import Iterator
+
+from gpuprov.catalog.rows import rocm_name
+from gpuprov.catalog.span import begins_with, upstream
+from gpuprov.core.findings import Finding, blocker, warning
+from gpuprov.core.wording import first_few, listed
+from gpuprov.vendors.host_state import HostState
+
+
+def skipped_devices(host: HostState) -> list[Finding]:
+    """The cards that the kernel skipped for lack of PCIe atomics. Its log has the PCI id, not the slot."""
+    findings = []
+    lines = (
+        re.search(r"skipped device (\w{4}:\w{4}), PCI rejects atomics", line)
+        for line in host.facts.kernel_log
+    )
+    for pci_id in dict.fromkeys(line[1] for line in lines if line):
+        cards = [gpu for gpu in host.gpus if gpu.pci_id == pci_id]
+        slots = listed([gpu.slot for gpu in cards], "or")
+        which = f"The {cards[0].name} in slot {slots}" if cards else f"The GPU {pci_id}"
+        findings.append(
+            warning(
+                "pcie-atomics",
+                f"{which} cannot compute: the kernel skipped it because its slot lacks PCIe atomics.",
+                "Move it to a PCIe 3.0 slot wired to the CPU. Changing the ROCm version will not help.",
+            )
+        )
+    return findings
+
+
+def _module_is_current(host: HostState) -> bool:
+    """A DKMS module's version is the start of its package's version. The in-tree module has no version."""
+    loaded, installed = host.facts.modules.get("amdgpu"), host.amd_driver.version
+    if not installed:
+        return loaded == ""
+    return bool(loaded) and begins_with(upstream(installed), loaded or "")
+
+
+def reboot_reason(host: HostState) -> str:
+    if _module_is_current(host):
+        return ""
+    facts, installed = host.facts, host.amd_driver
+    loaded = facts.modules.get("amdgpu")
+    if host.changed_this_boot("amd_driver"):
+        return "AMD's driver has changed since the host booted" if host.gpus_of("amd") else ""
+    record = facts.sets.get("amd_driver")
+    if loaded is None or (record and record.changed_in_boot):
+        return ""
+    if not installed.version:
+        is_on_disk = host.has_module("amdgpu", facts.kernel)
+        return "" if is_on_disk else f"amdgpu {loaded} is still loaded, but no longer installed"
+    # rock-dkms's version is unrelated to its module's, so only a loaded in-tree module shows a mismatch.
+    differs = not loaded or "amdgpu-dkms" in installed.packages
+    if differs and host.has_module("amdgpu", host.next_kernel):
+        return f"amdgpu {loaded or 'of the kernel'} is loaded, but {upstream(installed.version)} is installed"
+    return ""
+
+
+def mixed_releases(host: HostState) -> Iterator[Finding]:
+    installed = host.rocm
+    if len(installed.releases) < 2:
+        return
+    parts = []
+    for release in installed.releases:
+        names = [name for name, releases in installed.releases_of.items() if release in releases]
+        parts.append(f"{rocm_name(release)} ({first_few(names, 3, ', ')})")
+    message = f"ROCm is a mixture of releases: {listed(parts)}."
+    # Versioned packages are meant to be installed side by side, so their mixture is only a warning.
+    make = warning if installed.versioned else blocker
+    yield make(
+        "mixed-releases", message, "Run `gpuprov apply --rocm VERSION`, which replaces the whole stack."
+    )
