@@ -101,9 +101,9 @@ def _upgrade(visit: Session) -> None:
         for name in sorted(old | new)
         if old.get(name) != new.get(name)
     ]
-    surveys = [installed_stack(facts, visit.catalog) for facts in (before, after)]
-    stack = {name for found in surveys for packages in found.packages.values() for name in packages}
-    result.stack = surveys[-1].versions
+    stacks = [installed_stack(facts, visit.catalog) for facts in (before, after)]
+    stack = {name for found in stacks for packages in found.packages.values() for name in packages}
+    result.stack = stacks[-1].versions
     if moved := [package for package in result.packages if package.name in stack]:
         moves = [f"{each.name} {each.old or 'absent'} -> {each.new or 'absent'}" for each in moved]
         result.status = "failed"

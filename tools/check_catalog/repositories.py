@@ -27,9 +27,9 @@ class Repositories:
     """A key that expires within this time is a difference."""
     _once: Once = field(default_factory=Once)
 
-    def differences(self, selection: Component, system: System) -> Iterator[Difference]:
+    def differences(self, component: Component, system: System) -> Iterator[Difference]:
         manager, indexes = system.manager, {}
-        sources = dict.fromkeys(selection.sources)
+        sources = dict.fromkeys(component.sources)
         for source in sources:
             try:
                 key = self._once(source.key_url, partial(self._key, source.key_url))
@@ -44,17 +44,17 @@ class Repositories:
                 yield difference
         # What a repository that cannot be read may hold is not missing.
         if len(indexes) == len(sources):
-            yield from self._packages(selection, manager, indexes)
+            yield from self._packages(component, manager, indexes)
 
     def _key(self, url: str) -> KeyFile:
         return read_key_file(url, self.downloader.read(url))
 
     def _packages(
-        self, selection: Component, manager: str, indexes: dict[Source, Index]
+        self, component: Component, manager: str, indexes: dict[Source, Index]
     ) -> Iterator[Difference]:
-        where = " ".join(filter(None, (selection.sources[0].url, selection.sources[0].suite)))
+        where = " ".join(filter(None, (component.sources[0].url, component.sources[0].suite)))
         fitting = {}
-        for spec in selection.packages:
+        for spec in component.packages:
             name, _, globs = spec.partition("=")
             offers = [
                 offer
@@ -73,10 +73,10 @@ class Repositories:
             else:
                 yield Difference("package-missing", where, f"no {name}")
         versions = [{upstream(offer.version) for offer in offers} for offers in fitting.values()]
-        if selection.lockstep and versions and not set.intersection(*versions):
+        if component.lockstep and versions and not set.intersection(*versions):
             yield Difference("version-missing", where, f"{', '.join(fitting)} have no version in common")
-        if selection.stream and not any(selection.stream in index.streams for index in indexes.values()):
-            yield Difference("stream-missing", where, f"no module stream {selection.stream}")
+        if component.stream and not any(component.stream in index.streams for index in indexes.values()):
+            yield Difference("stream-missing", where, f"no module stream {component.stream}")
 
     def _file(self, offer: Offer, manager: str) -> list[Difference]:
         try:
