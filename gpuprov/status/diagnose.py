@@ -20,9 +20,9 @@ from gpuprov.vendors.distribution import distribution_findings
 from gpuprov.vendors.hardware import distinct
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.installed import reboot_reasons
-from gpuprov.vendors.nvidia.diagnosis import cudnn_findings, driver_mismatch
+from gpuprov.vendors.nvidia.diagnosis import cudnn_findings, driver_mismatch, runfile_driver
 from gpuprov.vendors.nvidia.driver import judge_driver
-from gpuprov.vendors.remedies import apply_again, apply_to_rebuild
+from gpuprov.vendors.remedies import apply_again, apply_to_rebuild, apply_with_nvidia_driver
 from gpuprov.vendors.support import judge_gpu
 
 
@@ -70,11 +70,7 @@ def _compatibility(host: HostState, toolkit: str) -> Iterator[Finding]:
         yield from (verdict.finding() for verdict in judge_kept(host, release))
     elif toolkit == "cuda" and gpus and driver.version:
         verdicts = judge_driver(constraints, release, driver.version, driver.open)
-        yield from (verdict.finding(_driver_remedy(host)) for verdict in verdicts)
-
-
-def _driver_remedy(host: HostState) -> str:
-    return f"Run {apply_again(host, 'cuda')} with --nvidia-driver auto."
+        yield from (verdict.finding(f"Run {apply_with_nvidia_driver(host)}.") for verdict in verdicts)
 
 
 def _links(host: HostState) -> Iterator[Finding]:
@@ -102,15 +98,7 @@ def _links(host: HostState) -> Iterator[Finding]:
 def _drivers(host: HostState) -> Iterator[Finding]:
     facts, nvidia = host.facts, host.nvidia_driver
     yield from driver_mismatch(host)
-    if nvidia.runfile:
-        message = (
-            f"NVIDIA's driver {nvidia.version}".strip() + " came from a runfile, so it cannot be pinned."
-        )
-        yield warning(
-            "driver-runfile",
-            message,
-            f"Remove it with `nvidia-uninstall`, then run {apply_again(host, 'nvidia_driver')}.",
-        )
+    yield from runfile_driver(host)
     is_settled = not reboot_reasons(host)
     amdgpu, is_dkms = facts.modules.get("amdgpu"), bool(host.amd_driver.version)
     for vendor, module, is_packaged, has_toolkit, is_loaded in (
@@ -139,7 +127,7 @@ def _not_loaded(host: HostState, module: str, is_packaged: bool) -> Finding:
     facts = host.facts
     cause, remedy = "", f"Read `dmesg` after `modprobe {module}`."
     if not is_packaged and module == "nvidia":
-        cause, remedy = ": no driver is installed", _driver_remedy(host)
+        cause, remedy = ": no driver is installed", f"Run {apply_with_nvidia_driver(host)}."
     elif is_packaged and not host.has_module(module, facts.kernel):
         command = apply_to_rebuild(host, module)
         cause, remedy = f": it is not built for {facts.kernel}", f"Run {command}, which builds it."

@@ -29,6 +29,10 @@ def apply_to_rebuild(host: HostState, module: str) -> str:
     return _apply(_installed_rocm(host), "--amd-driver dkms")
 
 
+def apply_with_nvidia_driver(host: HostState) -> str:
+    return f"{apply_again(host, 'cuda')} with --nvidia-driver auto"
+
+
 def _installed_rocm(host: HostState) -> str:
     release = host.in_use("rocm")
     return f"--rocm {rocm_name(release) if release else 'auto'}"

@@ -51,6 +51,13 @@ def driver_mismatch(host: HostState) -> Iterator[Finding]:
     )
 
 
+def runfile_driver(host: HostState) -> Iterator[Finding]:
+    if host.nvidia_driver.runfile:
+        driver = f"NVIDIA's driver {host.nvidia_driver.version}".strip()
+        remedy = f"Remove it with `nvidia-uninstall`, then run {apply_again(host, 'nvidia_driver')}."
+        yield warning("driver-runfile", f"{driver} came from a runfile, so it cannot be pinned.", remedy)
+
+
 def cudnn_findings(host: HostState) -> Iterator[Finding]:
     facts = host.facts
     for one in host.cudnn:
