@@ -4,11 +4,11 @@ Keyword arguments are the settings (`rocm="6.1"`) and the fields of Options (`fo
 Bad input raises InputError before any host is contacted. What happens on a host is in the Report.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import fields
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import GpuprovError, InputError
@@ -25,10 +25,14 @@ from gpuprov.host import jobs
 from gpuprov.host.options import Options
 from gpuprov.host.result import HostResult, Report
 from gpuprov.inventory.load import load_hosts
+from gpuprov.inventory.model import Host
 from gpuprov.inventory.vault import password_source
 from gpuprov.packages.lockfile import load_locks
 from gpuprov.resolve.answer import Answer, ask
 from gpuprov.transport.connect import Connector
+
+if TYPE_CHECKING:
+    import fabric
 
 __all__ = [
     "Answer",
@@ -51,33 +55,34 @@ __all__ = [
 
 File = str | PathLike[str]
 Inventory = File | Sequence[File]
+Hosts: TypeAlias = "Inventory | fabric.Connection | Sequence[fabric.Connection]"
 
 
-def apply(inventory: Inventory, *, lock: File | None = None, **arguments: Any) -> Report:
+def apply(inventory: Hosts, *, lock: File | None = None, **arguments: Any) -> Report:
     return _run(jobs.apply_job(load_locks(Path(lock)) if lock else None), inventory, **arguments)
 
 
-def plan(inventory: Inventory, **arguments: Any) -> Report:
+def plan(inventory: Hosts, **arguments: Any) -> Report:
     return apply(inventory, check=True, **arguments)
 
 
-def verify(inventory: Inventory, **arguments: Any) -> Report:
+def verify(inventory: Hosts, **arguments: Any) -> Report:
     return _run(jobs.VERIFY, inventory, **arguments)
 
 
-def status(inventory: Inventory, **arguments: Any) -> Report:
+def status(inventory: Hosts, **arguments: Any) -> Report:
     return _run(jobs.STATUS, inventory, **arguments)
 
 
-def remove(what: str, inventory: Inventory, **arguments: Any) -> Report:
+def remove(what: str, inventory: Hosts, **arguments: Any) -> Report:
     return _run(jobs.remove_job(what), inventory, **arguments)
 
 
-def rollback(inventory: Inventory, **arguments: Any) -> Report:
+def rollback(inventory: Hosts, **arguments: Any) -> Report:
     return _run(jobs.rollback_job(), inventory, **arguments)
 
 
-def lock(inventory: Inventory, output: File, **arguments: Any) -> Report:
+def lock(inventory: Hosts, output: File, **arguments: Any) -> Report:
     report = _run(jobs.LOCK, inventory, **arguments)
     if text := report.lock_text():
         write_text(Path(output), text)
@@ -138,13 +143,46 @@ def _parsed(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {name: parse_setting(name, value) for name, value in settings.items()}
 
 
+def _hosts(inventory: Any, limit: str, user: str, private_key: File, vault_file: File) -> list[Host]:
+    if isinstance(inventory, Iterator):  # Such as Path.glob.
+        inventory = list(inventory)
+    if _is_paths(inventory):
+        vault = password_source(fspath(vault_file or ""), None)
+        key = fspath(private_key or "")
+        return load_hosts(_listed(inventory), limit, vault_password=vault, user=user, private_key=key)
+    # Fabric is slow to import, and `explain` and `export` never need it.
+    from gpuprov.inventory.connections import hosts_of
+
+    for name, value in (("user", user), ("private_key", private_key), ("vault_password_file", vault_file)):
+        if value:
+            raise InputError("is only for an inventory; a Fabric connection has its own login", name)
+    return hosts_of(inventory, limit)
+
+
+def _is_paths(inventory: Any) -> bool:
+    """An empty list stands for ansible.cfg's inventory. An empty Group, though it is a list, must not."""
+    if isinstance(inventory, str | PathLike):
+        return True
+    if not isinstance(inventory, Collection) or hasattr(inventory, "run"):
+        return False
+    return all(isinstance(each, str | PathLike) for each in inventory)
+
+
 def _run(
-    job: jobs.Job, inventory: Inventory, *, limit: str = "", become_password: str = "", **arguments: Any
+    job: jobs.Job,
+    inventory: Hosts,
+    *,
+    limit: str = "",
+    become_password: str = "",
+    user: str = "",
+    private_key: File = "",
+    vault_password_file: File = "",
+    **arguments: Any,
 ) -> Report:
     known = {option.name for option in fields(Options)}
     options = Options(**{name: value for name, value in arguments.items() if name in known})
     flags = _parsed({name: value for name, value in arguments.items() if name not in known})
-    hosts = load_hosts(_listed(inventory), limit, vault_password=password_source(None, None))
+    hosts = _hosts(inventory, limit, user, private_key, vault_password_file)
     targets = targets_of(hosts, flags, job)
     connector = Connector(timeout=options.timeout, become_password=become_password)
     report = roll_out(job, targets, options, connector, Observer())

@@ -48,10 +48,10 @@ def commit(session: Session, rehearsal: Rehearsal, before: str) -> set[int] | No
     program = rehearsal.program
     lines = ["set -e", call("gp_take_host", _owner())]
     lines += ["gp_await_package_lock"] if program.transaction.sets else []
-    starter = session.with_runtime("\n".join([*lines, 'gp_start_change "$1" "$2"', "gp_follow"]))
-    frames, _ = session.attempt(
-        f"{call('set --', program.standalone(program.change(rehearsal.changing_sets)), before)}\n{starter}"
-    )
+    script = program.standalone(program.change(rehearsal.changing_sets))
+    session.shell.put(script.encode(errors="surrogateescape"), f"{session.work_directory}/script")
+    starter = session.with_runtime("\n".join([*lines, 'gp_start_change "$1"', "gp_follow"]))
+    frames, _ = session.attempt(f"{call('set --', before)}\n{starter}")
     return None if "stale" in frames else _outcome(session, frames)
 
 

@@ -44,7 +44,7 @@ class Session:
     changing: bool = False
     """Whether a change is running on the host, which it will finish whatever happens here."""
     _shell: Shell | None = None
-    _work: str = field(default_factory=lambda: f"/tmp/gpuprov.{secrets.token_hex(8)}")
+    work_directory: str = field(default_factory=lambda: f"/tmp/gpuprov.{secrets.token_hex(8)}")
     _phase: str = ""
     _reboot_reasons: tuple[str, ...] | None = None
 
@@ -53,7 +53,7 @@ class Session:
         if self._shell is None:
             self._shell = self.connector.open(self.host)
             self._shell.define(
-                f"GP_WORK={self._work}\ntrap '[ ! -d {self._work} ] || rm -rf {self._work}' EXIT"
+                f"GP_WORK={self.work_directory}\ntrap '[ ! -d {self.work_directory} ] || rm -rf {self.work_directory}' EXIT"
             )
         return self._shell
 

@@ -17,6 +17,8 @@ class Login:
     ssh_args: tuple[str, ...] = ()
     password: str = field(default="", repr=False)
     become_password: str = field(default="", repr=False)
+    connection: Any = field(default=None, repr=False, compare=False)
+    """A `fabric.Connection` from a fabfile, which then says where to go and how to log in."""
 
 
 @dataclass(frozen=True)

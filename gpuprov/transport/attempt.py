@@ -91,7 +91,7 @@ class Attempt:
             self._closed = True
             closers, self._closers = self._closers, []
             self._changed.notify()
-        # Oldest first: once the socket is shut, nothing above it can block while saying goodbye.
+        # Oldest first: once the socket is shut, closing what runs over it cannot block on a write.
         for closer in closers:
             with suppress(OSError, EOFError):
                 closer()

@@ -11,6 +11,7 @@ from gpuprov.transport.attempt import Attempt
 from gpuprov.transport.framed import FramedShell
 from gpuprov.transport.prompter import Questions
 from gpuprov.transport.stream import Launcher, Stream, last_words
+from gpuprov.transport.transfer import Upload
 
 _KEPT_NOISE = 8192
 _GIVE_PASSWORD = "Give the password with -K, or in the inventory as ansible_become_password."
@@ -31,14 +32,18 @@ class _TerminalRequiredError(UnreachableError):
     pass
 
 
-def root_shell(attempt: Attempt, launch: Launcher, account: Account) -> FramedShell:
+def root_shell(
+    attempt: Attempt, launch: Launcher, account: Account, upload: Upload | None = None
+) -> FramedShell:
     try:
-        return _start(attempt, launch, account, terminal=False)
+        return _start(attempt, launch, account, upload, terminal=False)
     except _TerminalRequiredError:
-        return _start(attempt, launch, account, terminal=True)
+        return _start(attempt, launch, account, upload, terminal=True)
 
 
-def _start(attempt: Attempt, launch: Launcher, account: Account, *, terminal: bool) -> FramedShell:
+def _start(
+    attempt: Attempt, launch: Launcher, account: Account, upload: Upload | None, *, terminal: bool
+) -> FramedShell:
     token = secrets.token_hex(8)
     attempt.expect(f"the login shell of {account.user} on {account.host}")
     with_password = bool(account.password or account.questions)
@@ -46,16 +51,16 @@ def _start(attempt: Attempt, launch: Launcher, account: Account, *, terminal: bo
     stream = launch(command, terminal=terminal)
     attempt.own(stream.close)
     try:
-        _converse(attempt, stream, token, account)
+        _await_root_shell(attempt, stream, token, account)
     except _TerminalRequiredError:
         stream.close()
         raise
-    shell = FramedShell(stream, account.user, f"{token}:ended".encode(), attempt.close)
+    shell = FramedShell(stream, account.user, token, attempt.close, upload)
     attempt.own(shell.abandon)
     return shell
 
 
-def _converse(attempt: Attempt, stream: Stream, token: str, account: Account) -> None:
+def _await_root_shell(attempt: Attempt, stream: Stream, token: str, account: Account) -> None:
     """Read until the root shell is ready. Nothing is sent but a password, and that only at sudo's prompt."""
     marks = re.compile(f"{token}:(login|no-sudo|password|ready)".encode())
     seen: set[bytes] = set()
@@ -77,7 +82,7 @@ def _converse(attempt: Attempt, stream: Stream, token: str, account: Account) ->
             seen.add(mark[1])
             attempt.expect(f"sudo on {account.host}")
     if b"login" not in seen:
-        raise _no_shell(account, last_words(said + b"\n" + stream.complaints()))
+        raise _no_shell(account, last_words(said + b"\n" + stream.error_output()))
     raise _refusal(account, said)
 
 

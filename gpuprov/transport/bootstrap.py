@@ -6,6 +6,8 @@ holds no quote, backslash or newline, and every `!` is followed by a space.
 
 _SIGNALS = "HUP INT TERM PIPE"
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+STAGING = "/tmp/gpuprov-upload"
+"""Uploads wait in STAGING.TOKEN.*, which the root stage removes however the shell ends."""
 _RAW_TERMINAL = "if [ -t 0 ]; then stty raw -echo -iexten; fi"
 
 # Signals end the running script but not the shell, which leaves at the end of its input. An `exit` in a
@@ -19,7 +21,7 @@ _LOGIN_STAGE = (
     f'PATH="$PATH:{_PATH}"',
     _RAW_TERMINAL,
     'echo "$1:login"',
-    # An account of another name may be root too; where there is sudo, that serves it as well.
+    # An account with another name may have uid 0. That is only checked where there is no sudo to use.
     'if { [ "$5" = root ] || ! command -v sudo >/dev/null; } && [ "$(id -u)" = 0 ]',
     'then exec /bin/sh -c "$3" gpuprov "$1" "$2"; fi',
     'command -v sudo >/dev/null || { echo "$1:no-sudo"; exit 1; }',
@@ -43,6 +45,7 @@ _SHELL = (
     'echo "$1:ready"',
     "/bin/sh -s",
     'kill -PIPE "$feeder" 2>/dev/null',
+    f'for upload in {STAGING}."$1".*; do [ ! -d "$upload" ] || rm -rf "$upload"; done',
     'echo "$1:ended"',
 )
 _ROOT_STAGE = (

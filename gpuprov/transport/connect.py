@@ -4,14 +4,12 @@ import os
 import threading
 from typing import TYPE_CHECKING
 
-from gpuprov.core.deferred import deferred
 from gpuprov.inventory.model import Host
 from gpuprov.transport import local
 from gpuprov.transport.attempt import Attempt, Attempts
 from gpuprov.transport.become import Account, root_shell
 from gpuprov.transport.prompter import Prompter, Questions
 from gpuprov.transport.shell import Shell
-from gpuprov.transport.ssh.carriers import tcp
 from gpuprov.transport.ssh.route import Routes
 
 if TYPE_CHECKING:
@@ -43,12 +41,10 @@ class Connector:
         return attempt.run(lambda: self._open(attempt, host))
 
     def network(self) -> "Network":
-        """The first call loads paramiko, which is slow."""
+        """The first call imports Fabric, which is slow, and which a local run never needs."""
         with self._lock:
             if self._network is None:
-                # A third of that time, for a reader of ssh_config that is not used here.
-                with deferred("invoke"):
-                    from gpuprov.transport.ssh.network import Network
+                from gpuprov.transport.ssh.network import Network
 
                 self._network = Network(self._attempts, self._questions, self._password)
             return self._network
@@ -65,9 +61,8 @@ class Connector:
             shell.login_user = os.environ.get("SUDO_USER") or shell.login_user
             return shell
         hop = self._routes.to(host)
-        # sshd gets ready while the library is still loading.
-        dialled = tcp(attempt, hop.endpoint) if hop.is_direct and self._network is None else None
         with attempt.paused():
             network = self.network()
-        link = network.connect(attempt, hop, host.login.password, dialled)
-        return root_shell(attempt, link.launch, Account(link.user, host.name, password, self._questions))
+        client = network.connect(attempt, hop, host.login.password)
+        account = Account(hop.endpoint.user, host.name, password, self._questions)
+        return root_shell(attempt, client.launch, account, client.upload)

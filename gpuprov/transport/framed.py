@@ -10,9 +10,10 @@ from queue import SimpleQueue
 
 from gpuprov.core.errors import InputError, UnreachableError
 from gpuprov.transport.attempt import interrupted
-from gpuprov.transport.bootstrap import LEAVE, SURVIVE_SIGNALS
+from gpuprov.transport.bootstrap import LEAVE, STAGING, SURVIVE_SIGNALS
 from gpuprov.transport.shell import Completed
 from gpuprov.transport.stream import Stream
+from gpuprov.transport.transfer import Transfer, Upload
 
 MAX_OUTPUT = 64 * 1024 * 1024
 _EXIT_TRAP_SECONDS = 2
@@ -20,13 +21,16 @@ _RERUN = "Check the host and the network, then run the command again."
 
 
 class FramedShell:
-    """The `Shell` of both SSH and local hosts. The host prints `farewell` once the shell has ended."""
+    """The `Shell` of both SSH and local hosts. `token` is the one in the bootstrap command."""
 
-    def __init__(self, stream: Stream, login_user: str, farewell: bytes, release: Callable[[], None]) -> None:
+    def __init__(
+        self, stream: Stream, login_user: str, token: str, release: Callable[[], None], upload: Upload | None
+    ) -> None:
         self.login_user = login_user
         self.round_trips = 0
         self._stream = stream
-        self._farewell = farewell
+        self._end_mark = f"{token}:ended".encode()
+        self._transfer = Transfer(self.run, upload, f"{STAGING}.{token}")
         self._release = release
         self._pending = [SURVIVE_SIGNALS]
         self._busy = threading.Lock()
@@ -50,6 +54,9 @@ class FramedShell:
             except BaseException:
                 self.abandon()
                 raise
+
+    def put(self, data: bytes, path: str, mode: int = 0o600) -> None:
+        self._transfer.put(data, path, mode)
 
     def close(self) -> None:
         if self._busy.acquire(blocking=False):
@@ -112,10 +119,10 @@ class FramedShell:
         deadline = time.monotonic() + _EXIT_TRAP_SECONDS
         seen = b""
         with suppress(TimeoutError):
-            while self._farewell not in seen and (left := deadline - time.monotonic()) > 0:
+            while self._end_mark not in seen and (left := deadline - time.monotonic()) > 0:
                 if not (data := self._stream.receive(left)):
                     return
-                seen = seen[-len(self._farewell) :] + data
+                seen = seen[-len(self._end_mark) :] + data
 
 
 class _Reply:

@@ -34,5 +34,11 @@ class Shell(Protocol):
         Raises UnreachableError when the link drops, or when the host prints nothing for `silence` seconds.
         """
 
+    def put(self, data: bytes, path: str, mode: int = 0o600) -> None:
+        """Write a file of root's, whole or not at all, into a directory that only root can write to.
+
+        It costs several round trips. Raises HostError when the host cannot store it.
+        """
+
     def close(self) -> None:
         """End the shell. Safe to call twice, and from another thread, where it ends a waiting `run`."""

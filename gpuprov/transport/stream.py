@@ -11,7 +11,7 @@ class Stream(Protocol):
     def receive(self, timeout: float | None) -> bytes:
         """The next output, or nothing at its end. Raises TimeoutError."""
 
-    def complaints(self) -> bytes:
+    def error_output(self) -> bytes:
         """What has arrived on standard error, where that is kept apart."""
 
     def close(self) -> None:

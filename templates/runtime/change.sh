@@ -7,7 +7,7 @@ gp_is_pending() {
   read -r gp_name 2>/dev/null </var/lib/gpuprov/pending && GP_CHANGE=/var/lib/gpuprov/changes/$gp_name && [ -f "$GP_CHANGE/script" ]
 }
 
-# gp_start_change SCRIPT LOCK, under the host's lock.
+# gp_start_change LOCK, under the host's lock. The change's script is in $GP_WORK.
 gp_start_change() {
   cd "$GP_WORK" || exit
   if gp_is_pending || [ "$(gp_state)" != "$(cat state)" ] || ! gp_files_are_cached; then
@@ -16,9 +16,8 @@ gp_start_change() {
   fi
   mkdir -p /var/lib/gpuprov/changes /var/lib/gpuprov/sets /var/log/gpuprov
   GP_CHANGE=$(mktemp -d "/var/lib/gpuprov/changes/$(date -u +%Y%m%dT%H%M%SZ)-XXXX")
-  cp -R keys stage plan picks files cache state "$GP_CHANGE"
-  printf '%s\n' "$1" >"$GP_CHANGE/script"
-  [ -z "$2" ] || printf %s "$2" >"$GP_CHANGE/before.yml"
+  cp -R keys stage plan picks files cache state script "$GP_CHANGE"
+  [ -z "$1" ] || printf %s "$1" >"$GP_CHANGE/before.yml"
   find "$GP_CHANGE" -exec sync {} +
   echo "${GP_CHANGE##*/}" | gp_write /var/lib/gpuprov/pending 644
   sync /var/lib/gpuprov

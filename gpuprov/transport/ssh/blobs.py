@@ -8,19 +8,17 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
 from paramiko import Message
+from paramiko.pkey import PublicBlob
 
 CERTIFICATE_SUFFIX = "-cert-v01@openssh.com"
 
 
-def strings(*values: bytes | str) -> bytes:
-    encoded = (
-        value.encode(errors="surrogateescape") if isinstance(value, str) else value for value in values
-    )
-    return b"".join(len(value).to_bytes(4, "big") + value for value in encoded)
-
-
 def kind_of(blob: bytes) -> str:
     return Message(blob).get_binary().decode(errors="replace")
+
+
+def is_certificate(blob: bytes) -> bool:
+    return kind_of(blob).endswith(CERTIFICATE_SUFFIX)
 
 
 def fingerprint(blob: bytes) -> str:
@@ -36,18 +34,23 @@ def line_of(blob: bytes) -> bytes:
     return kind_of(blob).encode() + b" " + base64.b64encode(blob)
 
 
+def parse_public(line: bytes) -> bytes | None:
+    try:
+        return PublicBlob.from_string(line.decode(errors="replace")).key_blob
+    except ValueError:
+        return None
+
+
 def read_public(path: Path) -> bytes | None:
     """The key or certificate in a `.pub` file; None for any other file, or none."""
     try:
-        kind, encoded = path.read_bytes().split()[:2]
-        blob = base64.b64decode(encoded, validate=True)
-    except (OSError, ValueError):
+        return parse_public(path.read_bytes())
+    except OSError:
         return None
-    return blob if blob.startswith(strings(kind)) else None
 
 
 def parse_certificate(blob: bytes) -> serialization.SSHCertificate | None:
-    if not kind_of(blob).endswith(CERTIFICATE_SUFFIX):
+    if not is_certificate(blob):
         return None
     try:
         parsed = serialization.load_ssh_public_identity(line_of(blob))

@@ -1,7 +1,6 @@
 """Asks OpenSSH what its configuration says about a host: `ssh -G` alone gets Include and Match right."""
 
 import getopt
-import os
 import re
 import shutil
 import subprocess
@@ -19,8 +18,6 @@ _Options = dict[str, list[str]]
 _SSH_FLAGS = "1246AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:P:p:Q:R:S:W:w:"
 _FLAG_KEYWORDS = {"-i": "identityfile", "-J": "proxyjump", "-l": "user", "-p": "port"}
 _HOME_CONFIG = Path(__file__).with_name("home.ssh_config")
-_READING = re.compile(rb"^debug1: Reading configuration data ([^\r\n]*)", re.M)
-_CHATTER = re.compile(rb"^(debug[0-9]: |OpenSSH_).*\n", re.M)
 # Names end up in ProxyCommand and `Match exec`, which a shell reads.
 _UNSAFE_NAME = re.compile(r"""^-|[\s\x00-\x1f'"`$;&<>|(){}]""")
 
@@ -34,6 +31,19 @@ class Destination:
 
     def values(self, flag: str) -> list[str]:
         return [value for name, value in self.flags if name == flag]
+
+
+def ssh_program() -> str | None:
+    return shutil.which("ssh")
+
+
+def command_line(flags: Sequence[tuple[str, str]], name: str) -> list[str]:
+    command = [ssh_program() or "ssh"]
+    if Path.home() != account_home() and all(flag != "-F" for flag, _ in flags):
+        command += ["-F", str(_HOME_CONFIG)]
+    for flag, value in flags:
+        command += [flag, value] if f"{flag[1]}:" in _SSH_FLAGS else [flag]
+    return [*command, "--", name]
 
 
 def split_flags(words: Sequence[str]) -> tuple[Flags, list[str]]:
@@ -59,41 +69,34 @@ def resolve(destination: Destination, timeout: float) -> Endpoint:
     for name in (destination.name, *destination.values("-l")):
         if not name or _UNSAFE_NAME.search(name):
             raise config_error(f"{name!r} is not a valid host or user name")
-    ssh = shutil.which("ssh")
-    options, files = _ask_openssh(ssh, destination, timeout) if ssh else (_read_flags(destination), ())
+    options = _ask_openssh(destination, timeout) if ssh_program() else _read_flags(destination)
     # ssh drops a key file that does not exist; keep it, so that a failed login can say so.
     missing = [file for file in destination.values("-i") if not Path(file).exists() and file[:1] != "~"]
     if missing:
         options["missingidentityfile"] = missing
-    return Endpoint(destination.name, options, files=files)
+    return Endpoint(destination.name, options)
 
 
-def _ask_openssh(ssh: str, destination: Destination, timeout: float) -> tuple[_Options, tuple[Path, ...]]:
-    command = [ssh, "-G", "-T", "-v"]
-    if Path.home() != account_home() and not destination.values("-F"):
-        command += ["-F", str(_HOME_CONFIG)]
-    for flag, value in destination.flags:
-        command += [flag, value] if f"{flag[1]}:" in _SSH_FLAGS else [flag]
+def _ask_openssh(destination: Destination, timeout: float) -> _Options:
+    command = command_line([("-G", ""), ("-T", ""), *destination.flags], destination.name)
     try:
-        done = subprocess.run(
-            [*command, "--", destination.name], stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout
-        )
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
     except subprocess.TimeoutExpired as error:
         message = f"`ssh -G {destination.name}` took more than {timeout:g} s"
         raise config_error(message, "Check the `Match exec` commands in the SSH configuration.") from error
     except (OSError, ValueError) as error:
-        raise config_error(f"cannot run {ssh}: {error}") from error
+        raise config_error(f"cannot run {command[0]}: {error}") from error
     options: _Options = {}
     for line in done.stdout.decode(errors="surrogateescape").splitlines():
         keyword, _, value = line.partition(" ")
         options.setdefault(keyword, []).append(value)
     if done.returncode or "hostname" not in options:
-        raise config_error(f"ssh rejects its configuration: {last_words(_CHATTER.sub(b'', done.stderr))}")
-    return options, tuple(Path(os.fsdecode(name)) for name in dict.fromkeys(_READING.findall(done.stderr)))
+        raise config_error(f"ssh rejects its configuration: {last_words(done.stderr)}")
+    return options
 
 
 def _read_flags(destination: Destination) -> _Options:
-    """Without OpenSSH the flags are all there is. To skip a configuration file could mean the wrong host."""
+    """The options without OpenSSH. A configuration file is an error: it could name another host."""
     for file in destination.values("-F")[-1:] or [str(Path.home() / ".ssh/config")]:
         if Path(file).is_file():
             raise config_error(f"reading {file} needs the `ssh` program", "Install the OpenSSH client.")

@@ -19,6 +19,11 @@ def config_error(message: str, remedy: str = "") -> UnreachableError:
     return UnreachableError("ssh-config", message, remedy)
 
 
+def algorithms_error(endpoint: "Endpoint", reason: str) -> UnreachableError:
+    remedy = "Allow a common algorithm in the host's sshd_config or in the SSH configuration."
+    return config_error(f"cannot agree with {endpoint} on algorithms: {reason}", remedy)
+
+
 @cache
 def account_home() -> Path:
     """Where OpenSSH looks for .ssh, whatever $HOME says."""
@@ -36,8 +41,6 @@ class Endpoint:
     """Values by lower-case keyword, as `ssh -G` prints them."""
     inventory_name: str = ""
     """Empty for a bastion."""
-    files: tuple[Path, ...] = ()
-    """The configuration files that ssh says it has read."""
 
     def option(self, keyword: str, default: str = "") -> str:
         """An option's value; `none` counts as unset."""
@@ -64,6 +67,44 @@ class Endpoint:
     def connect_timeout(self) -> float | None:
         seconds = self.option("connecttimeout")
         return int(seconds) if seconds.isdigit() else None
+
+    @property
+    def identity_files(self) -> list[Path]:
+        return self.paths("identityfile", "~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519")
+
+    @property
+    def agent_socket(self) -> str:
+        setting = self.option("identityagent", "SSH_AUTH_SOCK")
+        if setting == "SSH_AUTH_SOCK" or (setting.startswith("$") and "{" not in setting):
+            return os.environ.get(setting.removeprefix("$"), "")
+        return setting and str(self.path(setting))
+
+    @property
+    def has_other_agent(self) -> bool:
+        """Whether IdentityAgent names an agent that is not the one at $SSH_AUTH_SOCK."""
+        return self.agent_socket not in ("", os.environ.get("SSH_AUTH_SOCK"))
+
+    @property
+    def control_path(self) -> Path | None:
+        return self.path(setting).absolute() if (setting := self.option("controlpath")) else None
+
+    @property
+    def known_hosts_name(self) -> str:
+        if alias := self.option("hostkeyalias"):
+            return alias.lower()
+        return self.hostname.lower() if self.port == 22 else f"[{self.hostname.lower()}]:{self.port}"
+
+    @property
+    def user_known_hosts(self) -> list[Path]:
+        return self.known_hosts_files("userknownhostsfile", "~/.ssh/known_hosts")
+
+    @property
+    def accepts_new_keys(self) -> bool:
+        return self.option("stricthostkeychecking").lower() in ("accept-new", "no", "false", "off")
+
+    @property
+    def asks_about_new_keys(self) -> bool:
+        return self.option("stricthostkeychecking", "ask").lower() == "ask"
 
     def __str__(self) -> str:
         return f"{self.hostname} port {self.port}"

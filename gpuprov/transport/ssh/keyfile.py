@@ -1,6 +1,7 @@
 """A private key on disk, parsed once and unlocked only when a server wants it."""
 
 import base64
+import io
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -8,13 +9,12 @@ from pathlib import Path
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
-from paramiko import ECDSAKey, Message, RSAKey
+from paramiko import ECDSAKey, Ed25519Key, Message, PKey, RSAKey
 
 from gpuprov.transport.attempt import Attempt
 from gpuprov.transport.prompter import Questions
 from gpuprov.transport.ssh import blobs
 
-_PrivateKey = ed25519.Ed25519PrivateKey | ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
 _OPENSSH_HEADER = b"-----BEGIN OPENSSH PRIVATE KEY-----"
 _OPENSSH_MAGIC = b"openssh-key-v1\0"
 _PASSPHRASE_TRIES = 3
@@ -27,7 +27,8 @@ class KeyFile:
         self.path = path
         self.problem = ""
         self.locked = False
-        self._key: _PrivateKey | None = None
+        self.needs_openssh = False
+        self.key: PKey | None = None
         self._data = b""
         self._unlocking = threading.Lock()
         self.public = blobs.read_public(path)
@@ -41,13 +42,13 @@ class KeyFile:
             self.problem = f"cannot be read: {error.strerror}"
         except TypeError:
             self.locked, self.problem = True, "needs a passphrase: add it to ssh-agent, or run at a terminal"
-        except (ValueError, UnsupportedAlgorithm):
-            self.problem = "is not an Ed25519, ECDSA or RSA private key that works without ssh-agent"
+        except UnsupportedAlgorithm:
+            self._leave_to_openssh()
+        except ValueError:
+            self.problem = "is not an Ed25519, ECDSA or RSA private key"
         self.public = self.public or _public_half(self._data) or blobs.read_public(Path(f"{path}.pub"))
-
-    @property
-    def ready(self) -> bool:
-        return self._key is not None
+        if self.public and blobs.kind_of(self.public).startswith("sk-"):  # A FIDO key.
+            self._leave_to_openssh()
 
     def unlock(self, attempt: Attempt, questions: Questions) -> None:
         with attempt.paused(), self._unlocking:
@@ -58,31 +59,34 @@ class KeyFile:
                 try:
                     self._load(passphrase.encode(errors="surrogateescape"))
                 except UnsupportedAlgorithm:
-                    self.locked, self.problem = False, "is of a kind that works only through ssh-agent"
+                    self._leave_to_openssh()
                 except ValueError:
                     continue
                 break
             if self.locked:
                 self.locked, self.problem = False, "was not unlocked: wrong passphrase, or none"
 
-    def sign(self, data: bytes, algorithm: str) -> bytes | None:
-        if isinstance(self._key, ed25519.Ed25519PrivateKey):
-            return blobs.strings(algorithm, self._key.sign(data))
-        if isinstance(self._key, rsa.RSAPrivateKey):
-            return RSAKey(key=self._key).sign_ssh_data(data, algorithm).asbytes()
-        if self._key:
-            return ECDSAKey(vals=(self._key, self._key.public_key())).sign_ssh_data(data).asbytes()
-        return None
+    def _leave_to_openssh(self) -> None:
+        self.locked, self.needs_openssh = False, True
+        self.problem = "is of a kind that works only through ssh or ssh-agent"
 
     def _load(self, passphrase: bytes | None) -> None:
-        # paramiko's loader would decrypt the file twice. Validating the user's own RSA key takes up to 0.5 s.
+        # `PKey.from_path` reads no PKCS#8 file, which OpenSSH does, and decrypts any other file twice.
         is_openssh = _OPENSSH_HEADER in self._data
         load = serialization.load_ssh_private_key if is_openssh else serialization.load_pem_private_key
-        key = load(self._data, passphrase, unsafe_skip_rsa_key_validation=True)
-        if not isinstance(key, _PrivateKey):
-            raise UnsupportedAlgorithm(type(key).__name__)
-        self.public = blobs.blob_of(key.public_key())
-        self._key, self.locked, self.problem = key, False, ""
+        self.key = _paramiko_key(load(self._data, passphrase, unsafe_skip_rsa_key_validation=True))
+        self.public, self.locked, self.problem = self.key.asbytes(), False, ""
+
+
+def _paramiko_key(key: object) -> PKey:
+    if isinstance(key, rsa.RSAPrivateKey):
+        return RSAKey(key=key)
+    if isinstance(key, ec.EllipticCurvePrivateKey):
+        return ECDSAKey(vals=(key, key.public_key()))
+    if isinstance(key, ed25519.Ed25519PrivateKey):
+        form = serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, serialization.NoEncryption()
+        return Ed25519Key.from_private_key(io.StringIO(key.private_bytes(*form).decode()))
+    raise UnsupportedAlgorithm(type(key).__name__)
 
 
 def _public_half(data: bytes) -> bytes | None:

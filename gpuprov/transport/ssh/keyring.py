@@ -1,33 +1,58 @@
 """The keys and certificates to offer a server, best first."""
 
+import copy
 import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import paramiko
+from paramiko.pkey import PublicBlob
+
 from gpuprov.transport.ssh import blobs
-from gpuprov.transport.ssh.agent import Agent, agent_for
 from gpuprov.transport.ssh.endpoint import Endpoint
 from gpuprov.transport.ssh.keyfile import KeyFile
 
-_DEFAULT_FILES = ("~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519")
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Identity:
     public: bytes | None
     """The key or certificate that the server sees. An encrypted PEM file hides it until it is unlocked."""
-    file: KeyFile | None = None
-    agent: Agent | None = None
-    agent_key: bytes = b""
+    file: KeyFile | None
+    agent_key: paramiko.AgentKey | None
 
     @property
-    def signs_freely(self) -> bool:
-        return bool(self.file and self.file.ready)
+    def is_locked(self) -> bool:
+        return not (self.agent_key or (self.file and self.file.key))
 
-    def sign(self, data: bytes, algorithm: str) -> bytes | None:
-        if self.agent and not self.signs_freely:
-            return self.agent.sign(self.agent_key, data, algorithm)
-        return self.file.sign(data, algorithm) if self.file else None
+    def signing_key(self) -> paramiko.PKey | None:
+        """A copy with this identity's certificate, since hosts share the key itself."""
+        key: paramiko.PKey
+        if self.file and self.file.key:
+            key = copy.copy(self.file.key)
+        elif self.agent_key:
+            key = paramiko.AgentKey(self.agent_key.agent, self.agent_key.blob)
+        else:
+            return None
+        key.public_blob = None
+        if self.public and blobs.is_certificate(self.public):
+            key.public_blob = PublicBlob(blobs.kind_of(self.public), self.public)
+        return key
+
+
+@contextmanager
+def agent_keys(endpoint: Endpoint) -> Iterator[Sequence[paramiko.AgentKey]]:
+    """The keys at $SSH_AUTH_SOCK, the one agent that paramiko reaches. A broken agent counts as empty."""
+    agent = None
+    if endpoint.agent_socket and not endpoint.has_other_agent:
+        with suppress(paramiko.SSHException, OSError, ValueError):
+            agent = paramiko.Agent()
+    try:
+        yield agent.get_keys() if agent else ()
+    finally:
+        if agent:
+            agent.close()
 
 
 class Keyring:
@@ -38,41 +63,28 @@ class Keyring:
         self._files: dict[Path, KeyFile] = {}
         self._accepted: set[bytes | None] = set()
 
-    def identities(self, endpoint: Endpoint) -> list[Identity]:
-        agent = agent_for(endpoint)
-        held = agent.keys() if agent else []
+    def identities(self, endpoint: Endpoint, in_agent: Sequence[paramiko.AgentKey]) -> list[Identity]:
+        """Those that paramiko can sign with."""
         files = self.files(endpoint)
-        certificates = [
-            *endpoint.paths("certificatefile"),
-            *(Path(f"{file.path}-cert.pub") for file in files),
+        paths = [*endpoint.paths("certificatefile"), *(Path(f"{file.path}-cert.pub") for file in files)]
+        publics = dict.fromkeys([*map(blobs.read_public, paths), *(key.blob for key in in_agent)])
+        certified = {blob: blobs.plain_key(blob) for blob in publics if blob and blobs.is_certificate(blob)}
+        held = {key.blob: key for key in in_agent if key.blob not in certified}
+        keys: list[tuple[bytes | None, KeyFile | None]] = [
+            (file.public, file) for file in files if file.key or file.locked or file.public in held
         ]
-        on_disk = [blob for path in certificates if (blob := blobs.read_public(path))]
-        certified = {blob: blobs.plain_key(blob) for blob in (*on_disk, *held)}
-
-        def forms(key: bytes | None, file: KeyFile | None) -> list[Identity]:
-            """A key's certificates, then the key itself."""
-            publics = [*(blob for blob, inner in certified.items() if inner == key and blob != key), key]
-            return [
-                Identity(public, file, agent, signer) if signer else Identity(public, file)
-                for public in publics
-                for signer in [next((blob for blob in (public, key) if blob in held), None)]
-                if signer or (file and (file.locked or file.ready))
-            ]
-
-        found = [identity for file in files for identity in forms(file.public, file)]
         if not endpoint.enabled("identitiesonly"):
-            named = {file.public for file in files}
-            others = dict.fromkeys(certified[blob] for blob in held if certified[blob] not in named)
-            found += [identity for key in others for identity in forms(key, None)]
+            keys += [(blob, None) for blob in held if all(blob != file.public for file in files)]
+        found = [
+            Identity(public, file, None if file and file.key else held.get(key or b""))
+            for key, file in keys
+            for public in (*(blob for blob, inner in certified.items() if inner == key), key)
+        ]
         # Servers allow few tries, so what worked on another host goes first; what needs a person goes last.
-        return sorted(
-            found, key=lambda one: (not (one.agent or one.signs_freely), one.public not in self._accepted)
-        )
+        return sorted(found, key=lambda one: (one.is_locked, one.public not in self._accepted))
 
     def files(self, endpoint: Endpoint) -> list[KeyFile]:
-        paths = [
-            path for path in dict.fromkeys(endpoint.paths("identityfile", *_DEFAULT_FILES)) if _exists(path)
-        ]
+        paths = [path for path in dict.fromkeys(endpoint.identity_files) if _exists(path)]
         with self._lock:
             for path in paths:
                 if path not in self._files:

@@ -1,7 +1,7 @@
 """OpenSSH's known_hosts files. paramiko's reader fails on markers and misses wildcards."""
 
 import base64
-import hashlib
+import hmac
 import os
 import re
 import secrets
@@ -10,9 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gpuprov.transport.ssh.endpoint import config_error
-
-_INNER_PAD = bytes(byte ^ 0x36 for byte in range(256))
-_OUTER_PAD = bytes(byte ^ 0x5C for byte in range(256))
 
 
 @dataclass(frozen=True)
@@ -34,17 +31,6 @@ def _matches_one(name: str, pattern: str) -> bool:
     return bool(re.fullmatch(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", "."), name))
 
 
-class _Salt:
-    """HMAC-SHA1 with the key prepared once: every host is hashed with the salt of every hashed line."""
-
-    def __init__(self, salt: bytes) -> None:
-        block = salt.ljust(64, b"\0")
-        self._inner, self._outer = block.translate(_INNER_PAD), block.translate(_OUTER_PAD)
-
-    def hash(self, name: bytes) -> bytes:
-        return hashlib.sha1(self._outer + hashlib.sha1(self._inner + name).digest()).digest()
-
-
 class KnownHostsFile:
     """Read once; `record` keeps the file and this copy in step."""
 
@@ -52,7 +38,7 @@ class KnownHostsFile:
         self._path = path
         self._named: dict[str, list[Entry]] = {}
         self._patterned: list[tuple[list[str], Entry]] = []
-        self._hashed: list[tuple[_Salt, bytes, Entry]] = []
+        self._hashed: list[tuple[bytes, bytes, Entry]] = []
         self._lines = 0
         try:
             data = path.read_bytes()
@@ -69,7 +55,7 @@ class KnownHostsFile:
         return [
             *self._named.get(name, ()),
             *(entry for patterns, entry in self._patterned if matches(name, patterns)),
-            *(entry for salt, digest, entry in self._hashed if salt.hash(encoded) == digest),
+            *(entry for salt, digest, entry in self._hashed if hmac.digest(salt, encoded, "sha1") == digest),
         ]
 
     def record(self, name: str, kind: str, key: bytes, *, hashed: bool) -> None:
@@ -77,7 +63,7 @@ class KnownHostsFile:
             return
         if hashed:
             salt = secrets.token_bytes(20)
-            name = f"|1|{_base64(salt)}|{_base64(_Salt(salt).hash(name.encode()))}"
+            name = f"|1|{_base64(salt)}|{_base64(hmac.digest(salt, name.encode(), 'sha1'))}"
         line = f"{name} {kind} {_base64(key)}\n"
         self._add(line)
         # As with OpenSSH, a file that cannot be written does not stop the login.
@@ -99,7 +85,7 @@ class KnownHostsFile:
             names = fields[0]
             if names.startswith("|1|"):
                 salt, digest = map(base64.b64decode, names[3:].split("|"))
-                self._hashed.append((_Salt(salt), digest, entry))
+                self._hashed.append((salt, digest, entry))
             elif re.search(r"[*?!]", names):
                 self._patterned.append((names.lower().split(","), entry))
             else:

@@ -2,24 +2,26 @@
 
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gpuprov.core.errors import UnreachableError
 from gpuprov.transport.attempt import Attempt, Attempts
 from gpuprov.transport.prompter import Questions
-from gpuprov.transport.ssh import carriers
+from gpuprov.transport.ssh import fabric_client, openssh_login, sockets
+from gpuprov.transport.ssh.client import Client, OpenSshNeededError
+from gpuprov.transport.ssh.credentials import Credentials
+from gpuprov.transport.ssh.host_keys import KnownHosts
 from gpuprov.transport.ssh.keyring import Keyring
-from gpuprov.transport.ssh.link import Link, establish
+from gpuprov.transport.ssh.openssh_client import OpenSshClient
 from gpuprov.transport.ssh.route import Hop
-from gpuprov.transport.ssh.trust import KnownHosts
-from gpuprov.transport.ssh.tunnel import tunnel
-from gpuprov.transport.ssh.userauth import Credentials
 
 
 @dataclass
 class _Bastion:
     lock: threading.Lock = field(default_factory=threading.Lock)
-    link: Link | None = None
+    clients: list[Client] = field(default_factory=list)
+    """At most one through Fabric and one through `ssh`, since `ssh` cannot use Fabric's."""
     failure: UnreachableError | None = None
     retry_at: float = 0
 
@@ -33,61 +35,78 @@ class Network:
         self._known = KnownHosts()
         self._bastions: dict[Hop, _Bastion] = {}
 
-    def connect(self, attempt: Attempt, hop: Hop, password: str, dialled: carriers.Carrier | None) -> Link:
-        return self._establish(attempt, hop, password or self._password, "", dialled)
+    def connect(self, attempt: Attempt, hop: Hop, password: str) -> Client:
+        return self._log_in(attempt, hop, password or self._password, scope="", openssh=False)
 
-    def _establish(
-        self,
-        attempt: Attempt,
-        hop: Hop,
-        password: str,
-        password_scope: str,
-        dialled: carriers.Carrier | None = None,
-    ) -> Link:
-        unused = [dialled] if dialled else []
-
-        def dial() -> carriers.Carrier:
-            return unused.pop() if unused else self._dial(attempt, hop)
-
-        questions = None if hop.endpoint.enabled("batchmode") else self._questions
-        credentials = Credentials(self._keyring, questions, password, password_scope)
+    def _log_in(self, attempt: Attempt, hop: Hop, password: str, *, scope: str, openssh: bool) -> Client:
+        endpoint = hop.endpoint
+        questions = None if endpoint.enabled("batchmode") else self._questions
+        credentials = Credentials(endpoint, questions, password, scope)
         try:
-            return establish(attempt, hop.endpoint, dial, self._known, credentials)
+            if hop.connection is not None and hop.connection.is_connected:
+                return fabric_client.borrow(attempt, hop, self._known)
+            attempt.expect(f"the SSH configuration of {endpoint.alias}")
+            if hop.connection is not None or not (openssh or openssh_login.is_needed(endpoint)):
+                with suppress(OpenSshNeededError):
+                    return fabric_client.connect(
+                        attempt,
+                        hop,
+                        lambda: self._dial(attempt, hop),
+                        credentials,
+                        self._known,
+                        self._keyring,
+                    )
+            if client := openssh_login.running_master(endpoint):
+                return client
+            bastion = self._bastion(attempt, hop, openssh=True)
+            assert bastion is None or isinstance(bastion, OpenSshClient)
+            return openssh_login.connect(attempt, hop, credentials, bastion)
         except OSError as error:  # Out of descriptors or processes, most likely.
-            message = f"cannot open a connection to {hop.endpoint}: {error}"
+            message = f"cannot open a connection to {endpoint}: {error}"
             raise UnreachableError("unreachable", message, "Lower --forks, or raise `ulimit -n`.") from error
 
-    def _dial(self, attempt: Attempt, hop: Hop) -> carriers.Carrier:
-        has_command = bool(hop.endpoint.option("proxycommand"))
+    def _dial(self, attempt: Attempt, hop: Hop) -> sockets.Socket:
+        if bastion := self._bastion(attempt, hop, openssh=False):
+            return bastion.forward(attempt, hop.endpoint)
+        return (sockets.proxy_command if hop.endpoint.option("proxycommand") else sockets.tcp)(
+            attempt, hop.endpoint
+        )
+
+    def _bastion(self, attempt: Attempt, hop: Hop, *, openssh: bool) -> Client | None:
+        """None for a hop that is reached directly, or by running its ProxyCommand."""
         if hop.via is None:
-            return (carriers.proxy_command if has_command else carriers.tcp)(attempt, hop.endpoint)
+            return None
         try:
             with attempt.paused():
-                link = self._shared_link(hop.via)
+                return self._shared_client(hop.via, openssh)
         except UnreachableError as error:
-            if not (has_command and error.code == "auth-failed"):
-                raise
-            # OpenSSH itself may still get in, by Kerberos or through a ControlMaster.
-            return carriers.proxy_command(attempt, hop.endpoint)
-        return tunnel(attempt, hop.endpoint, link.endpoint, link.transport)
+            # The ProxyCommand names this bastion, and may have its own way to log in there.
+            if hop.endpoint.option("proxycommand") and error.code == "auth-failed":
+                return None
+            raise
 
-    def _shared_link(self, hop: Hop) -> Link:
+    def _shared_client(self, hop: Hop, openssh: bool) -> Client:
         bastion = self._bastions.setdefault(hop, _Bastion())
         with bastion.lock:
-            if bastion.link and bastion.link.transport.is_active():
-                return bastion.link
-            name = hop.endpoint.alias
+            bastion.clients = [client for client in bastion.clients if client.is_active()]
+            for client in bastion.clients:
+                if isinstance(client, OpenSshClient) or not openssh:
+                    return client
             if bastion.failure is None or time.monotonic() >= bastion.retry_at:
-                attempt, began = self._attempts.begin(), time.monotonic()
-                scope = str(hop.endpoint)
+                attempt, began, scope = self._attempts.begin(), time.monotonic(), str(hop.endpoint)
                 try:
-                    bastion.link = attempt.run(lambda: self._establish(attempt, hop, self._password, scope))
-                    return bastion.link
+                    client = attempt.run(
+                        lambda: self._log_in(attempt, hop, self._password, scope=scope, openssh=openssh)
+                    )
+                    bastion.clients.append(client)
+                    return client
                 except UnreachableError as error:
-                    # A refusal stands. A timeout stands for as long as it took, so the hosts that queue
-                    # behind it do not each wait again.
-                    passing = error.code in ("unreachable", "connection-lost")
+                    # A refusal is final. A timeout is remembered for as long as it took, so that the hosts
+                    # which queued behind it do not each wait again.
+                    is_transient = error.code in ("unreachable", "connection-lost")
                     bastion.failure = error
-                    bastion.retry_at = 2 * time.monotonic() - began if passing else float("inf")
+                    bastion.retry_at = 2 * time.monotonic() - began if is_transient else float("inf")
             failure = bastion.failure
-            raise UnreachableError(failure.code, f"bastion {name}: {failure.message}", failure.remedy)
+            raise UnreachableError(
+                failure.code, f"bastion {hop.endpoint.alias}: {failure.message}", failure.remedy
+            )

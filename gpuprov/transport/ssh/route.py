@@ -1,15 +1,16 @@
-"""The way to a host, through its bastions. It needs no SSH library, and can be found while one loads."""
+"""The way to a host, through its bastions."""
 
+import math
 import re
 import shlex
 import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from gpuprov.core.errors import UnreachableError
 from gpuprov.inventory.model import Host
-from gpuprov.transport.ssh.alike import Endpoints
-from gpuprov.transport.ssh.config import Destination, destination_of, split_flags
+from gpuprov.transport.ssh.config import Destination, destination_of, resolve, split_flags
 from gpuprov.transport.ssh.endpoint import Endpoint, config_error
 
 _JUMP = re.compile(
@@ -21,25 +22,45 @@ _MAX_JUMPS = 10
 
 @dataclass(frozen=True, eq=False)
 class Hop:
+    destination: Destination
     endpoint: Endpoint
     via: "Hop | None"
-
-    @property
-    def is_direct(self) -> bool:
-        return self.via is None and not self.endpoint.option("proxycommand")
+    connection: Any = None
+    """The `fabric.Connection` from a fabfile that describes this hop."""
 
 
 class Routes:
     """Hosts behind one bastion get the same Hop for it."""
 
     def __init__(self, timeout: float) -> None:
-        self._endpoints = Endpoints(timeout)
+        self._timeout = timeout
         self._lock = threading.RLock()
         self._bastions: dict[Destination, Hop] = {}
+        self._gateways: dict[tuple[Destination, Hop | None, int], Hop] = {}
 
     def to(self, host: Host) -> Hop:
-        hop = self._find(destination_of(host.login), 0)
-        return Hop(replace(hop.endpoint, inventory_name=host.name), hop.via)
+        if (connection := host.login.connection) is not None:
+            hop = self._follow(connection, self._gateway_of(connection))
+        else:
+            hop = self._find(destination_of(host.login), 0)
+        return replace(hop, endpoint=replace(hop.endpoint, inventory_name=host.name))
+
+    def _follow(self, connection: Any, via: Hop | None) -> Hop:
+        destination = _destination_in(connection)
+        return Hop(destination, resolve(destination, self._timeout), via, connection)
+
+    def _gateway_of(self, connection: Any) -> Hop | None:
+        gateway = connection.gateway
+        # Fabric reads `ProxyJump none` as a jump host of that name.
+        if getattr(gateway, "original_host", "none") == "none":
+            return None
+        via = self._gateway_of(gateway)
+        # Fabric makes a gateway for each connection, so closed ones with one address count as the same.
+        key = (_destination_in(gateway), via, id(gateway) if gateway.is_connected else 0)
+        with self._lock:
+            if key not in self._gateways:
+                self._gateways[key] = self._follow(gateway, via)
+            return self._gateways[key]
 
     def _find(self, destination: Destination, depth: int) -> Hop:
         if depth > _MAX_JUMPS:
@@ -47,13 +68,25 @@ class Routes:
                 f"the jump hosts form a loop through {destination.name}",
                 "Set `ProxyJump none` for the first bastion in the SSH configuration.",
             )
-        endpoint = self._endpoints.of(destination)
+        endpoint = resolve(destination, self._timeout)
         if (bastion := _bastion_of(destination, endpoint)) is None:
-            return Hop(endpoint, None)
+            return Hop(destination, endpoint, None)
         with self._lock:
             if bastion not in self._bastions:
                 self._bastions[bastion] = self._find(bastion, depth + 1)
-            return Hop(endpoint, self._bastions[bastion])
+            return Hop(destination, endpoint, self._bastions[bastion])
+
+
+def _destination_in(connection: Any) -> Destination:
+    """It leads where Fabric would go, whatever ssh would make of the name."""
+    command = connection.gateway if isinstance(connection.gateway, str) else ""
+    options = [f"HostName={connection.host.replace('%', '%%')}", f"ProxyCommand={command or 'none'}"]
+    if seconds := connection.connect_timeout or connection.connect_kwargs.get("timeout"):
+        options.append(f"ConnectTimeout={math.ceil(seconds)}")
+    flags = [("-l", connection.user), ("-p", str(connection.port)), *(("-o", option) for option in options)]
+    if file := connection.config.ssh_config_path:
+        flags.append(("-F", _expand_home(str(file))))
+    return Destination(connection.original_host, tuple(flags))
 
 
 def _bastion_of(destination: Destination, endpoint: Endpoint) -> Destination | None:

@@ -6,6 +6,7 @@ import threading
 import time
 from pathlib import Path
 
+import paramiko
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import SSHCertificate, SSHCertificateType
 
@@ -16,7 +17,6 @@ from gpuprov.transport.ssh import blobs
 from gpuprov.transport.ssh.endpoint import Endpoint, config_error
 from gpuprov.transport.ssh.known_hosts import Entry, KnownHostsFile, matches
 
-_ACCEPT_NEW = ("accept-new", "no", "false", "off")
 _AUTHORITY = "@cert-authority"
 
 
@@ -25,6 +25,8 @@ class KnownHosts:
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
+        self.adopted: dict[str, bytes] = {}
+        """By host, the key of a fabfile's open connection. It is trusted again after a reboot."""
         self._files: dict[Path, KnownHostsFile] = {}
 
     def file(self, path: Path) -> KnownHostsFile:
@@ -34,15 +36,19 @@ class KnownHosts:
             return self._files[path]
 
 
-class HostKeyCheck:
-    def __init__(self, known: KnownHosts, endpoint: Endpoint, questions: Questions | None) -> None:
+class HostKeyPolicy(paramiko.MissingHostKeyPolicy):
+    """Takes the place of Fabric's policy, which accepts every key."""
+
+    def __init__(
+        self, attempt: Attempt, known: KnownHosts, endpoint: Endpoint, questions: Questions | None
+    ) -> None:
+        self._attempt = attempt
         self._known = known
         self._endpoint = endpoint
         self._questions = questions
-        alias = endpoint.option("hostkeyalias").lower()
-        self._host = alias or endpoint.hostname.lower()
-        self._name = self._host if alias or endpoint.port == 22 else f"[{self._host}]:{endpoint.port}"
-        self._own_files = endpoint.known_hosts_files("userknownhostsfile", "~/.ssh/known_hosts")
+        self._host = (endpoint.option("hostkeyalias") or endpoint.hostname).lower()
+        self._name = endpoint.known_hosts_name
+        self._own_files = endpoint.user_known_hosts
         shared_files = endpoint.known_hosts_files("globalknownhostsfile", "/etc/ssh/ssh_known_hosts")
         self._files = [known.file(path) for path in (*self._own_files, *shared_files)]
         self._entries = self._lookup(self._name)
@@ -53,9 +59,11 @@ class HostKeyCheck:
             self._portless = []
 
     def order(self, algorithms: list[str]) -> list[str]:
-        """Ask first for a kind of key that can be checked, or the server would show its favourite."""
+        """Host key algorithms, with those first whose keys are known: a server shows one key only."""
         entries = self._entries + self._portless
         kinds = {blobs.kind_of(entry.key) for entry in entries if not entry.marker}
+        if adopted := self._known.adopted.get(self._name):
+            kinds.add(blobs.kind_of(adopted))
         has_authority = any(entry.marker == _AUTHORITY for entry in entries)
 
         def rank(algorithm: str) -> int:
@@ -65,7 +73,19 @@ class HostKeyCheck:
 
         return sorted(algorithms, key=rank)
 
-    def verify(self, attempt: Attempt, shown: bytes) -> None:
+    def missing_host_key(self, client: paramiko.SSHClient, hostname: str, key: paramiko.PKey) -> None:
+        self._verify(key.public_blob.key_blob if key.public_blob else key.asbytes())
+
+    def adopt(self, key: paramiko.PKey) -> None:
+        """For a connection that its owner has opened, and so trusts: only a contradicted key is refused."""
+        blob = key.asbytes()
+        self._refuse_revoked(blob, {blob})
+        self._is_listed(
+            blob, [entry for entry in self._entries if blobs.kind_of(entry.key) == key.get_name()]
+        )
+        self._known.adopted[self._name] = blob
+
+    def _verify(self, shown: bytes) -> None:
         """`shown` is a key or a certificate whose private half the server has proved that it holds."""
         certificate = blobs.parse_certificate(shown)
         key = blobs.plain_key(shown)
@@ -77,9 +97,13 @@ class HostKeyCheck:
             if not (fault := _certificate_fault(certificate, shown.rpartition(signer)[2], self._host)):
                 return
             doubt = f", and its certificate {fault}"
-        if ("", key) in trusted or self._is_listed(key, self._entries):
+        if (
+            ("", key) in trusted
+            or key == self._known.adopted.get(self._name)
+            or self._is_listed(key, self._entries)
+        ):
             return
-        self._get_consent(attempt, key, doubt)
+        self._get_consent(key, doubt)
         with self._known.lock:
             # Another connection to the same server may have recorded a key meanwhile.
             if self._own_files and not self._is_listed(key, self._lookup(self._name)):
@@ -95,13 +119,7 @@ class HostKeyCheck:
         if not listed or any(entry.key == key for entry in listed):
             return bool(listed)
         old = next((entry for entry in listed if blobs.kind_of(entry.key) == blobs.kind_of(key)), listed[0])
-        forget = shlex.join(["ssh-keygen", "-R", self._name, "-f", str(old.file)])
-        raise UnreachableError(
-            "host-key-changed",
-            f"the host key of {self._name} has changed: it shows {_describe(key)}, "
-            f"which is not the key at {old.file}:{old.line}",
-            f"Someone may be intercepting the connection. If the host was reinstalled, run: {forget}",
-        )
+        raise changed_key_error(self._endpoint, _describe(key), old.file, old.line)
 
     def _refuse_revoked(self, shown: bytes, keys: set[bytes]) -> None:
         places = [
@@ -111,29 +129,49 @@ class HostKeyCheck:
         ]
         places += [str(path) for path in self._endpoint.paths("revokedhostkeys") if _lists(path, shown, keys)]
         if places:
-            message = f"the host key of {self._name} is revoked by {places[0]}"
-            raise UnreachableError(
-                "host-key-changed", message, "Give the host a new key; do not trust this one."
-            )
+            raise revoked_key_error(self._endpoint, places[0])
 
-    def _get_consent(self, attempt: Attempt, key: bytes, doubt: str) -> None:
-        policy = self._endpoint.option("stricthostkeychecking", "ask").lower()
-        if policy in _ACCEPT_NEW:
+    def _get_consent(self, key: bytes, doubt: str) -> None:
+        endpoint = self._endpoint
+        if endpoint.accepts_new_keys:
             return
-        message = f"the host key of {self._name} is not known ({_describe(key)}){doubt}"
-        if policy == "ask" and self._questions:
-            name = self._endpoint.inventory_name or self._endpoint.alias
-            who = self._name if name.lower() == self._host else f"{name} ({self._name})"
-            question = f"The host key of {who} is not known{doubt}:\n  {_describe(key)}\nTrust it?"
-            if self._questions.confirm(attempt, question, (self._name, key)):
+        if endpoint.asks_about_new_keys and self._questions:
+            question = trust_question(endpoint, _describe(key), doubt)
+            if self._questions.confirm(self._attempt, question, (self._name, blobs.fingerprint(key))):
                 return
-            message += ", and you did not accept it"
-        raise UnreachableError(
-            "host-key-unknown",
-            message,
-            "Check the fingerprint and add the key to known_hosts, for example by connecting once with ssh. "
-            "To trust new hosts on first use, set StrictHostKeyChecking=accept-new.",
-        )
+            doubt += ", and you did not accept it"
+        raise unknown_key_error(endpoint, _describe(key), doubt)
+
+
+def trust_question(endpoint: Endpoint, key: str, doubt: str = "") -> str:
+    name, who = endpoint.inventory_name or endpoint.alias, endpoint.known_hosts_name
+    if name.lower() != (endpoint.option("hostkeyalias") or endpoint.hostname).lower():
+        who = f"{name} ({who})"
+    return f"The host key of {who} is not known{doubt}:\n  {key}\nTrust it?"
+
+
+def unknown_key_error(endpoint: Endpoint, key: str, doubt: str = "") -> UnreachableError:
+    return UnreachableError(
+        "host-key-unknown",
+        f"the host key of {endpoint.known_hosts_name} is not known ({key}){doubt}",
+        "Check the fingerprint and add the key to known_hosts, for example by connecting once with ssh. "
+        "To trust new hosts on first use, set StrictHostKeyChecking=accept-new.",
+    )
+
+
+def changed_key_error(endpoint: Endpoint, key: str, file: Path, line: int) -> UnreachableError:
+    name = endpoint.known_hosts_name
+    forget = shlex.join(["ssh-keygen", "-R", name, "-f", str(file)])
+    return UnreachableError(
+        "host-key-changed",
+        f"the host key of {name} has changed: it shows {key}, which is not the key at {file}:{line}",
+        f"Someone may be intercepting the connection. If the host was reinstalled, run: {forget}",
+    )
+
+
+def revoked_key_error(endpoint: Endpoint, place: str) -> UnreachableError:
+    message = f"the host key of {endpoint.known_hosts_name} is revoked by {place}"
+    return UnreachableError("host-key-changed", message, "Give the host a new key; do not trust this one.")
 
 
 def _describe(key: bytes) -> str:

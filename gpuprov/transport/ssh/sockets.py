@@ -1,4 +1,4 @@
-"""What an SSH connection can travel over: TCP or a ProxyCommand. They need no SSH library."""
+"""The socket under an SSH connection: TCP, or a command's input and output."""
 
 import os
 import signal
@@ -23,14 +23,13 @@ _KEEPALIVE_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Carrier:
+class Socket:
     sock: Any
     """A socket, or as much of one as paramiko uses."""
-    explain: Callable[[], str] = str
-    """What is known about why it ended."""
+    why_closed: Callable[[], str] = str
 
 
-def tcp(attempt: Attempt, endpoint: Endpoint) -> Carrier:
+def tcp(attempt: Attempt, endpoint: Endpoint) -> Socket:
     attempt.expect(f"the address of {endpoint.hostname}")
     family = _FAMILIES.get(endpoint.option("addressfamily"), socket.AF_UNSPEC)
     try:
@@ -52,27 +51,29 @@ def tcp(attempt: Attempt, endpoint: Endpoint) -> Carrier:
             sock.connect(address)
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-            if hasattr(socket, "TCP_KEEPIDLE"):  # Firewalls forget a connection that waits for its batch.
+            if hasattr(socket, "TCP_KEEPIDLE"):  # Firewalls drop a connection that idles between batches.
                 sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, _KEEPALIVE_SECONDS)
         except OSError as error:
             reason = error.strerror or "timed out"
         else:
-            return Carrier(sock)
+            return Socket(sock)
     raise UnreachableError("unreachable", f"cannot connect to {endpoint}: {reason}", CHECK_THE_HOST)
 
 
-def proxy_command(attempt: Attempt, endpoint: Endpoint) -> Carrier:
+def proxy_command(attempt: Attempt, endpoint: Endpoint) -> Socket:
     if endpoint.enabled("proxyusefdpass"):
-        raise config_error(
-            "ProxyUseFdpass is not supported", "Use a ProxyCommand that relays the connection."
-        )
-    command = endpoint.expand(endpoint.option("proxycommand"))
+        raise config_error("ProxyUseFdpass needs the `ssh` program", "Install the OpenSSH client.")
+    return command(attempt, endpoint.expand(endpoint.option("proxycommand")), "its ProxyCommand")
+
+
+def command(attempt: Attempt, command: str, name: str) -> Socket:
+    """paramiko's ProxyCommand uses no shell, and never notices that its command has ended."""
     ours, theirs = socket.socketpair()
     with theirs:
         attempt.own(partial(_shut, ours))
         errors = tempfile.TemporaryFile()  # noqa: SIM115 (the attempt closes it)
         attempt.own(errors.close)
-        # Its own session keeps two hundred of them from prompting on one terminal.
+        # A new session has no terminal, so the commands of many hosts cannot all prompt at once.
         process = subprocess.Popen(
             ["/bin/sh", "-c", f"exec {command}"],
             stdin=theirs.fileno(),
@@ -82,13 +83,13 @@ def proxy_command(attempt: Attempt, endpoint: Endpoint) -> Carrier:
         )
     attempt.own(partial(_hang_up, process))
 
-    def explain() -> str:
+    def why_closed() -> str:
         attempt.check()
         errors.seek(0)
         words = last_words(errors.read())
-        return f"its ProxyCommand says: {words}" if words else "its ProxyCommand ended"
+        return f"{name} says: {words}" if words else f"{name} ended"
 
-    return Carrier(ours, explain)
+    return Socket(ours, why_closed)
 
 
 def in_background(closer: Callable[[], object], *harmless: type[Exception]) -> None:
