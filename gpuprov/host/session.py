@@ -52,9 +52,8 @@ class Session:
     def shell(self) -> Shell:
         if self._shell is None:
             self._shell = self.connector.open(self.host)
-            self._shell.define(
-                f"GP_WORK={self.work_directory}\ntrap '[ ! -d {self.work_directory} ] || rm -rf {self.work_directory}' EXIT"
-            )
+            work = self.work_directory
+            self._shell.define(f"GP_WORK={work}\ntrap '[ ! -d {work} ] || rm -rf {work}' EXIT")
         return self._shell
 
     @property

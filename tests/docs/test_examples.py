@@ -77,3 +77,26 @@ def test_the_example_role_and_the_api(lab):
     printed = subprocess.check_output(program, cwd=lab.directory, env=lab.environment, text=True)
     assert printed == "gpu01 changed ['no-gpu']\n"
     assert "rocm-dev" in host.packages()
+
+
+def test_the_fabfile(lab):
+    text = section("docs/api.md", "From a fabfile")
+    hosts = [lab.host("ubuntu20.04", name=f"gpu0{number}", gpus=["mi210"]) for number in (1, 2)]
+    (lab.directory / "fabfile.py").write_text(*blocks(text, "python"))
+    mirror = {"amd_mirror": lab.mirror.amd, "trusted_keys": lab.trusted_keys}
+    (lab.directory / "fabric.yml").write_text(yaml.safe_dump({"gpuprov": mirror}))
+    (lab.home / ".ssh").mkdir()
+    (lab.home / ".ssh/config").write_text(
+        f"User {hosts[0].user}\nIdentityFile {lab.ssh_key}\nUserKnownHostsFile {lab.known_hosts}\n"
+        + "".join(f"Host {host.name}\nHostName {host.address}\nPort {host.port}\n" for host in hosts)
+    )
+
+    script = "".join(["set -e\n", *blocks(text, "sh")])
+    printed = subprocess.check_output(
+        script, shell=True, cwd=lab.directory, env=lab.environment, input="", text=True
+    )
+
+    lines = printed.splitlines()
+    assert {"gpu01 changed", "rocm-6.1.0"} <= set(lines)
+    assert lines[-2:] == ["gpu01 ok", "gpu02 ok"]
+    assert ["rocm-dev" in host.packages() for host in hosts] == [True, False]

@@ -1,7 +1,11 @@
+import subprocess
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tests.transport.relay import Relay
-from tests.transport.site import PASSWORD, Site
+from tests.transport.site import PASSWORD, Site, eventually
 
 
 @pytest.fixture(scope="module")
@@ -17,9 +21,27 @@ def machine(module_lab):
 def site(machine, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    monkeypatch.delenv("KRB5CCNAME", raising=False)
     site = Site(machine, tmp_path)
     yield site
     site.close()
+
+
+@pytest.fixture
+def sockets():
+    """A directory for Unix sockets: pytest's own is too long for a socket's name."""
+    with tempfile.TemporaryDirectory() as directory:
+        yield Path(directory)
+
+
+@pytest.fixture
+def add_to_agent(sockets, monkeypatch):
+    sock = sockets / "agent"
+    with subprocess.Popen(["ssh-agent", "-D", "-a", sock], stdout=subprocess.DEVNULL) as agent:
+        eventually(sock.exists)
+        monkeypatch.setenv("SSH_AUTH_SOCK", str(sock))
+        yield lambda *keys: subprocess.run(["ssh-add", *keys], check=True, capture_output=True)
+        agent.terminate()
 
 
 @pytest.fixture

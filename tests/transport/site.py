@@ -1,6 +1,7 @@
 """One test's own account, sshd servers and ~/.ssh, on a lab host that the tests share."""
 
 import itertools
+import re
 import shlex
 import socket
 import subprocess
@@ -123,7 +124,7 @@ class Site:
         with self.known_hosts.open("a") as file:
             file.writelines(f"{line}\n" for line in lines)
 
-    def sshd(self, *options, known=True, kinds=("ed25519",), certify=None):
+    def sshd(self, *options, known=True, kinds=("ed25519",), certify=None, debug=False):
         """Start a server. `certify` gets the path of each host key, to sign it."""
         port = free_port()
         server = Server(port, f"{self.home}-sshd{port}", {})
@@ -145,7 +146,7 @@ class Site:
             "UsePAM yes",
             "PasswordAuthentication no",
             "ChallengeResponseAuthentication no",
-            "LogLevel VERBOSE",
+            "LogLevel DEBUG1" if debug else "LogLevel VERBOSE",
         ]
         self.sh(
             script
@@ -165,6 +166,10 @@ class Site:
 
     def log(self, server):
         return self.sh(f"cat {server.directory}/log")
+
+    def clients(self, server):
+        """The SSH software behind each connection to a server that was started with `debug`."""
+        return re.findall(r"software version (paramiko|OpenSSH)", self.log(server))
 
     def host(self, server=None, *options, **login):
         """`options` are ssh_config lines, given as -o."""

@@ -61,3 +61,21 @@ def test_bad_input_is_refused_before_any_connection(site):
         "/no/such/file": named("gpu01", "-F", "/no/such/file"),
     }.items():
         assert cause in failure("ssh-config", site.open, host).message
+
+
+def test_each_host_gets_its_own_options(site):
+    servers = {"gpu01": site.server, "gpu02": site.sshd()}
+    blocks = [f"Match originalhost {name}\n Port {server.port}" for name, server in servers.items()]
+    site.config("HostName 127.0.0.1", f"User {site.user}", *blocks)
+    connector = site.connector()
+    for name in servers:
+        connector.open(named(name))
+    assert [site.log(server).count("Accepted publickey") for server in servers.values()] == [1, 1]
+
+
+def test_a_rejected_configuration_is_quoted_without_debugging_lines(site):
+    site.config("Port none")
+    message = failure("ssh-config", site.open, named("gpu01")).message
+    assert "line 1" in message
+    assert "debug1" not in message
+    assert "OpenSSL" not in message

@@ -1,26 +1,12 @@
 """Keys, agents, certificates and passwords."""
 
-import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-from tests.transport.site import PASSWORD, Person, eventually, failure, keygen, new_key
+from tests.transport.site import PASSWORD, Person, failure, keygen, new_key
 
 pytestmark = pytest.mark.hosts
-
-
-@pytest.fixture
-def add_to_agent(monkeypatch):
-    with tempfile.TemporaryDirectory() as directory:  # pytest's own is too long for a socket's name.
-        sock = Path(directory) / "agent"
-        with subprocess.Popen(["ssh-agent", "-D", "-a", sock], stdout=subprocess.DEVNULL) as agent:
-            eventually(sock.exists)
-            monkeypatch.setenv("SSH_AUTH_SOCK", str(sock))
-            yield lambda *keys: subprocess.run(["ssh-add", *keys], check=True, capture_output=True)
-            agent.terminate()
 
 
 @pytest.mark.parametrize(("kind", "form"), [("ed25519", "RFC4716"), ("rsa", "PEM"), ("ecdsa", "PKCS8")])
@@ -127,3 +113,16 @@ def test_other_questions_from_the_server_need_a_terminal(site):
     person = Person(PASSWORD, "another long secret", "another long secret")
     assert site.reaches(host, password=PASSWORD, prompter=person)
     assert person.asked[1].endswith("New password")
+
+
+def test_an_agent_signs_only_with_a_key_that_the_server_wants(site, add_to_agent):
+    """With `ssh-add -c` and nobody to confirm, the agent refuses every signature."""
+    unwanted, refused, good = (site.ssh / name for name in ("unwanted", "refused", "good"))
+    new_key(unwanted)
+    site.authorize(new_key(refused), new_key(good))
+    add_to_agent("-c", unwanted, refused)
+    message = failure("auth-failed", site.open).message
+    assert f"would not sign with {keygen('-lf', refused).split()[1]}" in message
+    assert message.count("would not sign") == 1
+    add_to_agent(good)
+    assert site.reaches()

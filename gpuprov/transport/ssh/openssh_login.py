@@ -8,7 +8,6 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from gpuprov.core.errors import UnreachableError
@@ -95,7 +94,8 @@ class _Master:
     def __init__(self, attempt: Attempt, hop: Hop, credentials: Credentials) -> None:
         self._attempt, self._hop, self._credentials = attempt, hop, credentials
         self._directory = Path(tempfile.mkdtemp(prefix="gpuprov-"))
-        attempt.own(partial(shutil.rmtree, self._directory, ignore_errors=True))
+        self._process: subprocess.Popen[bytes] | None = None
+        attempt.own(self._close)
         self._is_kept = _keeps_master(hop.endpoint)
         self.control_path = (self._is_kept and hop.endpoint.control_path) or self._directory / "master"
         self.answers = Answers(attempt, credentials)
@@ -113,7 +113,7 @@ class _Master:
         script = _EXEC if self._is_kept else _END_WITH_GPUPROV + _EXEC
         self._attempt.expect(f"ssh to log in to {endpoint}")
         with pipes_in(self._directory) as pipes, (self._directory / "log").open("ab") as log:
-            process = subprocess.Popen(
+            self._process = process = subprocess.Popen(
                 # ssh keeps the first value of each option, so ours go first.
                 ["/bin/sh", "-c", script, "gpuprov", *command_line([*ours, *flags], endpoint.alias)],
                 stdin=subprocess.PIPE,
@@ -122,21 +122,28 @@ class _Master:
                 env=os.environ | pipes.environment,
                 start_new_session=True,
             )
-            self._attempt.own(partial(self._end, process))
-            # With -f, the process ends as soon as it has left the master in the background.
-            while process.poll() is None and (self._is_kept or not is_listening(self.control_path)):
-                if (prompt := pipes.prompt(_POLL_SECONDS)) is not None:
-                    server_may_ask = "Next authentication method: keyboard-interactive" in self.log()
-                    pipes.answer(self.answers.to(prompt, server_may_ask=server_may_ask))
+            try:
+                self._attempt.check()
+                # With -f, the process ends as soon as it has left the master in the background.
+                while process.poll() is None and (self._is_kept or not is_listening(self.control_path)):
+                    if (prompt := pipes.prompt(_POLL_SECONDS)) is not None:
+                        server_may_ask = "Next authentication method: keyboard-interactive" in self.log()
+                        pipes.answer(self.answers.to(prompt, server_may_ask=server_may_ask))
+            except BaseException:
+                # Before the pipes close: ssh would take that for an empty password, and send it.
+                self._close()
+                raise
         return is_listening(self.control_path)
 
-    def _end(self, process: "subprocess.Popen[bytes]") -> None:
-        if process.stdin:
-            process.stdin.close()
-        if process.poll() is None:
-            with suppress(OSError):
-                os.killpg(process.pid, signal.SIGTERM)
-            in_background(process.wait)
+    def _close(self) -> None:
+        if process := self._process:
+            if process.poll() is None:
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGTERM)
+                in_background(process.wait)
+            if process.stdin:
+                process.stdin.close()
+        shutil.rmtree(self._directory, ignore_errors=True)
 
     def _options(self, bastion: OpenSshClient | None) -> list[str]:
         endpoint, credentials = self._hop.endpoint, self._credentials

@@ -1,0 +1,96 @@
+"""Files reach a host whole and as root's, with or without SFTP."""
+
+import hashlib
+import random
+
+import pytest
+
+from gpuprov.core.errors import HostError
+from gpuprov.inventory.model import Host, Login
+from tests.transport.site import eventually
+
+pytestmark = pytest.mark.hosts
+
+SFTP_SERVER = "/usr/lib/openssh/sftp-server"
+DATA = random.Random(1).randbytes(2_500_000)
+
+
+def uploads(site):
+    return site.sh("find /tmp -maxdepth 1 -name 'gpuprov-upload*'")
+
+
+def sftp_through(site, script):
+    """A server whose SFTP is a script of the test's."""
+    site.machine.write(f"{site.home}/sftp", f"#!/bin/sh\n{script}\n", mode=0o755)
+    return site.sshd(f"Subsystem sftp {site.home}/sftp")
+
+
+def check_put(site, shell):
+    for data, path in ((DATA, f"/root/it's {site.user}"), (b"", f"/root/{site.user}")):
+        shell.put(data, path, 0o640)
+        seen = site.sh(f'stat -c "%U %a" "{path}"; sha256sum <"{path}"').split()
+        assert seen == ["root", "640", hashlib.sha256(data).hexdigest(), "-"]
+    assert uploads(site) == ""
+
+
+def test_a_file_goes_by_sftp_through_a_private_directory(site):
+    log = f"{site.home}/log"
+    shell = site.open(site.host(sftp_through(site, f"exec {SFTP_SERVER} -e -l INFO 2>{log}")))
+    check_put(site, shell)
+    assert f"written {len(DATA)}" in site.machine.read(log)
+    assert "mode 0700" in site.machine.read(log)
+    assert shell.round_trips == 2
+
+
+@pytest.mark.parametrize(
+    "script",
+    [f"echo Welcome; exec {SFTP_SERVER}", f"exec {SFTP_SERVER} -R", "exec cat >/dev/null", "exit 1"],
+    ids=["noisy", "read-only", "silent", "failing"],
+)
+def test_the_channel_takes_over_from_a_broken_sftp(site, script):
+    check_put(site, site.open(site.host(sftp_through(site, script)), timeout=3))
+
+
+@pytest.mark.parametrize("option", ["MaxSessions 10", "MaxSessions 1"])
+def test_a_host_without_sftp(site, option):
+    site.sudoers(defaults="requiretty" if option.endswith("0") else "!requiretty")
+    check_put(site, site.open(site.host(site.sshd(option))))
+
+
+def test_through_openssh(site):
+    check_put(site, site.open(site.host(None, "IdentityAgent=/no/such/agent")))
+
+
+def test_on_this_machine(site, tmp_path):
+    site.open(Host("here", Login("here", local=True))).put(DATA, str(tmp_path / "file"))
+    assert (tmp_path / "file").read_bytes() == DATA
+
+
+def test_an_upload_that_arrives_damaged_is_sent_again(site):
+    shell = site.open(site.host(sftp_through(site, f"stdbuf -o0 tr Z Y | {SFTP_SERVER}")))
+    shell.put(b"from A to Z", f"/root/{site.user}")
+    assert site.machine.read(f"/root/{site.user}") == "from A to Z"
+    assert shell.round_trips == 2
+
+
+def test_a_full_disk_is_named_and_keeps_the_old_file(site):
+    directory = f"/srv/{site.user}"
+    site.sh(f"mkdir -p {directory}; mount -t tmpfs -o size=64k tmpfs {directory}; echo old >{directory}/file")
+    with pytest.raises(HostError, match=f"cannot write {directory}/file: .*No space left"):
+        site.open(site.host(site.sshd(f"Subsystem sftp {SFTP_SERVER}"))).put(DATA, f"{directory}/file")
+    assert site.sh(f"cd {directory}; ls -A; cat file") == "file\nold\n"
+    assert uploads(site) == ""
+
+
+def test_an_upload_that_is_cut_off_is_removed(site):
+    server = sftp_through(
+        site,
+        f"dd bs=1 count=50000 status=none | {SFTP_SERVER}\n"
+        f"ls -d /tmp/gpuprov-upload* >{site.home}/seen\n"
+        f"kill -9 $(pgrep -u {site.user} -x sshd)",
+    )
+    with pytest.raises(HostError) as caught:
+        site.open(site.host(server)).put(DATA, f"/root/{site.user}")
+    assert caught.value.code == "connection-lost"
+    assert "upload" in site.machine.read(f"{site.home}/seen")
+    eventually(lambda: uploads(site) == "")
