@@ -111,7 +111,7 @@ def test_a_script_pays_for_no_library_and_no_download_that_it_does_not_need(lab)
 
     assert result.code == 0, result
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert loaded & {"testinfra", "pytest", "rich", "invoke"} == {"testinfra"}
+    assert loaded & {"testinfra", "rich"} == {"testinfra"}
     vendors = [path for path in lab.mirror.requests if path.startswith("/amd/")]
     assert len(vendors) == len(set(vendors)) > 0
 

@@ -1,5 +1,6 @@
 """Each way of installing gpuprov gives a program that works away from the checkout."""
 
+import os
 import subprocess
 import sys
 
@@ -40,6 +41,7 @@ def test_an_installed_gpuprov_applies_exports_and_explains(lab, built, source):
     where = run(sys.executable, "-c", "from gpuprov.core.resources import ROLES; print(ROLES)")
     assert where == f"{target}/gpuprov/_data/roles\n"
     assert {"py.typed", "Vagrantfile", "LICENSE"} <= {path.name for path in target.rglob("*")}
+    assert os.access(target / "gpuprov/_data/templates/ssh/askpass.sh", os.X_OK)
 
     gpuprov, host = target / "bin/gpuprov", lab.host("ubuntu20.04", gpus=["rx580"])
     assert "3.5.1" in run(gpuprov, "explain", "--gpu", "rx580")
