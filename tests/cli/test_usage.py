@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import sys
-from unittest.mock import Mock
 
 import pytest
 
@@ -24,8 +23,6 @@ def gpuprov(tmp_path, monkeypatch, capsys):
         (tmp_path / "broken.yml").write_text("all:\n  hosts:\n\tgpu01:\n")
         monkeypatch.chdir(tmp_path)
         monkeypatch.setattr(main.signal, "signal", lambda *_: None)
-        monkeypatch.setattr(main, "gc", Mock())
-        monkeypatch.setattr(sys, "setswitchinterval", Mock())
 
         def run(line):
             monkeypatch.setattr(sys, "argv", ["gpuprov", *line.split()])
