@@ -52,9 +52,10 @@ def commit(session: Session, rehearsal: Rehearsal, before: str) -> set[int] | No
     files = lists.for_change(picked.rules, picked.facts, picked.picks, rehearsal.solution, rehearsal.records)
     lines = ["set -e", 'cd "$GP_WORK"', put_files(files), call("gp_lock_host", _owner())]
     lines += ["gp_await_package_lock"] if program.transaction.sets else []
-    starter = session.with_runtime("\n".join([*lines, 'gp_start_change "$1" "$2"', "gp_follow"]))
     script = program.standalone(program.change(rehearsal.changing_sets))
-    frames, _ = session.attempt(f"{call('set --', script, before)}\n{starter}")
+    session.shell.put(script.encode(errors="surrogateescape"), f"{session.work_directory}/script")
+    starter = session.with_runtime("\n".join([*lines, 'gp_start_change "$1"', "gp_follow"]))
+    frames, _ = session.attempt(f"{call('set --', before)}\n{starter}")
     return None if "stale" in frames else _outcome(session, frames)
 
 

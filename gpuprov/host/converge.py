@@ -14,7 +14,8 @@ from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.host.result import Change
 from gpuprov.host.session import Session
 from gpuprov.host.testing import run_tests
-from gpuprov.packages.lockfile import dump_locks, lock_before
+from gpuprov.packages.lockfile import dump_locks
+from gpuprov.packages.locking import lock_before
 from gpuprov.steps.program import Program
 from gpuprov.steps.transaction import PackageSet
 

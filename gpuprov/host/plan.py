@@ -15,7 +15,7 @@ from gpuprov.host.rehearsal import Rehearsal, pick_and_rehearse, rehearse_withou
 from gpuprov.host.result import Change
 from gpuprov.host.session import Session
 from gpuprov.host.testing import Tests, run_tests
-from gpuprov.packages.lockfile import locked_stack
+from gpuprov.packages.locking import locked_stack
 from gpuprov.packages.retirement import still_needed
 from gpuprov.resolve.resolver import resolve
 from gpuprov.steps.context import program_for

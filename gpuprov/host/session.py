@@ -22,8 +22,8 @@ from gpuprov.steps.context import Context
 from gpuprov.steps.program import Conditions
 from gpuprov.transport.connect import Connector
 from gpuprov.transport.shell import Shell
-from gpuprov.vendors.host import Host as ProbedHost
-from gpuprov.vendors.reboot import reboot_reasons
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.installed import reboot_reasons
 from gpuprov.vendors.stack import Stack
 
 # File contents, keepalives and long listings stay out of the log.
@@ -44,7 +44,7 @@ class Session:
     changing: bool = False
     """Whether a change is running on the host, which it will finish whatever happens here."""
     _shell: Shell | None = None
-    _work: str = field(default_factory=lambda: f"/tmp/gpuprov.{secrets.token_hex(8)}")
+    work_directory: str = field(default_factory=lambda: f"/tmp/gpuprov.{secrets.token_hex(8)}")
     _phase: str = ""
     _reboot_reasons: tuple[str, ...] | None = None
 
@@ -52,9 +52,8 @@ class Session:
     def shell(self) -> Shell:
         if self._shell is None:
             self._shell = self.connector.open(self.host)
-            self._shell.define(
-                f"GP_WORK={self._work}\ntrap '[ ! -d {self._work} ] || rm -rf {self._work}' EXIT"
-            )
+            work = self.work_directory
+            self._shell.define(f"GP_WORK={work}\ntrap '[ ! -d {work} ] || rm -rf {work}' EXIT")
         return self._shell
 
     @property
@@ -64,7 +63,7 @@ class Session:
     @property
     def reboot_reasons(self) -> tuple[str, ...]:
         if self._reboot_reasons is None:
-            self._reboot_reasons = reboot_reasons(ProbedHost(self.facts, self.catalog))
+            self._reboot_reasons = reboot_reasons(HostState(self.facts, self.catalog))
         return self._reboot_reasons
 
     @property

@@ -1,0 +1,65 @@
+"""The constraints on one vendor's stack: the request's versions, and the host's system and GPUs."""
+
+from dataclasses import dataclass, replace
+
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.rows import Framework, Release, System, Target
+from gpuprov.catalog.span import Span, numbers
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.stack import Gpu
+
+TITLES = {"rocm": "ROCm", "cuda": "CUDA"}
+VENDORS = {"rocm": "amd", "cuda": "nvidia"}
+DRIVERS = {"rocm": "amd_driver", "cuda": "nvidia_driver"}
+
+
+@dataclass(frozen=True)
+class FrameworkSpec:
+    """One value of the `framework` setting."""
+
+    framework: Framework
+    version: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.framework.title} {self.version}".strip()
+
+    @property
+    def setting(self) -> str:
+        return f"{self.framework.key}=={self.version}" if self.version else self.framework.key
+
+
+@dataclass(frozen=True, kw_only=True)
+class Constraints:
+    host: HostState
+    toolkit: str
+    """`rocm` or `cuda`."""
+    version: str
+    """A release, the leading numbers of several, or `auto`."""
+    system: System | None
+    gpus: tuple[Gpu, ...] = ()
+    frameworks: tuple[FrameworkSpec, ...] = ()
+    cudnn: str = "auto"
+    driver: str = ""
+    """The driver's setting; empty when the driver is to be ignored."""
+    pythons: tuple[str, ...] = ()
+    """The Python versions that the frameworks may use, best first; empty when any will do."""
+    update: bool = False
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.host.catalog
+
+    @property
+    def targets(self) -> list[tuple[Gpu, Target]]:
+        """Each known GPU with its target, whose `drivers` range is narrowed to that card."""
+        return [(gpu, _for_card(self.catalog.targets[gpu.target], gpu)) for gpu in self.gpus if gpu.target]
+
+    def title(self, release: Release) -> str:
+        return f"{TITLES[self.toolkit]} {release.name}"
+
+
+def _for_card(target: Target, gpu: Gpu) -> Target:
+    if not gpu.first_driver:
+        return target
+    first = max(target.drivers.first, gpu.first_driver, key=numbers)
+    return replace(target, drivers=Span(first, target.drivers.last))

@@ -1,0 +1,137 @@
+"""The whole stack that is installed on a host, for `status`, `lock` and `rollback`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.patterns import fill_all, matching
+from gpuprov.catalog.rows import rocm_name
+from gpuprov.catalog.span import leading, numbers, upstream
+from gpuprov.facts.model import Facts
+from gpuprov.vendors.amd import diagnosis as amd
+from gpuprov.vendors.amd.toolkit import graphics_packages
+from gpuprov.vendors.distribution import distribution_versions
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.nvidia import diagnosis as nvidia
+from gpuprov.vendors.nvidia.toolkit import toolkit_members
+from gpuprov.vendors.stack import CUDA_EXTRAS, Gpu
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstalledStack:
+    """What is installed on a host, whoever installed it."""
+
+    os: str
+    gpus: tuple[Gpu, ...]
+    versions: Mapping[str, str]
+    """Like Stack.versions. Several releases of one thing are joined with `+`."""
+    settings: Mapping[str, object]
+    """Parsed settings that would ask for the same again."""
+    packages: Mapping[str, Mapping[str, str]]
+    """By role, the exact packages of each installed component."""
+    pinned: bool
+    """Whether there are such packages, and all are held."""
+    reboot_reasons: tuple[str, ...]
+    """Why a reboot is owed; empty when none is."""
+    from_distribution: tuple[str, ...] = ()
+    """The toolkits for which `versions` has the distribution's own build. `packages` leaves those out."""
+
+
+def installed_stack(facts: Facts, catalog: Catalog) -> InstalledStack:
+    host = HostState(facts, catalog)
+    packages = _packages(host)
+    names = [name for component in packages.values() for name in component]
+    distribution = distribution_versions(host)
+    return InstalledStack(
+        os=host.system.key if host.system else f"{facts.os.id}{facts.os.version}",
+        gpus=host.gpus,
+        versions=_versions(host, packages, distribution),
+        settings=_settings(host, packages),
+        packages=packages,
+        pinned=bool(names) and facts.holds.issuperset(names),
+        reboot_reasons=reboot_reasons(host),
+        from_distribution=tuple(distribution),
+    )
+
+
+def _packages(host: HostState) -> dict[str, dict[str, str]]:
+    facts, catalog = host.facts, host.catalog
+    toolkit, repository = catalog.cuda.get(host.cuda), host.cuda_repository(host.cuda)
+
+    def installed(*globs: str) -> tuple[str, ...]:
+        return matching(globs, facts.packages)
+
+    cudnn: tuple[str, ...] = ()
+    if host.cudnn:
+        members = (glob for entry in repository.cudnn for glob in entry.members)
+        major = leading(host.cudnn[0].version, 1)
+        cudnn = installed(host.cudnn[0].package, *fill_all(members, major=major, cuda_major="*"))
+    found = {
+        "amd_driver": host.amd_driver.packages,
+        "rocm": [*host.rocm.releases_of, *graphics_packages(host)] if host.rocm.releases_of else (),
+        "nvidia_driver": host.nvidia_driver.packages if host.nvidia_driver.packaged else (),
+        "cuda": installed(*toolkit_members(host, toolkit)) if toolkit else (),
+        "cudnn": cudnn,
+        "nccl": installed(*repository.nccl, *catalog.names["nccl"].globs),
+        "nvidia_container_toolkit": installed(
+            *repository.container_toolkit, *catalog.names["nvidia-container-toolkit"].globs
+        ),
+    }
+    recorded = {
+        name: role for role, record in facts.sets.items() if role in found for name in record.packages
+    }
+    packages = {}
+    for role, names in found.items():
+        # A package is listed once: under the set that gpuprov pinned it in, if there is one.
+        mine = {n for n in names if n not in recorded} | {n for n, owner in recorded.items() if owner == role}
+        if exact := {name: facts.packages[name].version for name in sorted(mine) if name in facts.packages}:
+            packages[role] = exact
+    return packages
+
+
+def _versions(
+    host: HostState, packages: dict[str, dict[str, str]], distribution: dict[str, str]
+) -> dict[str, str]:
+    nccl = [upstream(version) for version in packages.get("nccl", {}).values()]
+    versions = {
+        "rocm": "+".join(map(rocm_name, host.rocm.releases)) or distribution.get("rocm", ""),
+        "amd_driver": "dkms" if host.amd_driver.version else "kernel" if _drives_amd_card(host) else "",
+        "cuda": "+".join(sorted({*host.toolkits, distribution.get("cuda", "")} - {""}, key=numbers)),
+        "cudnn": "+".join(leading(one.version, 3) for one in host.cudnn),
+        "nvidia_driver": host.nvidia_driver.version,
+        "nccl": "".join(nccl[:1]),
+    }
+    return {name: version for name, version in versions.items() if version}
+
+
+def _drives_amd_card(host: HostState) -> bool:
+    return host.has_own_kernel and "amdgpu" in host.facts.modules and bool(host.gpus_of("amd"))
+
+
+def _settings(host: HostState, packages: dict[str, dict[str, str]]) -> dict[str, object]:
+    settings: dict[str, object] = {}
+    if releases := host.rocm.releases:
+        release = host.pinned_release("rocm") if host.pinned_release("rocm") in releases else releases[-1]
+        driver = host.amd_driver
+        settings["rocm"] = rocm_name(release)
+        if driver.version:
+            settings["amd_driver"] = "dkms" if release in driver.releases else "auto"
+        else:
+            settings["amd_driver"] = "kernel" if host.has_own_kernel and host.gpus_of("amd") else "keep"
+    if "cuda" in packages and host.cuda in host.catalog.cuda:
+        settings["cuda"] = host.cuda
+        settings["cudnn"] = leading(host.cudnn[0].version, 3) if host.cudnn else "none"
+        if extras := tuple(role for role in CUDA_EXTRAS if role in packages):
+            settings["roles"] = extras
+    if "nvidia_driver" in packages and host.nvidia_driver.branch in host.catalog.branches:
+        settings["nvidia_driver"] = host.nvidia_driver.version
+    elif "cuda" in settings:
+        settings["nvidia_driver"] = "keep"
+    return settings
+
+
+def reboot_reasons(host: HostState) -> tuple[str, ...]:
+    """Why the host needs a reboot, judged from its state alone."""
+    if not host.has_own_kernel:
+        return ()
+    return tuple(filter(None, (amd.reboot_reason(host), nvidia.reboot_reason(host))))

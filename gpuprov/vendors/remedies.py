@@ -1,0 +1,53 @@
+"""Commands for remedies. Each names its versions, since the inventory may name none."""
+
+from gpuprov.catalog.rows import rocm_name
+from gpuprov.vendors.constraints import DRIVERS, Constraints
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.stack import CUDA_EXTRAS
+
+
+def apply_again(host: HostState, role: str) -> str:
+    """A command that runs `role` again, with the release that the host has."""
+    if role in ("rocm", "amd_driver"):
+        return _apply(_installed_rocm(host))
+    release = host.pinned_release("cuda") or host.cuda
+    toolkit = f"--cuda {release}" if release else ""
+    if release and not host.cudnn and not host.is_pinned("cudnn"):
+        toolkit += " --cudnn none"
+    if role == "nvidia_driver":
+        branch = host.pinned_release(role) or host.nvidia_driver.branch
+        return _apply(toolkit or f"--nvidia-driver {branch or 'BRANCH'}")
+    if role in ("cuda", "cudnn"):
+        return _apply(toolkit or "--cuda VERSION")
+    return _apply(toolkit if role in CUDA_EXTRAS else "", f"--roles {role}")
+
+
+def apply_to_rebuild(host: HostState, module: str) -> str:
+    """A command that builds the module. It names the driver, since `auto` keeps someone else's as it is."""
+    if module == "nvidia":
+        return _apply(f"--nvidia-driver {host.nvidia_driver.branch}")
+    return _apply(_installed_rocm(host), "--amd-driver dkms")
+
+
+def apply_with_nvidia_driver(host: HostState) -> str:
+    return f"{apply_again(host, 'cuda')} with --nvidia-driver auto"
+
+
+def _installed_rocm(host: HostState) -> str:
+    release = host.in_use("rocm")
+    return f"--rocm {rocm_name(release) if release else 'auto'}"
+
+
+def apply_as_asked(constraints: Constraints) -> str:
+    version = constraints.version
+    if constraints.toolkit == "rocm" and version[:1].isdigit():
+        version = rocm_name(version)
+    others = {"cudnn": constraints.cudnn, DRIVERS[constraints.toolkit].replace("_", "-"): constraints.driver}
+    return _apply(
+        f"--{constraints.toolkit} {version}" if version else "",
+        *(f"--{flag} {value}" for flag, value in others.items() if value not in ("", "auto")),
+    )
+
+
+def _apply(*flags: str) -> str:
+    return f"`gpuprov apply {' '.join(filter(None, flags))}`"
