@@ -7,6 +7,7 @@ import time
 import pytest
 
 from tests.hosts.support import (
+    Outcome,
     apply,
     assert_package_manager_works,
     both_managers,
@@ -229,6 +230,21 @@ def test_the_holder_of_the_package_lock_is_named_awaited_and_left_alive(lab, sys
     host.run(f"kill {pid}")
     assert lab.finish(process).code == 0
     assert_has(host, "6.1")
+
+
+def test_a_hold_that_is_set_during_the_download_stops_the_change(lab):
+    host = lab.host("ubuntu20.04")
+    host.install_by_hand(rocm="6.0")
+    before = host.packages()
+
+    with lab.mirror.stall("/amd/*/rocblas_*") as download:
+        process = lab.popen("apply", "-i", lab.inventory(host), "--rocm", "6.1", "--json")
+        assert download.hit.wait(120)
+        host.run("apt-mark hold rocblas")
+    outcome = Outcome(lab.finish(process), host.name)
+
+    assert (outcome.status, list(outcome.blockers)) == ("refused", ["package-held"])
+    assert host.packages() == before
 
 
 def test_a_second_run_waits_for_the_first_and_says_who_it_is(lab):
