@@ -126,3 +126,11 @@ def test_an_agent_signs_only_with_a_key_that_the_server_wants(site, add_to_agent
     assert message.count("would not sign") == 1
     add_to_agent(good)
     assert site.reaches()
+
+
+def test_the_login_service_is_requested_once(site):
+    """OpenSSH allows a second request, but servers built on Go's library hang up at it."""
+    server = site.sshd("LogLevel DEBUG3", "PasswordAuthentication yes")
+    site.authorize()
+    assert site.reaches(site.host(server), password=PASSWORD)
+    assert site.log(server).count("receive packet: type 5 ") == 1

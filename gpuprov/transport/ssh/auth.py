@@ -27,7 +27,7 @@ _KERBEROS = "gssapi-with-mic"
 
 
 class ReconnectError(Exception):
-    """The connection ended in mid-login, and another one can go on with the remaining offers."""
+    """The server hung up at its MaxAuthTries, and another connection can go on with the remaining offers."""
 
 
 class _Offer(NamedTuple):
@@ -138,25 +138,21 @@ class LoginStrategy(AuthStrategy):
                 self._next_offer(self._offers)
                 raise ReconnectError from error
             if not self._transport.is_active():
-                self._reconnect_if_agent_refused(offer, error)
                 raise
             if isinstance(error, paramiko.BadAuthenticationType):
                 self._server_methods = error.allowed_types
-            elif not isinstance(error, paramiko.AuthenticationException):
+            if isinstance(error, paramiko.AuthenticationException):
+                self._note_refused(offer)
+            elif offer.identity and offer.identity.agent_key and not isinstance(error, EOFError):
+                self._offers.remove(offer)
+                self._notes.append(f"ssh-agent would not sign with {offer.identity.agent_key.fingerprint}")
+            else:
                 raise
-            self._note_refused(offer)
         else:
             if further is not None:
                 self._server_methods = further
                 if offer.identity:
                     self._keyring.note_accepted(offer.identity)
-
-    def _reconnect_if_agent_refused(self, offer: _Offer, error: Exception) -> None:
-        """paramiko signs in the connection's thread, so an agent's refusal ends the connection."""
-        if offer.identity and offer.identity.agent_key and any(w in str(error) for w in ("signing", "agent")):
-            self._offers.remove(offer)
-            self._notes.append(f"ssh-agent would not sign with {offer.identity.agent_key.fingerprint}")
-            raise ReconnectError from error
 
     def _note_refused(self, offer: _Offer) -> None:
         self._offers.remove(offer)

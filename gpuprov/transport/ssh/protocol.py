@@ -2,17 +2,20 @@
 
 import logging
 import re
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
 import paramiko
 from paramiko import Message
+from paramiko.auth_handler import AuthOnlyHandler
 from paramiko.common import (
     MSG_DISCONNECT,
     MSG_IGNORE,
     MSG_USERAUTH_FAILURE,
     MSG_USERAUTH_PK_OK,
+    cMSG_SERVICE_REQUEST,
     cMSG_USERAUTH_REQUEST,
 )
 from paramiko.packet import Packetizer
@@ -60,7 +63,22 @@ class _LoginPacketizer(Packetizer):
         self._replies.put(MSG_DISCONNECT)
 
 
-class Transport(paramiko.Transport):
+class _AuthHandler(AuthOnlyHandler):
+    def send_auth_request(
+        self, username: str, method: str, finish_message: Callable[[Message], None] | None = None
+    ) -> list[str]:
+        """paramiko's own fails for the method `none`, and misses a reply that comes quickly."""
+        self.username, self.auth_method, self.auth_event = username, method, threading.Event()
+        request = _login_request(username, method)
+        if finish_message:
+            finish_message(request)
+        self.transport.packetizer.send_message(request)
+        return self.wait_for_response(self.auth_event)
+
+
+class Transport(paramiko.ServiceRequestingTransport):
+    """The plain Transport requests the login service before each try. Go's servers hang up at the second."""
+
     packetizer: _LoginPacketizer
     server_extensions: dict[str, bytes]
 
@@ -85,6 +103,17 @@ class Transport(paramiko.Transport):
         self._host_key_types = order_host_keys(
             _allowed(endpoint, "hostkeyalgorithms", super().preferred_keys)
         )
+
+    def ensure_session(self) -> None:
+        """paramiko's own polls for the server's reply, and never stops if the connection ends first."""
+        if not self.is_active():
+            raise paramiko.SSHException("the connection has ended")
+        if self.auth_handler is None:
+            self.auth_handler = _AuthHandler(self)
+            request = Message()
+            request.add_byte(cMSG_SERVICE_REQUEST)
+            request.add_string("ssh-userauth")
+            self.packetizer.send_message(request)
 
     def auth_interactive_dumb(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Fabric's own login would read a second factor from standard input, and the API asks nothing."""
@@ -111,11 +140,16 @@ class Transport(paramiko.Transport):
         """
         listed = self.server_extensions.get("server-sig-algs", b"rsa-sha2-512")
         rsa = "rsa-sha2-512" if b"rsa-sha2-512" in listed else "rsa-sha2-256"
-        request = Message()
-        request.add_byte(cMSG_USERAUTH_REQUEST)
-        request.add(user, "ssh-connection", "publickey", False, blobs.kind_of(blob).replace("ssh-rsa", rsa))
-        request.add_string(blob)
+        request = _login_request(user, "publickey")
+        request.add(False, blobs.kind_of(blob).replace("ssh-rsa", rsa), blob)
         return self.packetizer.query(request)
+
+
+def _login_request(user: str, method: str) -> Message:
+    request = Message()
+    request.add_byte(cMSG_USERAUTH_REQUEST)
+    request.add(user, "ssh-connection", method)
+    return request
 
 
 def _allowed(endpoint: Endpoint, keyword: str, supported: Sequence[str]) -> list[str]:
