@@ -10,9 +10,9 @@ from gpuprov.core.errors import HostError
 from gpuprov.transport.shell import Completed
 from gpuprov.transport.stream import last_words
 
-Upload = Callable[[bytes, str], bool]
+Upload = Callable[[bytes, str, Callable[[], bool]], bool]
 """Copies data to a path as the login user, making the path's directory, which must be new, for that user
-alone. False where it could not."""
+alone. Then it calls the function that collects the file. False where either failed."""
 
 _CHUNK_BYTES = 1 << 20
 
@@ -38,7 +38,7 @@ class Transfer:
             directory = f"{self._staging}.{secrets.token_hex(8)}"
             copy = f"head -c {len(data)} {directory}/data >>{partial}"
             script = f"trap 'rm -rf {directory}' EXIT\n{create}\n{copy}\n{finish}"
-            if self._upload(data, f"{directory}/data") and self._run(script).status == 0:
+            if self._upload(data, f"{directory}/data", lambda: self._run(script).status == 0):
                 return
             self._upload = None
         for start in range(0, len(data) or 1, _CHUNK_BYTES):

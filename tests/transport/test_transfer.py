@@ -94,3 +94,14 @@ def test_an_upload_that_is_cut_off_is_removed(site):
     assert caught.value.code == "connection-lost"
     assert "upload" in site.machine.read(f"{site.home}/seen")
     eventually(lambda: uploads(site) == "")
+
+
+def test_an_upload_that_root_cannot_see_is_removed(site):
+    """As with a chroot, this SFTP server has a /tmp of its own."""
+    own, log = f"{site.home}/tmp", f"{site.home}/log"
+    site.sh(f"mkdir {own}")
+    inside = f"mount --bind {own} /tmp && exec {SFTP_SERVER} -e -l INFO"
+    shell = site.open(site.host(sftp_through(site, f"exec sudo unshare -m sh -c '{inside}' 2>{log}")))
+    check_put(site, shell)
+    assert f"written {len(DATA)}" in site.machine.read(log)
+    assert site.sh(f"ls -A {own}") == ""

@@ -1,5 +1,6 @@
 """A connection that has logged in. Fabric makes most of them, and the system's `ssh` the rest."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from gpuprov.transport.attempt import Attempt
@@ -17,7 +18,7 @@ class Client(Protocol):
     def forward(self, attempt: Attempt, target: Endpoint) -> Socket:
         """Act as a bastion: connect from this server to `target`."""
 
-    def upload(self, data: bytes, path: str) -> bool:
+    def upload(self, data: bytes, path: str, collect: Callable[[], bool]) -> bool:
         """See `transfer.Upload`."""
 
 

@@ -80,20 +80,36 @@ class FabricClient:
         attempt.own(channel.close)
         return Socket(channel)
 
-    def upload(self, data: bytes, path: str) -> bool:
-        # Fabric's transfers have no timeout, and a login script that prints or waits can stall SFTP.
-        watchdog = Attempt(self._attempt.timeout, lambda _: None)
-        self._attempt.own(watchdog.close)
+    def upload(self, data: bytes, path: str, collect: Callable[[], bool]) -> bool:
+        directory = str(PurePosixPath(path).parent)
 
-        def put() -> None:
-            watchdog.expect("SFTP")
+        def make_directory(_: Attempt) -> None:
             sftp = self._connection.sftp()
             self._attempt.own(partial(in_background, sftp.close, *_BROKEN))
-            sftp.mkdir(str(PurePosixPath(path).parent), 0o700)
+            sftp.mkdir(directory, 0o700)
+
+        def put(watchdog: Attempt) -> None:
             self._connection.put(_WatchedReader(data, watchdog), path)
 
+        def remove(_: Attempt) -> None:
+            with suppress(FileNotFoundError):
+                self._connection.sftp().remove(path)
+            self._connection.sftp().rmdir(directory)
+
+        if not self._try_sftp(make_directory):
+            return False
+        if self._try_sftp(put) and collect():
+            return True
+        self._try_sftp(remove)  # SFTP may have a /tmp of its own, which root's shell does not see.
+        return False
+
+    def _try_sftp(self, work: Callable[[Attempt], None]) -> bool:
+        """Fabric's transfers have no timeout, and a login script that prints or waits can stall SFTP."""
+        watchdog = Attempt(self._attempt.timeout, lambda _: None)
+        self._attempt.own(watchdog.close)
+        watchdog.expect("SFTP")
         try:
-            watchdog.run(put)
+            watchdog.run(partial(work, watchdog))
         except Exception:  # paramiko meets a garbled reply with errors of many kinds.
             return False
         return True

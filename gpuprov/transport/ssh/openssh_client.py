@@ -3,6 +3,7 @@
 import shlex
 import socket
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -48,7 +49,7 @@ class OpenSshClient:
     def forward(self, attempt: Attempt, target: Endpoint) -> sockets.Socket:
         return sockets.command(attempt, self.proxy_command(target), f"the bastion {self._endpoint.alias}")
 
-    def upload(self, data: bytes, path: str) -> bool:
+    def upload(self, data: bytes, path: str, collect: Callable[[], bool]) -> bool:
         return False
 
     def _ssh(self, *flags: str) -> str:
