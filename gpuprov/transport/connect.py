@@ -40,7 +40,7 @@ class Connector:
         attempt = self._attempts.begin()
         return attempt.run(lambda: self._open(attempt, host))
 
-    def network(self) -> "Network":
+    def _shared_network(self) -> "Network":
         """The first call imports Fabric, which is slow, and which a local run never needs."""
         with self._lock:
             if self._network is None:
@@ -62,7 +62,7 @@ class Connector:
             return shell
         hop = self._routes.to(host)
         with attempt.paused():
-            network = self.network()
+            network = self._shared_network()
         client = network.connect(attempt, hop, host.login.password)
         account = Account(hop.endpoint.user, host.name, password, self._questions)
         return root_shell(attempt, client.launch, account, client.upload)

@@ -114,6 +114,27 @@ def test_a_second_factor_is_given_once_where_the_master_is_kept(site, control):
     assert site.log(server).count("Accepted keyboard-interactive") == 1
 
 
+def test_logins_at_one_moment_make_one_master(site, control):
+    """As for a login node that is both in the inventory and the others' bastion."""
+    server = site.sshd(*TWO_FACTORS)
+    host = site.host(server, control, "ControlMaster=auto", "ControlPersist=60")
+    open_many(site.connector(password=PASSWORD), host)
+    assert site.log(server).count("Connection from") == 1
+
+
+def test_two_servers_never_share_a_master(site, control):
+    def kept(path, server, *options):
+        return site.host(server, path, "ControlMaster=auto", "ControlPersist=60", *options)
+
+    connector, other = site.connector(), site.sshd()
+    no_port = control.replace("%p", "%h")
+    open_many(connector, kept(no_port, None))
+    assert "ControlPath" in failure("ssh-config", connector.open, kept(no_port, other)).message
+    # Behind a bastion, the same address may be another machine's.
+    failure("ssh-config", connector.open, kept(no_port, None, jump(site, other)))
+    assert connector.open(kept(control, other)).run("true").status == 0
+
+
 def test_fabric_connects_where_there_is_nothing_to_share(site, control):
     server = site.sshd(debug=True)
     # Ansible's default arguments name no path, and without ControlPersist a master ends with its command.
@@ -198,6 +219,30 @@ def test_host_keys(site):
     assert f"{site.known_hosts}:1" in error.message
     subprocess.run(error.remedy.partition("run: ")[2], shell=True, check=True, capture_output=True)
     assert site.reaches(careless)
+
+
+def test_no_option_spares_a_host_the_check(site):
+    server = site.sshd(known=False)
+    site.know(f"{server.name} {new_key(site.ssh / 'old', 'ecdsa')}")
+    for option in ("NoHostAuthenticationForLocalhost=yes", "StrictHostKeyChecking=no"):
+        failure("host-key-changed", site.open, site.host(server, OPENSSH, option))
+
+
+def test_a_hosts_name_does_not_turn_its_password_into_a_one_time_code(site):
+    server = site.sshd("PasswordAuthentication yes", "PubkeyAuthentication no")
+    site.know(f"hotpot {server.key}")
+    assert site.reaches(site.host(server, OPENSSH, "HostKeyAlias=hotpot"), password=PASSWORD)
+
+
+def test_a_longer_connect_timeout_counts(site):
+    slow = 'Match exec "[ -z $GPUPROV_SSH_PID ] || sleep 4"'
+    site.config(slow)
+    assert site.reaches(site.host(None, OPENSSH, "ConnectTimeout=30"), timeout=3)
+
+
+def test_a_jump_that_the_inventory_turns_off_stays_off(site):
+    site.config(f"ProxyJump 127.0.0.1:{free_port()}")
+    assert site.reaches(site.host(ssh_args=("-J", "none", "-o", OPENSSH)))
 
 
 @pytest.mark.parametrize("methods", ["Password", "ChallengeResponse", "Password ChallengeResponse"])

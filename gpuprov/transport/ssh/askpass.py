@@ -15,6 +15,7 @@ from gpuprov.transport.stream import last_words
 
 _HOST_KEY = re.compile(r"The authenticity of host .*?(\S+) key fingerprint is:? (\S+?)\.?\n", re.S)
 _PASSPHRASE = re.compile(r"Enter passphrase for (?:key )?['\"]?(.*?)['\"]?: ?")
+_SSH_PASSWORD = re.compile(r"\S+@\S+'s password:")
 _ACCOUNT_PREFIX = re.compile(r"^\(\S+@\S+\) ")
 
 
@@ -79,12 +80,13 @@ class Answers:
             if file := _PASSPHRASE.fullmatch(prompt):
                 return self._passphrase(file[1])
         prompt = _ACCOUNT_PREFIX.sub("", last_words(prompt))
-        if PASSWORD_PROMPT.match(prompt):
+        is_from_ssh = _SSH_PASSWORD.fullmatch(prompt)
+        if is_from_ssh or PASSWORD_PROMPT.match(prompt):
             if not self._password_prompt:
                 self._password_prompt = prompt
                 return self._credentials.password(self._attempt)
             # A second wrong try would count towards locking the account.
-            if prompt == self._password_prompt or prompt.endswith("'s password:"):
+            if prompt == self._password_prompt or is_from_ssh:
                 raise self._credentials.failure("it refused the password")
         return self._credentials.answer(self._attempt, prompt)
 

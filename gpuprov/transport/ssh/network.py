@@ -2,8 +2,10 @@
 
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from gpuprov.core.errors import UnreachableError
 from gpuprov.transport.attempt import Attempt, Attempts
@@ -11,6 +13,7 @@ from gpuprov.transport.prompter import Questions
 from gpuprov.transport.ssh import fabric_client, openssh_login, sockets
 from gpuprov.transport.ssh.client import Client, OpenSshNeededError
 from gpuprov.transport.ssh.credentials import Credentials
+from gpuprov.transport.ssh.endpoint import config_error
 from gpuprov.transport.ssh.host_keys import KnownHosts
 from gpuprov.transport.ssh.keyring import Keyring
 from gpuprov.transport.ssh.openssh_client import OpenSshClient
@@ -34,6 +37,7 @@ class Network:
         self._keyring = Keyring()
         self._known = KnownHosts()
         self._bastions: dict[Hop, _Bastion] = {}
+        self._control_paths: dict[Path, tuple[Hop, threading.Lock]] = {}
 
     def connect(self, attempt: Attempt, hop: Hop, password: str) -> Client:
         return self._log_in(attempt, hop, password or self._password, scope="", openssh=False)
@@ -56,14 +60,36 @@ class Network:
                         self._known,
                         self._keyring,
                     )
-            if client := openssh_login.running_master(endpoint):
-                return client
-            bastion = self._bastion(attempt, hop, openssh=True)
-            assert bastion is None or isinstance(bastion, OpenSshClient)
-            return openssh_login.connect(attempt, hop, credentials, bastion)
+            with self._control_path(attempt, hop):
+                if client := openssh_login.running_master(endpoint):
+                    return client
+                bastion = self._bastion(attempt, hop, openssh=True)
+                assert bastion is None or isinstance(bastion, OpenSshClient)
+                return openssh_login.connect(attempt, hop, credentials, bastion)
         except OSError as error:  # Out of descriptors or processes, most likely.
             message = f"cannot open a connection to {endpoint}: {error}"
             raise UnreachableError("unreachable", message, "Lower --forks, or raise `ulimit -n`.") from error
+
+    @contextmanager
+    def _control_path(self, attempt: Attempt, hop: Hop) -> Iterator[None]:
+        """Reserves the user's ControlPath: two logins at once would both try to become its master."""
+        if not (path := openssh_login.shared_control_path(hop.endpoint)):
+            yield
+            return
+        owner, lock = self._control_paths.setdefault(path, (hop, threading.Lock()))
+        # A master runs commands on its own server, whichever host they were meant for.
+        if owner.address != hop.address:
+            name = owner.endpoint.inventory_name or owner.endpoint.alias
+            raise config_error(
+                f"the ControlPath {path} is also that of {name}, which has another address or route",
+                "Give each host a ControlPath of its own, or set ControlPath=none.",
+            )
+        with attempt.paused():
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
 
     def _dial(self, attempt: Attempt, hop: Hop) -> sockets.Socket:
         if bastion := self._bastion(attempt, hop, openssh=False):

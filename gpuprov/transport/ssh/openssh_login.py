@@ -24,7 +24,7 @@ from gpuprov.transport.ssh.sockets import CHECK_THE_HOST, in_background
 from gpuprov.transport.stream import last_words
 
 # The user's flags that concern the login. The others would change what the master does, or the route.
-_LOGIN_FLAGS = ("-4", "-6", "-B", "-b", "-C", "-c", "-F", "-I", "-i", "-K", "-k", "-l", "-m", "-o", "-p")
+_LOGIN_FLAGS = tuple(f"-{letter}" for letter in "46BbCcFIiKklmoPp")
 # The shell becomes ssh, so askpass.sh learns ssh's process id.
 _EXEC = 'export GPUPROV_SSH_PID=$$; exec "$@" </dev/null 3<&-'
 # Standard input is a pipe from gpuprov, so the master ends even when gpuprov is killed.
@@ -38,14 +38,18 @@ def is_needed(endpoint: Endpoint) -> bool:
     return bool(
         ssh_program()
         and (
-            _keeps_master(endpoint)
-            or running_master(endpoint)
+            shared_control_path(endpoint)
             or endpoint.has_other_agent
             or endpoint.option("knownhostscommand")
             or (endpoint.option("proxycommand") and endpoint.enabled("proxyusefdpass"))
             or (endpoint.enabled("gssapikeyexchange") and kerberos.has_ticket())
         )
     )
+
+
+def shared_control_path(endpoint: Endpoint) -> Path | None:
+    """The user's ControlPath, where a login goes through a master there."""
+    return endpoint.control_path if _keeps_master(endpoint) or running_master(endpoint) else None
 
 
 def running_master(endpoint: Endpoint) -> OpenSshClient | None:
@@ -72,7 +76,7 @@ def connect(
         pauses, master = attempt.pauses, _Master(attempt, hop, credentials)
         if master.log_in(bastion, untried):
             return OpenSshClient(endpoint, master.control_path)
-        # Another login to the same server may have made the user's master meanwhile.
+        # Another program may have made the user's master meanwhile.
         if client := running_master(endpoint):
             return client
         log = master.log()
@@ -107,11 +111,14 @@ class _Master:
     def log_in(self, bastion: OpenSshClient | None, keys: Sequence[bytes] | None) -> bool:
         """`keys` are the agent's keys to offer, where not all of them."""
         endpoint = self._hop.endpoint
-        flags = [flag for flag in self._hop.destination.flags if flag[0] in _LOGIN_FLAGS]
+        passed_on = _LOGIN_FLAGS if bastion else (*_LOGIN_FLAGS, "-J")  # For `-J none`.
+        flags = [flag for flag in self._hop.destination.flags if flag[0] in passed_on]
         ours = [("-N", ""), ("-S", escape_tokens(self.control_path)), *self._key_flags(keys)]
         ours += [("-o", option) for option in self._options(bastion)] + [("-f", "")] * self._is_kept
         script = _EXEC if self._is_kept else _END_WITH_GPUPROV + _EXEC
-        self._attempt.expect(f"ssh to log in to {endpoint}")
+        # ssh applies ConnectTimeout itself, to the connection alone.
+        allowed = max(self._attempt.timeout, endpoint.connect_timeout or 0)
+        self._attempt.expect(f"ssh to log in to {endpoint}", allowed)
         with pipes_in(self._directory) as pipes, (self._directory / "log").open("ab") as log:
             self._process = process = subprocess.Popen(
                 # ssh keeps the first value of each option, so ours go first.
@@ -158,6 +165,7 @@ class _Master:
             "RemoteCommand=none",
             "LogLevel=DEBUG1",
             f"StrictHostKeyChecking={checking}",
+            "NoHostAuthenticationForLocalhost=no",
             f"BatchMode={'no' if credentials.has_password else 'yes'}",
         ]
         if not self._is_kept:

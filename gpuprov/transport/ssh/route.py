@@ -28,6 +28,12 @@ class Hop:
     connection: Any = None
     """The `fabric.Connection` from a fabfile that describes this hop."""
 
+    @property
+    def address(self) -> str:
+        """It includes the route, since two networks can use the same private address."""
+        route = self.via.address if self.via else self.endpoint.expand(self.endpoint.option("proxycommand"))
+        return f"{self.endpoint} {route}"
+
 
 class Routes:
     """Hosts behind one bastion get the same Hop for it."""
