@@ -377,3 +377,9 @@ def test_a_change_and_a_reboot_through_a_kept_master(lab, control):
     assert "cuda-toolkit-11-4" in host.packages()
     check = ["ssh", "-F/dev/null", f"-o{control}", f"-p{host.port}", "-O", "check", host.address]
     subprocess.run(check, check=True)
+
+
+def test_a_temporary_directory_that_is_too_deep_for_a_socket(site, tmp_path, monkeypatch):
+    (deep := tmp_path / ("scratch" * 10)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(deep))
+    assert site.reaches(site.host(None, OPENSSH))

@@ -29,6 +29,8 @@ _LOGIN_FLAGS = tuple(f"-{letter}" for letter in "46BbCcFIiKklmoPp")
 _EXEC = 'export GPUPROV_SSH_PID=$$; exec "$@" </dev/null 3<&-'
 # Standard input is a pipe from gpuprov, so the master ends even when gpuprov is killed.
 _END_WITH_GPUPROV = "exec 3<&0; { read -r _ <&3; kill -TERM 0; } 2>/dev/null & "
+# A socket's path has at most 103 bytes on macOS, and ssh and gpuprov add 41 to $TMPDIR.
+_LONGEST_TMPDIR = 62
 _POLL_SECONDS = 0.02
 _TOO_MANY = "Too many authentication failures"
 
@@ -97,7 +99,8 @@ class _Master:
 
     def __init__(self, attempt: Attempt, hop: Hop, credentials: Credentials) -> None:
         self._attempt, self._hop, self._credentials = attempt, hop, credentials
-        self._directory = Path(tempfile.mkdtemp(prefix="gpuprov-"))
+        fits = len(tempfile.gettempdirb()) <= _LONGEST_TMPDIR
+        self._directory = Path(tempfile.mkdtemp(prefix="gpuprov-", dir=None if fits else "/tmp"))
         self._process: subprocess.Popen[bytes] | None = None
         attempt.own(self._close)
         self._is_kept = _keeps_master(hop.endpoint)
