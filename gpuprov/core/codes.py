@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from gpuprov.core.errors import HostError, InputError, suggest
-from gpuprov.core.findings import Finding, blocker, warning
+from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.yamlfile import load_yaml
 
 
@@ -22,13 +21,5 @@ def check_codes(allowed: Iterable[str], where: str) -> None:
             raise InputError(f"{setting}there is no finding code {code!r}.{suggest(code, codes())}", where)
 
 
-def refusal(code: str, message: str) -> Finding:
-    return blocker(code, message, codes()[code]["remedy"])
-
-
-def caution(code: str, message: str) -> Finding:
-    return warning(code, message, codes()[code]["remedy"])
-
-
-def finding_of(error: HostError) -> Finding:
-    return blocker(error.code, error.message, error.remedy or codes().get(error.code, {}).get("remedy", ""))
+def usual_remedy(code: str) -> str:
+    return codes().get(code, {}).get("remedy", "")

@@ -45,7 +45,7 @@ def library(manager: str, roots: frozenset[str]) -> str:
 @once
 def _definitions(manager: str) -> dict[str, str]:
     definitions = {}
-    for path in sorted((TEMPLATES / "runtime").iterdir()):
+    for path in sorted((TEMPLATES / "runtime").rglob("*")):
         if path.suffix in (".awk", ".py"):
             name = f"GP_{path.suffix[1:]}_{path.stem}".upper()
             definitions[name] = f"{name}={shlex.quote(_compact(path))}"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from gpuprov.core.codes import caution, refusal
+from gpuprov.core.findings import blocker, warning
 from gpuprov.fleet.run import Run
 from gpuprov.fleet.targets import Target
 from gpuprov.host.jobs import Job
@@ -117,12 +117,12 @@ class _Rollout:
 def _not_reached(target: Target, interrupted: bool) -> HostResult:
     if interrupted:
         return HostResult(
-            target.host.name, "failed", findings=[refusal("interrupted", "the run was interrupted")]
+            target.host.name, "failed", findings=[blocker("interrupted", "the run was interrupted")]
         )
     return HostResult(
         target.host.name,
         "skipped",
-        findings=[caution("rollout-stopped", "the rollout stopped before this host")],
+        findings=[warning("rollout-stopped", "the rollout stopped before this host")],
     )
 
 

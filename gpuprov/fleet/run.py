@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gpuprov.core.codes import caution, finding_of, refusal
 from gpuprov.core.errors import HostError, InputError, UnreachableError
-from gpuprov.core.findings import Finding
+from gpuprov.core.findings import Finding, blocker, finding_of, warning
 from gpuprov.fleet.targets import Target
 from gpuprov.host.logs import HostLog, scrubber
 from gpuprov.host.options import Options
@@ -35,7 +34,7 @@ class Run:
 
     def session(self, target: Target, work: Callable[[Session], object]) -> HostResult:
         host = target.host
-        result = HostResult(host.name, findings=[caution("inventory", text) for text in host.warnings])
+        result = HostResult(host.name, findings=[warning("inventory", text) for text in host.warnings])
         log = HostLog(
             self.logs, host.name, scrubber(target.settings, (host.login.password, host.login.become_password))
         )
@@ -73,7 +72,7 @@ class Run:
         result.status = "failed"
         finding: Finding
         if self.stopping.is_set():
-            finding = refusal("interrupted", "the run was interrupted")
+            finding = blocker("interrupted", "the run was interrupted")
         elif isinstance(error, HostError):
             finding = finding_of(error)
             if isinstance(error, UnreachableError):
@@ -81,10 +80,10 @@ class Run:
             elif error.code in _REFUSALS:
                 result.status = "refused"
         elif isinstance(error, InputError):
-            finding = refusal("role-error", str(error))
+            finding = blocker("role-error", str(error))
         else:
             session.log.write("".join(traceback.format_exception(error)))
-            finding = refusal("internal-error", f"{type(error).__name__}: {error}")
+            finding = blocker("internal-error", f"{type(error).__name__}: {error}")
         if session.changing and isinstance(error, UnreachableError):
             finding = replace(finding, remedy=_CARRIES_ON)
         result.findings.insert(0, finding)

@@ -4,8 +4,7 @@ import time
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from gpuprov.core.codes import caution, refusal
-from gpuprov.core.findings import Finding
+from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.host.session import Session
 from gpuprov.steps.transaction import PackageSet
 
@@ -29,9 +28,9 @@ def busy_findings(session: Session, sets: Sequence[PackageSet], *, wait: int = 0
             session.phase(f"waiting: the GPUs are in use by {named}")
             session.pause(_POLL_SECONDS)
         elif jobs:
-            return [refusal("gpu-busy", f"the GPUs are {'still ' if wait else ''}in use by {named}")]
+            return [blocker("gpu-busy", f"the GPUs are {'still ' if wait else ''}in use by {named}")]
         elif "devices" in frames and session.facts.container:
-            return [caution("gpu-use-unknown", "whether the GPUs are in use is unknown inside a container")]
+            return [warning("gpu-use-unknown", "whether the GPUs are in use is unknown inside a container")]
         else:
             break
     return []

@@ -6,8 +6,8 @@ import socket
 from collections.abc import Collection
 from contextlib import suppress
 
-from gpuprov.core.codes import caution
 from gpuprov.core.errors import HostError
+from gpuprov.core.findings import warning
 from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import call
 from gpuprov.core.sizes import human_size
@@ -74,7 +74,7 @@ def _outcome(session: Session, frames: Frames) -> set[int]:
     for tree, file in frames.rows("leftover", 2):
         leftovers.setdefault(tree, []).append(file)
     for tree, files in leftovers.items():
-        session.result.findings.append(caution("files-left", f"{tree} stays, with files such as {files[0]}"))
+        session.result.findings.append(warning("files-left", f"{tree} stays, with files such as {files[0]}"))
     if "finished" in frames and frames.texts("ended")[-1:] == ["0"]:
         return set(map(int, frames.texts("changed")))
     if log and "ended" not in frames and "failed" not in frames:

@@ -1,6 +1,6 @@
 """Runs the checks on one host, and lets their outcome decide its status."""
 
-from gpuprov.core.codes import refusal
+from gpuprov.core.findings import blocker
 from gpuprov.core.settings import Settings
 from gpuprov.host.session import Session
 from gpuprov.status.diagnose import venv_findings
@@ -25,7 +25,7 @@ def check_host(session: Session, settings: Settings, stack: Stack) -> None:
         each for each in venv_findings(session.facts, session.catalog) if each not in result.findings
     ]
     if failed := sum(check.result == "failed" for check in result.checks):
-        result.findings.append(refusal("check-failed", f"{failed} of {len(result.checks)} checks failed"))
+        result.findings.append(blocker("check-failed", f"{failed} of {len(result.checks)} checks failed"))
     if result.blocked:
         result.status = "failed"
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from gpuprov.core.codes import caution
 from gpuprov.core.errors import HostError, UnreachableError
-from gpuprov.core.findings import Finding, overridden
+from gpuprov.core.findings import Finding, overridden, warning
 from gpuprov.host import change
 from gpuprov.host.busy import busy_findings
 from gpuprov.host.diffs import pin_changes
@@ -83,7 +82,7 @@ def _settle_earlier_change(
         if isinstance(error, change.BuildError):
             failed_builds.append(error)
         # Only a warning, because this request may be what repairs that failure.
-        result.findings.append(caution(error.code, f"an earlier change failed: {error.message}"))
+        result.findings.append(warning(error.code, f"an earlier change failed: {error.message}"))
     result.status = "changed"
     result.notes.append("An earlier change was seen to its end first.")
     session.probe()
@@ -105,8 +104,8 @@ def _refuse_same_build(
 
 def unsettled_change(session: Session) -> Finding:
     if session.facts.change == "running":
-        return caution("change-running", "a change is under way, so the host's state says little")
-    return caution("change-unfinished", "a change was cut short, so the host's state says little")
+        return warning("change-running", "a change is under way, so the host's state says little")
+    return warning("change-unfinished", "a change was cut short, so the host's state says little")
 
 
 def _waited_for_packages(session: Session) -> bool:

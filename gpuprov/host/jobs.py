@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from gpuprov.core.codes import caution, refusal
 from gpuprov.core.errors import InputError
-from gpuprov.core.findings import blocker, overridden
+from gpuprov.core.findings import blocker, overridden, warning
 from gpuprov.host.change import ChangeError
 from gpuprov.host.checking import check_host
 from gpuprov.host.converge import converge, unsettled_change
@@ -128,14 +127,14 @@ def _status(session: Session) -> None:
     result.stack, result.reboot_required = found.versions, bool(found.reboot_reasons)
     findings = list(diagnose(session.settings, facts, session.catalog))
     if found.reboot_reasons:
-        findings.append(caution("reboot-required", f"a reboot is owed: {'; '.join(found.reboot_reasons)}"))
+        findings.append(warning("reboot-required", f"a reboot is owed: {'; '.join(found.reboot_reasons)}"))
     if facts.change:
         # Any other remedy, a reboot above all, would be wrong in the middle of a change.
         findings, result.reboot_required = [unsettled_change(session)], False
     if facts.change_failed:
-        findings.insert(0, refusal("change-failed", "the last change failed, and left the stack incomplete"))
+        findings.insert(0, blocker("change-failed", "the last change failed, and left the stack incomplete"))
     if facts.first_boot_result.startswith("failed"):
-        findings.append(refusal("first-boot-failed", f"first boot: {facts.first_boot_result}"))
+        findings.append(blocker("first-boot-failed", f"first boot: {facts.first_boot_result}"))
     elif facts.first_boot_result:
         result.notes.append(f"First boot: {facts.first_boot_result}")
     result.findings += overridden(findings, session.settings.allow)

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from gpuprov.core.codes import caution, finding_of
-from gpuprov.core.findings import Finding
+from gpuprov.core.findings import Finding, finding_of, warning
 from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import call
 from gpuprov.facts.model import Facts
@@ -82,4 +81,4 @@ def put_files(files: Mapping[str, str]) -> str:
 
 
 def warnings_in(frames: Frames) -> tuple[Finding, ...]:
-    return tuple(caution(code, message) for code, message in frames.rows("problem", 2))
+    return tuple(warning(code, message) for code, message in frames.rows("problem", 2))

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from gpuprov.core.codes import caution, refusal
-from gpuprov.core.findings import Finding, overridden
+from gpuprov.core.findings import Finding, blocker, overridden, warning
 from gpuprov.facts.model import Facts
 from gpuprov.host.busy import busy_findings
 from gpuprov.host.diffs import package_changes, pin_changes, step_changes
@@ -49,13 +48,13 @@ def make_plan(session: Session, goal: Goal) -> Plan | None:
     plan = Plan(Converged(goal, resolved.stack, _compile(session, goal, resolved.stack)))
 
     tests = run_tests(session, plan.converged.program)
-    result.findings += dict.fromkeys(refusal(code, text) for code, text in tests.frames.rows("problem", 2))
+    result.findings += dict.fromkeys(blocker(code, text) for code, text in tests.frames.rows("problem", 2))
     if not tests.passed:
         try:
             plan = _judge(session, plan, tests, _pick_and_rehearse(session, plan.converged.program, tests))
         except RehearsalError as error:
             if "package-missing" in allowed and (smaller := goal.without(error.missing)) != goal:
-                left_out = caution("lock-partial", f"no longer to be had: {', '.join(error.missing)}")
+                left_out = warning("lock-partial", f"no longer to be had: {', '.join(error.missing)}")
                 result.findings = [*earlier, left_out]
                 return make_plan(session, smaller)
             # Packages are missing for a release that the catalog refuses. Saying so too would add nothing.
@@ -112,7 +111,7 @@ def _retire(session: Session, transaction: Transaction) -> Transaction:
     kept = {name: user for name, user in needed.items() if not any(each.claims(name) for each in sets)}
     if kept and (transaction.purge or all(each.packages.state == "absent" for each in sets)):
         message = f"kept for {', '.join(sorted(set(kept.values())))}: {', '.join(sorted(kept))}"
-        session.result.findings.append(caution("package-kept", message))
+        session.result.findings.append(warning("package-kept", message))
     return transaction
 
 
@@ -155,7 +154,7 @@ def sets_of(session: Session, goal: Goal) -> tuple[PackageSet, ...]:
 def _left_out_of_lock(goal: Goal, stack: Stack, facts: Facts) -> list[Finding]:
     installed = {name: package.version for name, package in facts.packages.items()}
     return [
-        caution("lock-partial", f"the lock's {role} is not reproduced: that role does not run on this host")
+        warning("lock-partial", f"the lock's {role} is not reproduced: that role does not run on this host")
         for role, packages in goal.lock.items()
         if role not in stack.roles and not packages.items() <= installed.items()
     ]

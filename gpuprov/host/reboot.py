@@ -2,7 +2,6 @@
 
 import time
 
-from gpuprov.core.codes import caution
 from gpuprov.core.errors import HostError, UnreachableError
 from gpuprov.core.findings import overridden, warning
 from gpuprov.host.busy import busy_findings
@@ -20,7 +19,7 @@ def settle_reboot(session: Session, converged: Converged) -> None:
         return
     owed = f"a reboot is owed: {'; '.join(reasons)}"
     if not session.settings.reboot or session.options.check:
-        result.findings.append(caution("reboot-required", owed))
+        result.findings.append(warning("reboot-required", owed))
         result.status = "pending" if session.settings.reboot else result.status
         return
     if session.host.login.local:

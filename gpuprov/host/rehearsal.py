@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from gpuprov.core.codes import finding_of
 from gpuprov.core.errors import HostError
-from gpuprov.core.findings import Finding
+from gpuprov.core.findings import Finding, finding_of
 from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import call
 from gpuprov.facts.model import PinnedSet

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from gpuprov.core.codes import caution, codes, finding_of, refusal
+from gpuprov.core.codes import codes
 from gpuprov.core.errors import HostError, InputError
-from gpuprov.core.findings import Finding, blocker, warning
+from gpuprov.core.findings import Finding, blocker, finding_of, warning
 from gpuprov.host.converge import converge
 from gpuprov.host.goal import Goal
 from gpuprov.host.result import HostResult
@@ -54,7 +54,7 @@ def restore(session: Session) -> None:
 
 def _verdict(session: Session, undoing: Session) -> Finding:
     if reasons := "; ".join(finding.message for finding in undoing.result.findings if finding.blocks):
-        failure = refusal("restore-failed", f"the previous stack could not be brought back: {reasons}")
+        failure = blocker("restore-failed", f"the previous stack could not be brought back: {reasons}")
         if stranded := undoing.ask(undoing.with_runtime("gp_pm_broken | gp_relay name")).texts("name"):
             remedy = (
                 f"{failure.remedy} Until then apt installs nothing, as {', '.join(stranded)} lacks the stack."
@@ -68,4 +68,4 @@ def _verdict(session: Session, undoing: Session) -> Finding:
     ]:
         message = f"the previous stack is back, but for {', '.join(lost)}"
         return warning("restored", message, "Install those by hand, if you need them as they were.")
-    return caution("restored", "the previous stack is back" if moved else "what had arrived was taken off")
+    return warning("restored", "the previous stack is back" if moved else "what had arrived was taken off")

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from gpuprov.core.codes import caution, refusal
-from gpuprov.core.findings import Finding, blocker
+from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.facts.model import Facts
 from gpuprov.packages.pick import Missing
 from gpuprov.packages.rules import Rules
@@ -33,7 +32,7 @@ def _foreign_removals(rules: Rules, solution: Solution, ours: set[str]) -> Itera
         if not removal.purged and name not in ours and not any(each.claims(name) for each in rules.sets)
     ]
     if foreign:
-        yield refusal("foreign-removal", f"the change would also remove {', '.join(foreign)}")
+        yield blocker("foreign-removal", f"the change would also remove {', '.join(foreign)}")
 
 
 def _holds(rules: Rules, facts: Facts, solution: Solution, ours: set[str]) -> Iterator[Finding]:
@@ -46,12 +45,12 @@ def _holds(rules: Rules, facts: Facts, solution: Solution, ours: set[str]) -> It
     held = sorted((facts.holds & solution.moving) - (liftable - theirs))
     for owner, record in facts.sets.items():
         if pinned := [name for name in held if name in record.packages and name not in theirs]:
-            yield refusal(
+            yield blocker(
                 "package-held", f"{', '.join(pinned)} must change, and gpuprov pins that for {owner}"
             )
             held = [name for name in held if name not in pinned]
     if held:
-        yield refusal(
+        yield blocker(
             "package-held", f"{', '.join(held)} {'is' if len(held) == 1 else 'are'} held, not by gpuprov"
         )
 
@@ -70,7 +69,7 @@ def _disabled_repositories(solution: Solution) -> Iterator[Finding]:
                 name for name, each in solution.arriving.items() if each.repository == repository
             )
             message = f"the repository {repository[1:]} is disabled, and only it has {names}"
-            yield refusal("repository-disabled", message)
+            yield blocker("repository-disabled", message)
 
 
 def judge_missing(rules: Rules, manager: str, missing: Sequence[Missing]) -> Iterator[Finding]:
@@ -88,7 +87,7 @@ def _missing(rules: Rules, manager: str, missing: Missing) -> Finding:
     older = "..., " if len(available) > _LISTED_VERSIONS else ""
     others = f"; they have {older}{', '.join(available[-_LISTED_VERSIONS:])}" if available else ""
     if kind == "optional":
-        return caution("package-unavailable", f"no repository has {name}")
+        return warning("package-unavailable", f"no repository has {name}")
     if kind == "needed" and ("headers" in name or name.startswith("kernel-")):
         remedy = "Upgrade the kernel and reboot, so that its headers can be had; or keep the driver as it is."
         return blocker("package-missing", f"no repository has the running kernel's {name}{others}", remedy)
@@ -97,4 +96,4 @@ def _missing(rules: Rules, manager: str, missing: Missing) -> Finding:
     if not available and (task := next((each for each in rules.sets if name in each.named), None)):
         remedy = f"Check the name at {task.where}, and that the mirror is complete."
         return blocker("package-missing", f"no repository has {name}, for the role {task.role}", remedy)
-    return refusal("package-missing", f"the repositories have no {asked}{others}")
+    return blocker("package-missing", f"the repositories have no {asked}{others}")

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from gpuprov.core.codes import refusal
-from gpuprov.core.findings import Finding
+from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.sizes import BUILD_BYTES, MODULE_BYTES, human_size
 from gpuprov.facts.model import Facts, PinnedSet
 from gpuprov.packages.rules import Rules
@@ -59,6 +58,6 @@ def judge_space(needs: Counter[str], disks: Iterable[Disk]) -> Iterator[Finding]
         if needed > disk.free_bytes:
             paths = ", ".join(path for path in disk.paths if needs[path] > 0)
             sizes = f"{human_size(disk.free_bytes)} free and needs {human_size(needed)} for {paths}"
-            yield refusal(
+            yield blocker(
                 "disk-space", f"{disk.mount} has {sizes}: {human_size(needed - disk.free_bytes)} short"
             )

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from gpuprov.catalog.model import Catalog
-from gpuprov.core.codes import refusal
 from gpuprov.core.errors import HostError, InputError
+from gpuprov.core.findings import blocker
 from gpuprov.core.resources import VAGRANT
 from gpuprov.core.runtime import call
 from gpuprov.core.settings import Settings, parse_setting
@@ -83,7 +83,7 @@ def _again(apply: Job, visit: Session) -> None:
         changed = [package.name for package in result.packages] + [change.step for change in result.changes]
         result.status = "failed"
         result.findings.append(
-            refusal("not-idempotent", f"it changed again: {_some(changed or result.notes)}")
+            blocker("not-idempotent", f"it changed again: {_some(changed or result.notes)}")
         )
     elif result.status == "ok":
         result.notes = ["nothing changed"]
@@ -107,7 +107,7 @@ def _upgrade(visit: Session) -> None:
     if moved := [package for package in result.packages if package.name in stack]:
         moves = [f"{each.name} {each.old or 'absent'} -> {each.new or 'absent'}" for each in moved]
         result.status = "failed"
-        result.findings.append(refusal("stack-moved", f"the upgrade moved {_some(moves)}"))
+        result.findings.append(blocker("stack-moved", f"the upgrade moved {_some(moves)}"))
     else:
         result.status = "changed" if result.packages else "ok"
         result.notes.append(

@@ -59,8 +59,8 @@ def test_every_setting_task_and_fixture_is_documented():
 
 
 def test_every_code_that_the_engine_can_report_is_described():
-    sources = [*TOP.glob("gpuprov/**/*.py"), *TOP.glob("templates/runtime/*.*")]
-    calls = r"(?:gp_fail|gp_refuse|gp_report_failure|problem|fail\(|Error\(|refusal\(|caution\(|blocker\()"
+    sources = [*TOP.glob("gpuprov/**/*.py"), *TOP.glob("templates/runtime/**/*.*")]
+    calls = r"(?:gp_fail|gp_refuse|gp_report_failure|problem|fail\(|Error\(|warning\(|blocker\()"
     reported = {
         code
         for path in sources

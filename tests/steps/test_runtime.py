@@ -9,7 +9,7 @@ from gpuprov.core.resources import TEMPLATES
 
 
 def functions(*patterns):
-    files = [file for pattern in patterns for file in (TEMPLATES / "runtime").glob(pattern)]
+    files = [file for pattern in patterns for file in (TEMPLATES / "runtime").rglob(pattern)]
     return [name for file in files for name in re.findall(r"^(gp_\w+)\(\)", file.read_text(), re.M)]
 
 
