@@ -54,10 +54,12 @@ def every_kind_of_task(lab, host):
         Package("tool", f"{version}-1", [f"part (= {version}-1)"]) for version in ("1.9", "1.10", "2.0")
     ]
     packages += [Package("part", each.version) for each in packages]
+    packages += [Package("renumbered", version) for version in ("1:1.0-1", "2.0-1")]
     add = lab.mirror.add_apt_repository if host.system.apt else lab.mirror.add_rpm_repository
     repository = {"name": "own", "url": add("own/tools", packages), "key_url": f"{lab.mirror.url}/os/key.asc"}
     index = publish(lab.mirror, "simple", wheel("greeter", "1.0", {}))
-    pinned = {"pin": "tools", "name": "tool=1.*", "repositories": "own", "optional": ["file", "nowhere"]}
+    wanted = ["tool=1.*", "renumbered=?.0*"]
+    pinned = {"pin": "tools", "name": wanted, "repositories": "own", "optional": ["file", "nowhere"]}
     write_role(
         lab,
         [
@@ -107,6 +109,7 @@ def test_every_kind_of_task_works_and_text_stays_text(lab, system, kind):
     assert host.read("/etc/in-the-way.before-gpuprov") == "mine\n"
     assert not host.exists("/ran")
     assert "package part 1.10-1 own\n" in host.read("/var/lib/gpuprov/sets/tools")
+    assert "package renumbered 1:1.0-1 own\n" in host.read("/var/lib/gpuprov/sets/tools")
     assert "unwanted" not in host.packages()
     assert_apply_finds_nothing(lab, host, *request)
 
