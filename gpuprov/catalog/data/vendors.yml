@@ -24,7 +24,7 @@ keys:
   nvidia-ml: {file: 7fa2af80.pub, fingerprint: AE09FE4BBD223A84B2CCFCE3F60F4B3D7FA2AF80, evidence: "NVIDIA/nvidia-docker#1631"}
 
 watch:
-  # The loader adds the links and homes of repositories.yml.
+  # The loader adds the links and homes of the repositories.
   paths:
     - /lib/firmware/amdgpu /usr/local/lib/libcudnn.so.[0-9]
     - /usr/bin/nvidia-uninstall /usr/bin/nvidia-smi /etc/yum.repos.d/ubi.repo

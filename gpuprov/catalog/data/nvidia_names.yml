@@ -1,0 +1,36 @@
+# Families of package names, by which NVIDIA's installed packages are recognised. nvidia_repositories.yml has those to install.
+names:
+  nvidia-driver:
+    evidence: googlecolab/backend-info; NVIDIA/yum-packaging-nvidia-driver and -dkms-nvidia
+    globs:
+      - cuda-drivers cuda-drivers-* nvidia-open nvidia-open-* nvidia-driver nvidia-driver-* nvidia-dkms
+      - nvidia-dkms-* nvidia-headless* nvidia-kernel-common* nvidia-kernel-source* nvidia-utils*
+      - nvidia-compute-utils* nvidia-firmware* nvidia-modprobe nvidia-settings nvidia-persistenced
+      - nvidia-xconfig nvidia-fabricmanager* nvidia-fabric-manager nvidia-kmod-common nvidia-libXNVCtrl*
+      - libnvidia-cfg* libnvidia-common* libnvidia-compute* libnvidia-decode* libnvidia-encode*
+      - libnvidia-extra* libnvidia-fbc* libnvidia-gl libnvidia-gl-* libnvidia-gpucomp* libnvidia-ifr1*
+      - libnvidia-ml libnvidia-nscq* libxnvctrl0 xserver-xorg-video-nvidia* xorg-x11-nvidia kmod-nvidia-*
+  # Ubuntu's signed modules. They leave with the driver, but follow the kernel and so are never pinned.
+  nvidia-precompiled: {globs: linux-modules-nvidia-* linux-objects-nvidia-*, evidence: NVIDIA/gpu-driver-container; third-party scripts}
+  # The packages that bring the kernel module. A host with only the libraries has no driver.
+  nvidia-module:
+    evidence: as nvidia-driver
+    globs:
+      - nvidia-dkms nvidia-dkms-* kmod-nvidia-* nvidia-kernel-common* nvidia-driver nvidia-driver-[0-9][0-9][0-9]*
+      - nvidia-headless* cuda-drivers-[0-9]* nvidia-kernel-dkms nvidia-kernel-open-dkms nvidia-open-kernel-dkms
+      - nvidia-tesla-*-kernel-dkms
+  # Meta packages that depend on cuda-drivers, and so are removed with it.
+  nvidia-driver-metas:
+    globs: cuda cuda-[0-9]*-[0-9] cuda-runtime-[0-9]* cuda-demo-suite-[0-9]*
+    evidence: forums.developer.nvidia.com topic 238891
+  # {xy} stands for the toolkit, as in 11-8.
+  cuda:
+    globs: "cuda-*-{xy} libcu*-{xy} libnpp*-{xy} libnv*-{xy} gds-tools-{xy} cuda-toolkit-{xy}-config-common"
+    evidence: googlecolab/backend-info
+  cudnn: {globs: "libcudnn[0-9]* cudnn[0-9]* cudnn", evidence: NVIDIA's container images}
+  nccl: {globs: libnccl2 libnccl libnccl-dev libnccl-devel libnccl-static, evidence: NVIDIA's container images}
+  # The first is installed, unless a repository has `container_toolkit`.
+  nvidia-container-toolkit:
+    globs: nvidia-container-toolkit nvidia-container-toolkit-base libnvidia-container-tools libnvidia-container1
+    evidence: NVIDIA/cloud-native-docs
+  distribution-cuda: {globs: nvidia-cuda-toolkit, evidence: Debian's archive}
