@@ -2,7 +2,7 @@
 
 import re
 
-from gpuprov.host import space
+from gpuprov.core import sizes
 from tests.hosts.support import Outcome, run
 from tests.lab import debian
 from tests.lab.debian_archive import Archive
@@ -47,7 +47,7 @@ def test_install_pin_upgrade_rollback_and_remove_with_nvidias_own_modules(lab):
     peak = 1024 * max(int(line.split()[0]) for line in host.read("/run/dkms-sizes").splitlines())
     kept = 1024 * int(host.run(f"du -sk {MODULES}").stdout.split()[0])
     print(f"DKMS's peak: {peak >> 20} MiB; the modules: {kept >> 20} MiB")
-    assert kept <= space.MODULE_BYTES and kept < peak <= space.BUILD_BYTES + space.MODULE_BYTES
+    assert kept <= sizes.MODULE_BYTES and kept < peak <= sizes.BUILD_BYTES + sizes.MODULE_BYTES
     assert run(lab, host, "apply", "--nvidia-driver", "535").status == "ok"
 
     # No module can load here, and gpuprov must say so.
