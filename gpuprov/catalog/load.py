@@ -114,9 +114,9 @@ class _Builder:
 
 def _full_watch(catalog: Catalog) -> Watch:
     """The `watch` table, with the repositories' links and homes and the other names of NVIDIA's module."""
-    watch, paths = catalog.watch, []
-    for amd in catalog.amd_repositories.values():
-        paths += [amd.link, f"{amd.home_prefix}[0-9]*"] if amd.home else []
+    watch = catalog.watch
+    rocm = [row for row in catalog.amd_repositories.values() if row.home]
+    paths = [path for row in rocm for path in (row.link, row.homes)]
     for nvidia in catalog.nvidia_repositories.values():
         home = nvidia.home_of("[0-9]*.[0-9]*")
         paths += [nvidia.link, *(f"{home}/{path}/nvcc" for path in nvidia.bin_dirs)]
@@ -124,5 +124,6 @@ def _full_watch(catalog: Catalog) -> Watch:
     return replace(
         watch,
         paths=tuple(dict.fromkeys([*paths, *watch.paths])),
+        trees=tuple(dict.fromkeys([*(row.home_prefix for row in rocm), *watch.trees])),
         modules=tuple(dict.fromkeys([*watch.modules, *sorted(catalog.module_files("nvidia"))])),
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gpuprov.catalog.repositories import AmdRepository, NvidiaRepository
@@ -21,7 +21,7 @@ from gpuprov.catalog.rows import (
     Target,
     Vendor,
 )
-from gpuprov.catalog.span import numbers
+from gpuprov.catalog.span import begins_with, leading, numbers
 from gpuprov.facts.model import Watch
 
 
@@ -128,6 +128,17 @@ class Catalog:
     def nvidia_key(self, repo: str, row: NvidiaRepository) -> SigningKey:
         """The last key that lists the repository wins, so that a user's file can follow a change of key."""
         return [self.keys[row.signing_key], *(key for key in self.keys.values() if repo in key.repos)][-1]
+
+    def rocm_release(self, version: str) -> RocmRelease | None:
+        """A patch release that is not listed is taken to be like the one before it."""
+        if version in self.rocm or version.count(".") != 2:
+            return self.rocm.get(version)
+        series = (row for key, row in self.rocm.items() if begins_with(key, leading(version, 2)))
+        earlier = [row for row in series if numbers(row.key) < numbers(version)]
+        return replace(earlier[-1], key=version, build="", listed=False) if earlier else None
+
+    def release(self, toolkit: str, version: str) -> Release | None:
+        return self.rocm_release(version) if toolkit == "rocm" else self.cuda.get(version)
 
     def releases(self, toolkit: str) -> Mapping[str, Release]:
         return self.rocm if toolkit == "rocm" else self.cuda

@@ -18,7 +18,7 @@ def mistakes(catalog: Catalog, replaced_platforms: Collection[str]) -> Iterator[
     """Releases may still name the platform of a built-in system that a user's row has replaced."""
     platforms = {*(system.platform for system in catalog.systems.values()), *replaced_platforms}
     for key, signer in catalog.keys.items():
-        if not re.fullmatch("[0-9A-F]{40}", signer.fingerprint):
+        if not re.fullmatch("([0-9A-F]{40})?", signer.fingerprint):
             yield "keys", key, "a fingerprint has 40 hexadecimal digits, in capitals"
     for key, system in catalog.systems.items():
         yield from _unknown("systems", key, [system.manager], _MANAGERS)

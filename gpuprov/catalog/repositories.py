@@ -20,6 +20,7 @@ _URL_PART = rf"(?=.{{4}}){_URL_TEXT}", "a part of a URL, of four characters or m
 _SUITE = rf"([\w./-]|{_HOLE})+", "the name of a suite"
 _PACKAGE = _NAME, "the name of a package"
 _VERSIONED_PACKAGE = rf"{_NAME}(={_GLOB})?", "a package, as NAME or NAME=GLOB"
+_LIMIT = rf"{_GLOB}={_GLOB}", "a limit, as GLOB=GLOB"
 _PACKAGE_GLOB = _GLOB, "a name or a glob"
 _VERSION_GLOB = _GLOB, "a glob for a version"
 _STREAM = rf"{_NAME}:{_NAME}", "MODULE:STREAM"
@@ -28,7 +29,7 @@ _HOME = rf"(/{_STEP})+/({_STEP})?{_HOLE}", "an absolute path that ends in a plac
 _SUBDIRECTORY = rf"{_STEP}(/{_STEP})*", "a path below the home"
 
 _ROCM = "release version series"
-_AMD_URL = f"site {_ROCM} driver graphics suite rocm_suite el_directory el_minor"
+_AMD_URL = f"site {_ROCM} driver graphics suite rocm_suite directory el_directory el_minor"
 
 
 def _pattern(kind: tuple[str, str], placeholders: str = "", default: Any = MISSING) -> Any:
@@ -70,10 +71,23 @@ class AmdRepository(Repository):
     url: str = _pattern(_URL, _AMD_URL)
     suite: str = _pattern(_SUITE, f"{_ROCM} suite rocm_suite", "")
     home: str = _pattern(_HOME, _ROCM, "")
-    packages: tuple[str, ...] = _pattern(_VERSIONED_PACKAGE, f"name {_ROCM}", ())
+    packages: tuple[str, ...] = _pattern(_VERSIONED_PACKAGE, f"name target {_ROCM}", ())
+    all_targets: tuple[str, ...] = _pattern(_VERSIONED_PACKAGE, f"name {_ROCM}", ())
+    """In the place of `packages` with {target}, for a host whose cards are not known."""
+    limits: tuple[str, ...] = _pattern(_LIMIT, _ROCM, ())
+    bundles_libdrm: bool = False
     members: tuple[str, ...] = _pattern(_PACKAGE_GLOB, f"name {_ROCM}", ())
     drivers: tuple[str, ...] = _pattern(_PACKAGE, default=())
     """The values of a release's `driver_package` for which this repository also has the driver."""
+
+    @property
+    def by_target(self) -> bool:
+        return any("{target}" in pattern for pattern in self.packages)
+
+    @property
+    def homes(self) -> str:
+        """A glob for the home of every release. The dot leaves out links such as /opt/rocm/core-10."""
+        return f"{self.home_prefix}[0-9]*.*"
 
     def home_of(self, version: str) -> str:
         return fill(self.home, **rocm_values(version))

@@ -41,7 +41,8 @@ class Vendor(Row):
 @dataclass(frozen=True, kw_only=True)
 class SigningKey(Row):
     file: str
-    fingerprint: str
+    fingerprint: str = ""
+    """Empty where no source confirms it. The user must then give it in `trusted_keys`."""
     repos: tuple[str, ...] = ()
     """NVIDIA's repositories that it signs in the place of their `signing_key`."""
 
@@ -74,8 +75,12 @@ class System(Row):
     codename: str = ""
     amd_suite: str = ""
     """The suite of AMD's repositories, where that is not the codename."""
+    amd_directory: str = ""
+    """Its directory in AMD's repositories from ROCm 7.11. By default it is named like NVIDIA's."""
     amd_firmware: str = ""
-    """The package with amdgpu's firmware, where the kernel does not bring it."""
+    """The package with amdgpu's firmware."""
+    extra_modules: str = ""
+    """The package, named after a kernel, with the modules that cloud images leave out, such as amdgpu."""
     nvidia_repo: str
     nvidia_unseen: tuple[str, ...] = ()
     """The roles whose packages were not seen in that repository."""
@@ -145,7 +150,11 @@ class RocmRelease(Row):
     el_directory: str = ""
     build: str = ""
     packages: tuple[str, ...]
+    families: tuple[str, ...] = ()
+    """The groups of targets that share packages. gfx110x is gfx1100 to gfx110f."""
     optional: tuple[str, ...] = ()
+    el_needs: tuple[str, ...] = ()
+    """What its rpms need from outside EL's BaseOS and AppStream."""
     bin_dirs: tuple[str, ...]
     library_dirs: tuple[str, ...]
     library_path: tuple[str, ...] = ()
@@ -156,7 +165,11 @@ class RocmRelease(Row):
     newest_kernel: str
     fails_on: tuple[Span, ...] = ()
     in_tree: str
+    proven_kernel: str = ""
+    """The newest kernel on whose own amdgpu it was seen to work, where later ones are in doubt."""
     avoid: bool = False
+    listed: bool = True
+    """False for a patch release that the catalog takes to be like another of its series."""
 
     @cached_property
     def name(self) -> str:
@@ -166,6 +179,10 @@ class RocmRelease(Row):
     @cached_property
     def series(self) -> str:
         return leading(self.key, 2)
+
+    def family_of(self, target: str) -> str:
+        """What the names of the target's packages end in."""
+        return next((family for family in self.families if family[:-1] == target[:-1]), target)
 
 
 def rocm_name(version: str) -> str:

@@ -5,6 +5,8 @@ BOOT_BYTES = 100 * 2**20
 # No package declares what DKMS writes. docs/guarantees.md says how these were measured.
 BUILD_BYTES = 500 * 2**20
 MODULE_BYTES = 100 * 2**20
+# For a package that declares no installed size, as AMD's compiler does not: a multiple of its download.
+UNPACKED_RATIO = 5
 
 
 def human_size(count: float) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from gpuprov.export.templating import Shell
+from gpuprov.export.templating import Shell, quote
 from gpuprov.steps.kinds.repository import Repository
 from gpuprov.steps.program import Program
 from gpuprov.steps.transaction import PackageSet
@@ -85,6 +85,23 @@ class PackageLists:
     def _for_kernel(self, spec: str) -> str:
         """On dnf the kernel is the version of its headers, and on apt a part of their name."""
         return spec.replace(f"-{_KERNEL}", f"={_KERNEL}") if self._transaction.manager == "dnf" else spec
+
+    def with_kernels(self, specs: Sequence[str], *, one_word: bool = False) -> Shell:
+        """Words of the script, with each spec that names the kernel once for each kernel."""
+        strip = r"s/\.[^.]*$//; " if self._transaction.manager == "dnf" else ""
+        plain = [spec for spec in specs if _KERNEL not in spec]
+        filled = [
+            f"$(kernels | sed '{strip}s/.*/{self._for_kernel(spec).replace(_KERNEL, '&')}/')"
+            for spec in specs
+            if _KERNEL in spec
+        ]
+        if one_word:
+            return Shell(f'"{" ".join([*plain, *filled])}"') if filled else quote(" ".join(plain))
+        return Shell(" ".join([*map(quote, plain), *filled]))
+
+    @property
+    def names_kernels(self) -> bool:
+        return bool(self.per_kernel) or any(_KERNEL in spec for spec in self.optional)
 
     @property
     def lists(self) -> dict[str, tuple[str, ...]]:

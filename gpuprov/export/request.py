@@ -14,12 +14,13 @@ from gpuprov.core.settings import SETTINGS, Settings
 from gpuprov.inventory.errors import HOW_TO_UNLOCK
 from gpuprov.inventory.model import Host, Login
 from gpuprov.packages.lockfile import HostLock
-from gpuprov.packages.locking import choose_lock
+from gpuprov.packages.locking import choose_lock, lock_findings
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
 from gpuprov.steps.context import Context, program_for
 from gpuprov.steps.program import Conditions, Program
 from gpuprov.steps.transaction import Lock
+from gpuprov.vendors.host_state import HostState
 
 NO_SECRETS = "an export can be read by whoever gets the file, so it holds no secrets"
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s]*@")
@@ -96,7 +97,8 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
     if resolution.skipped and not settings.roles:
         return None, [blocker("gpu-unsupported", f"{resolution.skipped}.", "Use that flag instead.")]
     # With no stack, there is nothing that --allow could let through.
-    findings = overridden(resolution.findings, settings.allow if stack.roles else ())
+    of_lock = lock_findings(stack, packages, HostState(facts, catalog))
+    findings = overridden((*resolution.findings, *of_lock), settings.allow if stack.roles else ())
     if any(each.blocks for each in findings):
         return None, findings
     findings += [

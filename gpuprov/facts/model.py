@@ -10,6 +10,8 @@ class Watch:
 
     paths: tuple[str, ...] = ()
     """Globs. Each match is reported with its owners and, for a link, its final target."""
+    trees: tuple[str, ...] = ()
+    """Prefixes. A directory that has one, and then a version, is looked up among the packages' files."""
     files: tuple[str, ...] = ()
     """Globs of small text files to read."""
     modules: tuple[str, ...] = ()
@@ -119,6 +121,8 @@ class Facts:
     sets: Mapping[str, PinnedSet] = field(default_factory=dict)
     owners: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Each watched path that exists, and the packages that own it or, for a directory, anything in it."""
+    deleted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Watched trees that are gone, and the packages that should have files in them."""
     links: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
     libraries: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -44,6 +44,7 @@ def parse_facts(output: str) -> Facts:
         ),
         modules=frames.pairs("module"),
         owners=_owners(frames, [path for paths in libraries.values() for path in paths]),
+        deleted=_grouped([tree, package] for package, tree in frames.rows("deleted", 2)),
         links=frames.pairs("link"),
         files=files,
         libraries=libraries,

@@ -22,7 +22,10 @@ def probe_script(watch: Watch, venv: str = "") -> str:
         call("gp_probe_logs", watch.kernel_log, watch.package_log),
         *([call("gp_probe_venv", venv)] if venv else []),
     ]
-    managed = f"gp_probe_packages\n{call('gp_probe_paths', ' '.join(watch.libraries))} {_globs(watch.paths)}"
+    paths = f"{call('gp_probe_paths', ' '.join(watch.libraries))} {_globs(watch.paths)}"
+    prefixes = "|".join(re.sub(r"[^\w/-]", r"\\\g<0>", prefix) for prefix in watch.trees)
+    trees = [call("gp_probe_deleted", f"({prefixes})[0-9]+[.][0-9.]+")] if watch.trees else []
+    managed = "\n".join(["gp_probe_packages", paths, *trees])
     common = "\n".join(anywhere)
     branches = "".join(
         f"if command -v {_PROGRAMS[manager]} >/dev/null; then\n"

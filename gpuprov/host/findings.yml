@@ -22,6 +22,9 @@ files-left:
 first-boot-failed:
   cause: An exported script or user-data ended in a failure on this host.
   remedy: Read /var/log/gpuprov/first-boot.log, then apply the same request.
+components-dropped:
+  cause: The old release had a component that the new release does not publish under that name, or that cannot be installed on this host.
+  remedy: If you need it, stay on the old release, or install its successor afterwards.
 foreign-removal:
   cause: The change would remove a package that is no part of the stack.
   remedy: Remove or upgrade that package yourself, or pass --allow foreign-removal.
@@ -73,6 +76,9 @@ package-held:
 package-kept:
   cause: A package of the old release stays, because another package needs it.
   remedy: Remove both if you need neither.
+path-owned:
+  cause: A link is to take the place of a directory in which packages that stay have files. gpuprov never moves those.
+  remedy: Remove those packages, or take a release that leaves the directory alone.
 package-lock:
   cause: Another process held the package manager's lock for too long. It is never killed.
   remedy: Run again when it has ended, or raise --lock-timeout.

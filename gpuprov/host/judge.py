@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from gpuprov.core.findings import Finding
+from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.frames import Frames
 from gpuprov.core.sizes import BOOT_BYTES
+from gpuprov.core.wording import first_few
 from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.packages.judge import judge_solution
 from gpuprov.packages.space import BOOT, CACHE, Disk, build_needs, judge_space, package_needs
@@ -14,6 +15,16 @@ from gpuprov.packages.space import BOOT, CACHE, Disk, build_needs, judge_space, 
 def judge(rehearsal: Rehearsal) -> Iterator[Finding]:
     yield from judge_solution(rehearsal.picked.rules, rehearsal.picked.facts, rehearsal.solution)
     yield from judge_space(_needs(rehearsal), _disks(rehearsal.frames))
+
+
+def judge_links(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
+    """What is in a link's way is moved aside, which would leave packages without their files."""
+    owners: dict[str, list[str]] = {}
+    for name, path in tests.rows("owner", 2):
+        if name not in rehearsal.solution.leaving:
+            owners.setdefault(path, []).append(name)
+    for path, names in owners.items():
+        yield blocker("path-owned", f"{path} must become a link, and belongs to {first_few(names, 4, ', ')}")
 
 
 def _needs(rehearsal: Rehearsal) -> Counter[str]:

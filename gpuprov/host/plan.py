@@ -6,20 +6,22 @@ from dataclasses import dataclass, field, replace
 from gpuprov.core.findings import Finding, blocker, overridden, warning
 from gpuprov.facts.model import Facts
 from gpuprov.host.busy import busy_findings
+from gpuprov.host.carry import carry_over
 from gpuprov.host.diffs import package_changes, pin_changes, step_changes
 from gpuprov.host.goal import Converged, Goal
-from gpuprov.host.judge import judge
+from gpuprov.host.judge import judge, judge_links
 from gpuprov.host.pick import RehearsalError
 from gpuprov.host.rehearsal import Rehearsal, pick_and_rehearse, rehearse_without_packages
 from gpuprov.host.result import Change
 from gpuprov.host.session import Session
 from gpuprov.host.testing import Tests, run_tests
-from gpuprov.packages.locking import locked_stack
+from gpuprov.packages.locking import lock_findings, locked_stack
 from gpuprov.packages.retirement import still_needed
 from gpuprov.resolve.resolver import resolve
 from gpuprov.steps.context import program_for
 from gpuprov.steps.program import Program
 from gpuprov.steps.transaction import PackageSet, Transaction
+from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.stack import Stack
 
 
@@ -84,7 +86,8 @@ def _resolve(session: Session, goal: Goal) -> _Resolved | None:
         result.findings += resolution.findings
         result.status = "refused"
         return None
-    return _Resolved(stack, resolution.findings)
+    of_lock = lock_findings(stack, goal.lock, HostState(session.facts, session.catalog))
+    return _Resolved(stack, (*resolution.findings, *of_lock))
 
 
 def _compile(session: Session, goal: Goal, stack: Stack) -> Program:
@@ -118,7 +121,7 @@ def _retire(session: Session, transaction: Transaction) -> Transaction:
 def _pick_and_rehearse(session: Session, program: Program, tests: Tests) -> Rehearsal:
     # A key is fetched together with its repository's index.
     if tests.packages.needs_solver or any(program.calls[index].kind == "key" for index in tests.pending):
-        return pick_and_rehearse(session, program)
+        return carry_over(session, pick_and_rehearse(session, program))
     return rehearse_without_packages(session, program)
 
 
@@ -127,7 +130,7 @@ def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> 
     steps = step_changes(tests.frames, rehearsal)
     result.packages = package_changes(rehearsal, facts)
     result.changes = [*pin_changes(rehearsal, facts), *steps.values()]
-    found = list(judge(rehearsal))
+    found = [*judge(rehearsal), *judge_links(tests.frames, rehearsal)]
     if not session.options.wait:
         found += busy_findings(session, rehearsal.changing_sets)
     result.findings += [*rehearsal.warnings, *overridden(found, plan.converged.goal.settings.allow)]

@@ -10,9 +10,9 @@ from gpuprov.packages.solution import Solution
 from gpuprov.resolve.resolver import ROLES
 
 EXTRA_REPOSITORY_HINT = (
-    "It may be in EPEL or CRB, and no such repository that this host knows has it. Install epel-release "
-    "(on RHEL, https://dl.fedoraproject.org/pub/epel/epel-release-latest-9.noarch.rpm), which may stay "
-    "disabled; or use a subscribed host: UBI's repositories lack some of RHEL's packages."
+    "No repository that this host knows has it. UBI has only a part of RHEL's AppStream and CRB: a "
+    "subscribed host, Rocky or Alma has all. For a package of EPEL, install epel-release (on RHEL, from "
+    "https://dl.fedoraproject.org/pub/epel/), which may stay disabled."
 )
 _LISTED_VERSIONS = 12
 
@@ -88,8 +88,10 @@ def _missing(rules: Rules, manager: str, missing: Missing) -> Finding:
     others = f"; they have {older}{', '.join(available[-_LISTED_VERSIONS:])}" if available else ""
     if kind == "optional":
         return warning("package-unavailable", f"no repository has {name}")
-    if kind == "needed" and ("headers" in name or name.startswith("kernel-")):
-        remedy = "Upgrade the kernel and reboot, so that its headers can be had; or keep the driver as it is."
+    if kind == "needed" and ("headers" in name or name.startswith(("kernel-", "linux-modules-"))):
+        remedy = (
+            "Upgrade the kernel and reboot, so that its packages can be had; or keep the driver as it is."
+        )
         return blocker("package-missing", f"no repository has the running kernel's {name}{others}", remedy)
     if kind == "needed" and manager == "dnf":
         return blocker("package-missing", f"no repository has {asked}{others}", EXTRA_REPOSITORY_HINT)

@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.core.errors import HostError
+from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import Settings
+from gpuprov.core.wording import listed
 from gpuprov.facts.model import Facts
 from gpuprov.packages.lockfile import DRIVER_SETTINGS, MIRROR_SETTINGS, VERSION_SETTINGS, HostLock
 from gpuprov.resolve.resolver import resolve
 from gpuprov.vendors import distribution
+from gpuprov.vendors.amd.package_names import uncovered_families
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.installed import installed_stack
 from gpuprov.vendors.stack import Component, Stack
@@ -31,6 +34,16 @@ def locked_stack(stack: Stack, packages: Mapping[str, Mapping[str, str]]) -> Sta
         components[distribution.ROLE] = Component(packages=wanted)
         stack = replace(stack, roles=(*stack.roles, distribution.ROLE))
     return stack.with_components(**components)
+
+
+def lock_findings(stack: Stack, packages: Mapping[str, Mapping[str, str]], host: HostState) -> list[Finding]:
+    """A lock from a host with other cards may have no code for these."""
+    release = host.catalog.rocm_release(stack.rocm.release) if stack.rocm else None
+    if not release or not (families := uncovered_families(host, release, packages.get("rocm", ()))):
+        return []
+    return [
+        blocker("lock-mismatch", f"the lock's ROCm {release.name} has no libraries for {listed(families)}")
+    ]
 
 
 def lock_of(settings: Settings, facts: Facts, catalog: Catalog) -> HostLock:

@@ -99,7 +99,9 @@ def records_after(
 
 def _moves(each: SetRules, members: Collection[str], rules: Rules, solution: Solution) -> bool:
     purged = any(rules.purge.get(name) == each.name for name in solution.leaving)
-    return purged or any(name in solution.arriving for name in members)
+    # What a driver needs of the system, such as firmware, also takes effect only at the next boot.
+    needs = [spec.name for spec in each.requirements] if each.pinned and each.is_driver else []
+    return purged or any(name in solution.arriving for name in (*members, *needs))
 
 
 def _origins(rules: Rules, facts: Facts, solution: Solution) -> Mapping[str, str]:

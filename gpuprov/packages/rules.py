@@ -52,6 +52,7 @@ class SetRules:
     """Those that are left on the host, and that the set's record therefore names."""
     stream: str = ""
     location: str = "/usr"
+    is_driver: bool = False
     role: str = ""
     where: str = ""
     remedy: str = ""

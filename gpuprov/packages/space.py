@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from gpuprov.core.findings import Finding, blocker
-from gpuprov.core.sizes import BUILD_BYTES, MODULE_BYTES, human_size
+from gpuprov.core.sizes import BUILD_BYTES, MODULE_BYTES, UNPACKED_RATIO, human_size
 from gpuprov.facts.model import Facts, PinnedSet
 from gpuprov.packages.rules import Rules
 from gpuprov.packages.solution import Solution
@@ -36,7 +36,9 @@ def package_needs(rules: Rules, solution: Solution, records: Mapping[str, Pinned
     needs: Counter[str] = Counter()
     for name, arrival in solution.arriving.items():
         needs[CACHE] += arrival.download_bytes
-        needs[location.get(owners.get(name, ""), _ELSEWHERE)] += arrival.installed_bytes
+        needs[location.get(owners.get(name, ""), _ELSEWHERE)] += (
+            arrival.installed_bytes or UNPACKED_RATIO * arrival.download_bytes
+        )
     for name, removal in solution.leaving.items():
         needs[location.get(rules.purge.get(name, ""), _ELSEWHERE)] -= removal.installed_bytes
     return needs

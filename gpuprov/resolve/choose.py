@@ -57,9 +57,14 @@ def evaluate(constraints: Constraints, release: Release) -> Candidate:
 def allowed_releases(constraints: Constraints) -> list[Release]:
     """The releases that the version setting leaves open, oldest first."""
     releases = constraints.catalog.releases(constraints.toolkit)
-    if constraints.version in releases:
-        return [releases[constraints.version]]
-    return [row for row in releases.values() if begins_with(row.key, constraints.version)]
+    if named := constraints.catalog.release(constraints.toolkit, constraints.version):
+        return [named]
+    # An installed patch release stays, although the catalog does not list it.
+    installed = constraints.catalog.release(constraints.toolkit, constraints.host.in_use(constraints.toolkit))
+    rows = {**releases, **({installed.key: installed} if installed else {})}.values()
+    return sorted(
+        (row for row in rows if begins_with(row.key, constraints.version)), key=lambda row: numbers(row.key)
+    )
 
 
 def working(constraints: Constraints) -> list[Candidate]:

@@ -34,6 +34,12 @@ manager-unsupported:
 not-published:
   cause: The vendor has no packages of this release or driver branch for the system.
   remedy: Take one of the releases or systems that the finding lists.
+key-unconfirmed:
+  cause: No public source confirms the fingerprint of the repository's signing key, and gpuprov trusts no key merely because the repository serves it.
+  remedy: Get the fingerprint from the vendor, or from `gpg --show-keys` on a copy that you trust, and pass it with `--trusted-keys`.
+dependency-unlikely:
+  cause: The release needs packages of RHEL that a UBI without a subscription very likely cannot get.
+  remedy: Use a subscribed host with CRB, or Rocky or Alma Linux; or install that rpm first; or take ROCm 6.1 or later.
 borrowed-repository:
   cause: The packages exist only for an older system, and come from its repository for this one transaction.
   remedy: Run `gpuprov verify --compute` afterwards. The finding says how sure the pairing is.
@@ -50,8 +56,8 @@ distribution-stack:
   cause: The host has the distribution's own build of ROCm or CUDA, in `/usr`. gpuprov shows it, but pins, locks and checks only the vendors' releases.
   remedy: None is needed to keep it. Beside AMD's release, remove its programs and headers.
 firmware-missing:
-  cause: Debian's kernel does not bring the firmware of AMD's cards, and the host has none. gpuprov installs it from `non-free-firmware`.
-  remedy: Reboot after the change.
+  cause: The host lacks the firmware of AMD's cards, as Debian and cloud images do. gpuprov installs it.
+  remedy: The card starts only after a reboot. Debian has the package in the component `non-free-firmware`.
 release-unknown:
   cause: The ROCm or CUDA release that is installed, or that a lock names, is not in the catalog.
   remedy: Add it with a `--catalog` file, or apply a release that is listed.
@@ -124,6 +130,9 @@ python-unsupported:
 mixed-releases:
   cause: The installed ROCm packages belong to more than one release, as after an upgrade in place.
   remedy: Apply one release, which replaces the whole stack.
+files-missing:
+  cause: ROCm's directory was deleted under its packages, or its libraries are installed only for other GPUs than the host's.
+  remedy: Apply the release again.
 link-wrong:
   cause: "`/opt/rocm` or `/usr/local/cuda` is gone, or leads to another tree than that of the installed release."
   remedy: Apply the release again.

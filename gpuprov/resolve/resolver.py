@@ -26,6 +26,7 @@ from gpuprov.vendors.nvidia.driver import choose_nvidia_driver
 from gpuprov.vendors.nvidia.driver_packages import nvidia_driver
 from gpuprov.vendors.nvidia.sources import NvidiaSources
 from gpuprov.vendors.nvidia.toolkit import other_toolkits, unseen_roles
+from gpuprov.vendors.sources import unconfirmed_keys
 from gpuprov.vendors.stack import CUDA_EXTRAS, Component, Stack, Venv
 from gpuprov.vendors.support import what_is_published
 from gpuprov.vendors.verdict import DriverChoice
@@ -73,6 +74,9 @@ def resolve(
             builder.add_driver_alone(constraints)
     builder.add_extras(request)
     builder.add_removals()
+    sources = (source for each in builder.components.values() if each for source in each.sources)
+    if unconfirmed := unconfirmed_keys(sources):
+        return Resolution(Stack(versions=builder.versions), (*builder.findings, *unconfirmed))
     return Resolution(builder.stack(), tuple(dict.fromkeys(builder.findings)), tuple(builder.notes))
 
 
@@ -207,8 +211,7 @@ class _Builder:
         driver = rocm_stack.amd_driver(sources, candidate.driver)
         override, findings = rocm_stack.gfx_override(constraints, release)
         self.components |= {"amd_driver": driver, "rocm": rocm_stack.rocm_toolkit(sources, driver, override)}
-        self.findings += findings + rocm_stack.el_minor_findings(sources, driver) + skipped_devices(self.host)
-        self.findings += rocm_stack.firmware_findings(sources, driver)
+        self.findings += findings + rocm_stack.rocm_findings(sources, driver) + skipped_devices(self.host)
 
     def _add_cuda(self, release: CudaRelease, candidate: Candidate) -> None:
         host = self.host

@@ -45,7 +45,7 @@ def rocm_version(version: str, catalog: Catalog) -> str:
     if version in ("", "auto"):
         return version
     key = f"{version}.0" if version.count(".") == 1 else version
-    if key not in catalog.rocm:
+    if not catalog.rocm_release(key):
         names = [row.name for row in catalog.rocm.values()]
         if major := [name for name in names if "." not in version and begins_with(name, version)]:
             raise InputError(

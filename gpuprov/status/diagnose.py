@@ -13,7 +13,12 @@ from gpuprov.resolve.conflict import nearest
 from gpuprov.resolve.host_findings import platform_findings, unknown_gpus
 from gpuprov.status.drift import drift_findings
 from gpuprov.status.venv_check import foreign_builds
-from gpuprov.vendors.amd.diagnosis import mixed_releases, skipped_devices
+from gpuprov.vendors.amd.diagnosis import (
+    incomplete_rocm,
+    mixed_releases,
+    next_kernel_without_amdgpu,
+    skipped_devices,
+)
 from gpuprov.vendors.amd.driver import judge_kept
 from gpuprov.vendors.constraints import TITLES, VENDORS, Constraints
 from gpuprov.vendors.distribution import distribution_findings
@@ -34,6 +39,7 @@ def diagnose(settings: Settings, facts: Facts, catalog: Catalog) -> tuple[Findin
         *_compatibility(host, "rocm"),
         *_compatibility(host, "cuda"),
         *mixed_releases(host),
+        *incomplete_rocm(host),
         *distribution_findings(host),
         *_links(host),
         *(_drivers(host) if host.has_own_kernel else ()),
@@ -54,7 +60,7 @@ def _compatibility(host: HostState, toolkit: str) -> Iterator[Finding]:
     yield from unknown_gpus(host, toolkit)
     version = host.in_use(toolkit)
     gpus = distinct(host.gpus_of(VENDORS[toolkit]))
-    release = host.catalog.releases(toolkit).get(version)
+    release = host.catalog.release(toolkit, version)
     constraints = Constraints(host=host, toolkit=toolkit, version=version, system=host.system, gpus=gpus)
     if version and not release:
         message = f"{TITLES[toolkit]} {version} is installed, and the catalog does not know it."
@@ -99,6 +105,7 @@ def _drivers(host: HostState) -> Iterator[Finding]:
     facts, nvidia = host.facts, host.nvidia_driver
     yield from driver_mismatch(host)
     yield from runfile_driver(host)
+    yield from next_kernel_without_amdgpu(host)
     is_settled = not reboot_reasons(host)
     amdgpu, is_dkms = facts.modules.get("amdgpu"), bool(host.amd_driver.version)
     for vendor, module, is_packaged, has_toolkit, is_loaded in (

@@ -60,7 +60,7 @@ def _left_behind(host: HostState) -> Iterator[Finding]:
 
 
 def _installed(host: HostState) -> dict[str, Release]:
-    rows = {toolkit: host.catalog.releases(toolkit).get(host.in_use(toolkit)) for toolkit in TITLES}
+    rows = {toolkit: host.catalog.release(toolkit, host.in_use(toolkit)) for toolkit in TITLES}
     return {toolkit: row for toolkit, row in rows.items() if row and host.may_take(VENDORS[toolkit])}
 
 

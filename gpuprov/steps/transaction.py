@@ -41,6 +41,7 @@ class PackageSet:
             named=tuple(self.named),
             members=packages.members,
             location=packages.location,
+            is_driver=packages.boot_space,
             role=self.step.role,
             where=self.step.where,
             remedy=packages.remedy,
@@ -189,6 +190,7 @@ def _locked(packages: Packages, exact: Mapping[str, str], facts: Facts) -> Packa
         packages,
         name=tuple(f"{name}={version}" for name, version in exact.items()),
         limits=(),
+        carry=(),
         lockstep=False,
         replace=tuple(name for name in packages.replace if not (met and name in exact)),
     )

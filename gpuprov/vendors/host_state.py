@@ -7,6 +7,7 @@ from functools import cached_property
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.repositories import AmdRepository, NvidiaRepository
 from gpuprov.catalog.rows import RocmRelease, System
+from gpuprov.catalog.span import numbers
 from gpuprov.facts.model import Facts
 from gpuprov.vendors.amd import installed as installed_amd
 from gpuprov.vendors.hardware import find_gpus
@@ -83,8 +84,8 @@ class HostState:
 
     def rocm_repository(self, version: str) -> AmdRepository:
         """Where this host gets a release, which need not be in the catalog."""
-        release = self.catalog.rocm.get(version)
-        name = release.repository if release else RocmRelease.repository
+        earlier = [row for row in self.catalog.rocm.values() if numbers(row.key) <= numbers(version)]
+        name = earlier[-1].repository if earlier else RocmRelease.repository
         return self.catalog.amd_repository(name, self.system)
 
     def cuda_repository(self, version: str) -> NvidiaRepository:

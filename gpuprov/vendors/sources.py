@@ -1,8 +1,11 @@
 """Makes the Source that a role adds to a host out of a repository of the catalog."""
 
+from collections.abc import Iterable
+
 from gpuprov.catalog.patterns import fill
 from gpuprov.catalog.repositories import Repository
 from gpuprov.catalog.rows import SigningKey, Vendor
+from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import Settings
 from gpuprov.vendors.stack import Source
@@ -21,7 +24,7 @@ def make_source(
         name=row.name,
         url=url,
         key_url=fill(row.key_url, site=site, url=url, file=key.file),
-        fingerprints=(key.fingerprint, *settings.trusted_keys),
+        fingerprints=tuple(filter(None, (key.fingerprint, *settings.trusted_keys))),
         suite=" ".join((suite, *row.components)) if suite else "",
         prefer=True,
         required=row.required,
@@ -31,3 +34,9 @@ def make_source(
             for part in sorted({fill(pattern, site=each) for each in sites})
         ),
     )
+
+
+def unconfirmed_keys(sources: Iterable[Source]) -> list[Finding]:
+    """A key that was only downloaded proves nothing, so a source needs a fingerprint from elsewhere."""
+    urls = dict.fromkeys(without_credentials(each.key_url) for each in sources if not each.fingerprints)
+    return [blocker("key-unconfirmed", f"The catalog has no fingerprint for the key {url}.") for url in urls]

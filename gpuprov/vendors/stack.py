@@ -49,6 +49,8 @@ class Component:
     """Names or globs. Installed packages that match are pinned, as is all that comes from `sources`."""
     replace: tuple[str, ...] = ()
     """Installed packages that are purged first, whoever installed them."""
+    carry: tuple[str, ...] = ()
+    """Packages of the old release that are asked for again. One that cannot be had is a warning."""
     retire: tuple[str, ...] = ()
     """Installed packages that are purged first, unless a package that stays needs them."""
     directories: tuple[str, ...] = ()
@@ -87,6 +89,8 @@ class Toolkit(Component):
     """The major version of a gcc, installed beside the default, that the toolkit must be pointed at."""
     exclusive: str = ""
     """A glob. An exported script refuses a host on which it matches anything but `home`."""
+    other_layouts: tuple[str, ...] = ()
+    """Like `exclusive`, for the releases that the vendor installs elsewhere."""
 
 
 @dataclass(frozen=True, kw_only=True)

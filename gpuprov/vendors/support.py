@@ -90,6 +90,9 @@ def judge_os(constraints: Constraints, system: System, release: Release) -> Verd
         return Verdict(
             "os", level, f"{title} is not published for {system.title}", release.evidence, "not-published"
         )
+    if isinstance(release, RocmRelease) and not release.listed:
+        text = f"{title} is not in the catalog, and is taken to be like the release before it"
+        return Verdict("os", max(level, Level.UNPROVEN), text, "", "packages-unconfirmed", INDEX_DECIDES)
     if level is Level.SUPPORTED:
         return Verdict("os", level, f"{title} is published for {system.title}", release.evidence)
     if isinstance(release, RocmRelease):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gpuprov.catalog.span import Span
 from gpuprov.core.resources import TEMPLATES
 from gpuprov.core.textfile import read_text
 from gpuprov.core.yamlfile import load_yaml
@@ -53,9 +54,15 @@ def load_recipe(directory: Path, toolkit: Toolkit) -> Recipe:
         visibility=data["visibility"],
         environment=data["environment"],
         driver_dirs=data.get("driver_dirs", ()),
-        runtime=data["runtime"],
+        runtime=[word for entry in data["runtime"] for word in _for_release(entry, toolkit.release)],
         bindings={program: Binding(**data[program]) for program in PROGRAMS},
     )
+
+
+def _for_release(entry: str | Mapping[str, str], release: str) -> list[str]:
+    if isinstance(entry, str):
+        return [entry]
+    return [entry["argument"]] if release in Span.parse(entry["releases"]) else []
 
 
 def build_arguments(recipe: Recipe, program: str) -> list[str]:

@@ -60,7 +60,9 @@ def test_packages_are_pinned(packages: PackageState) -> None:
 def test_no_other_release_is_installed(stack: Stack, facts: Facts) -> None:
     rocm = _rocm(stack)
     for tree, owners in facts.owners.items():
-        if fnmatchcase(tree, rocm.exclusive) and tree != rocm.home:
+        if tree != rocm.home and any(
+            fnmatchcase(tree, glob) for glob in (rocm.exclusive, *rocm.other_layouts)
+        ):
             assert not owners, f"{tree} is still in use by {', '.join(owners[:5])}"
 
 
@@ -96,7 +98,8 @@ def test_hipcc_compiles_a_kernel(
     owners = ("hipcc",) if numbers(rocm.release) >= (5, 7) else ("hip-dev", "hip-base")
     _skip_without(rocm, *owners, "rocm-dev=")
     _skip_without(rocm, "rocm-device-libs", "rocm-dev=")
-    release = catalog.rocm[rocm.release]
+    release = catalog.rocm_release(rocm.release)
+    assert release, f"the catalog has no ROCm {rocm.release}"
     # Without a target hipcc asks the driver for one, and there may be no driver yet.
     targets = compile_targets(stack.gpus, release, catalog) or supported_targets(release, catalog)[:1]
     option = "--offload-arch" if numbers(rocm.release) >= (5,) else "--amdgpu-target"

@@ -33,6 +33,11 @@ gp_pm_owners() {
   unset IFS
 }
 
+# Prints PACKAGE:DIRECTORY for the directories that match an extended regular expression.
+gp_pm_trees() {
+  cd /var/lib/dpkg/info && grep -HxE -e "$1" -- *.list | sed 's/\.list:/:/'
+}
+
 # Prints "provides PACKAGE CAPABILITY" and "requires PACKAGE CAPABILITY".
 gp_pm_relations() {
   # shellcheck disable=SC2016 # dpkg's own variables

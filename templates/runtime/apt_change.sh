@@ -51,6 +51,10 @@ gp_apt_remove() {
   return "$gp_status"
 }
 
+gp_pm_files() {
+  gp_apt_qualify | xargs -r dpkg-query -L
+}
+
 gp_pm_remove() {
   gp_apt_select install <orders/unhold &&
     gp_apt_remove --remove "$(cat orders/remove)" &&

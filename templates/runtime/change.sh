@@ -150,6 +150,7 @@ gp_change_packages() {
     gp_say touched
     echo "== changing packages" >&2
     if [ ! -e removed ]; then
+      gp_recreate_directories "$@"
       gp_pm_remove || gp_abort_change "removing the old packages failed"
       gp_prune "$@"
       : >removed
@@ -167,6 +168,17 @@ gp_change_packages() {
   gp_state | awk 'FILENAME == "-" { found[$0]; next } !($0 in found) { print "error: expected:", $0; bad = 1 }
     END { exit bad }' - orders/expected >&2 ||
     gp_fail step-failed "the packages are still not as asked"
+}
+
+# TREE... A removal script may fail where its package's directories were deleted by hand. The dead link keeps
+# each one there until the last script has run, and gp_prune then takes both.
+gp_recreate_directories() {
+  for gp_tree; do
+    gp_pm_files <orders/purge | sed -n 's,/[^/]*$,/,p' | sort -u | while read -r gp_directory; do
+      case $gp_directory in "$gp_tree"/*) ;; *) continue ;; esac
+      [ -e "$gp_directory" ] || { mkdir -p "$gp_directory" && ln -s gone "$gp_directory.gpuprov"; } || :
+    done
+  done
 }
 
 gp_pin() {

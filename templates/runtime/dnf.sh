@@ -45,6 +45,11 @@ gp_pm_owners() {
   done
 }
 
+# Prints PACKAGE:DIRECTORY for the directories that match an extended regular expression.
+gp_pm_trees() {
+  rpm -qa --qf '[%{=NAME}:%{DIRNAMES}\n]' | grep -oE "^[^:]*:($1)/" | sed 's,/$,,' | uniq
+}
+
 gp_pm_relations() {
   rpm -qa --qf '[provides %{=NAME} %{PROVIDENAME}\n][requires %{=NAME} %{REQUIRENAME}\n]'
 }
@@ -122,6 +127,10 @@ gp_rpm_erase() {
   shift
   # shellcheck disable=SC2086 # package names
   [ -z "$gp_names" ] || gp_retry_on_lock rpm -e --nodeps --allmatches "$@" $gp_names
+}
+
+gp_pm_files() {
+  xargs -r rpm -ql
 }
 
 gp_pm_remove() {

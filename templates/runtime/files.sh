@@ -23,7 +23,14 @@ gp_rewrite() {
 }
 
 # Clears trees of dead links and empty directories. Files stay: no package owns them.
+# An argument that is itself a link goes if it is dead, or leads to one of the others.
 gp_prune() {
+  for gp_link; do
+    for gp_tree; do
+      # shellcheck disable=SC3013 # every sh has -ef
+      if [ -h "$gp_link" ] && { [ ! -e "$gp_link" ] || { [ ! -h "$gp_tree" ] && [ "$gp_link" -ef "$gp_tree" ]; }; }; then rm "$gp_link"; fi
+    done
+  done
   for gp_tree; do
     if [ -d "$gp_tree" ] && [ ! -h "$gp_tree" ]; then
       find "$gp_tree" -xdev -depth \( -xtype l -o -type d -empty \) -delete >&2 || :

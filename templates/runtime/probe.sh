@@ -112,6 +112,13 @@ gp_probe_paths() {
   [ $# = 0 ] || gp_pm_owners "$@"
 }
 
+# gp_probe_deleted PATTERN frames the packages that list such a directory, where it is gone.
+gp_probe_deleted() {
+  for gp_line in $(gp_pm_trees "$1"); do
+    [ -e "/${gp_line#*:/}" ] || gp_say deleted "${gp_line%%:*}" "/${gp_line#*:/}"
+  done
+}
+
 # Sets gp_libraries to SONAME=PATH for the 64-bit libraries in the loader's cache that have these prefixes.
 gp_probe_libraries() {
   gp_libraries='' gp_listing=${1:+$(ldconfig -p)}

@@ -14,8 +14,11 @@ RX6700, RX6800, RENOIR = "1002:73df", "1002:73bf", "1002:1636"
 K80, V100, T4, A100 = "10de:102d", "10de:1db5", "10de:1eb8", "10de:20b0"
 RTX3090, RTX5090, NVSWITCH, BMC = "10de:2204", "10de:2b85", "10de:1af1", "1a03:2000"
 
+AMDGPU_KO, FIRMWARE = "kernel/drivers/gpu/drm/amd/amdgpu/amdgpu.ko.zst", "/lib/firmware/amdgpu"
+
 _KERNELS = {"18.04": "5.4.0-150-generic", "20.04": "5.15.0-91-generic", "22.04": "5.15.0-91-generic"}
-_KERNELS |= {"24.04": "6.8.0-31-generic", "9.4": "5.14.0-427.el9.x86_64"}
+_KERNELS |= {"24.04": "6.8.0-31-generic", "9.4": "5.14.0-427.el9.x86_64", "26.04": "7.0.0-28-generic"}
+_KERNELS |= {"9.8": "5.14.0-687.el9.x86_64", "10.2": "6.12.0-211.el10.x86_64"}
 
 ROCM_3_8 = {
     "rocm-dev": "3.8.0-30",
@@ -37,13 +40,14 @@ DESKTOP = {"libllvm10": "1:10.0.0-4ubuntu1", "whiptail": "0.52.21-4", "libdrm-am
 
 def host(version, *gpus, kernel="", others=(), **fields):
     kernel = kernel or _KERNELS.get(version, "5.4.0-42-generic")
-    is_el = version.startswith("9")
+    is_el = version.startswith(("9", "10"))
     facts = Facts(
         os=OsRelease("rhel" if is_el else "ubuntu", version),
         manager="dnf" if is_el else "apt",
         boot_id="this-boot",
         kernel=kernel,
         kernels=tuple(Kernel(release, has_headers=True) for release in (kernel, *others)),
+        owners={f"/lib/modules/{release}/{AMDGPU_KO}": () for release in (kernel, *others)} | {FIRMWARE: ()},
         pci=tuple(
             PciDevice(f"0000:0{n}:00.0", *gpu.split(":"), "0680" if gpu == NVSWITCH else "0300")
             for n, gpu in enumerate(gpus)

@@ -93,6 +93,10 @@ def test_a_sets_packages_need_room_at_its_location():
     assert needs == {CACHE: 11, "/opt": 70, "/usr": 7}
 
 
+def test_a_package_that_declares_no_size_is_judged_by_its_download():
+    assert package_needs(rules(), parse_solution(["install llvm 1 - 10 0"]), {}) == {CACHE: 10, "/usr": 50}
+
+
 SPACE = {
     "just enough": ({CACHE: 40, "/opt": 60}, True),
     "the download and the packages add up": ({CACHE: 41, "/opt": 60}, False),

@@ -74,6 +74,9 @@ RECORDS = {
     ),
     "one that is installed all the same": (rules(task(optional="rare")), host("rare=1-1"), solution(), None),
     "a set with nothing has no record": (rules(task(needs="a")), host(), solution("a=1-1"), None),
+    "but a driver notes the boot in which its firmware came": (
+        rules(task(needs="a", is_driver=True)), host(), solution("a=1-1"), "boot now|format 1|release -",
+    ),
     "a set outside the request is not written": (rules(), RECORDED_A, solution(), None),
     "but for a package taken out of it": (
         rules(unpin={"gpu": ("a",)}), host("a=1-1 b=1-1", recorded("a=1-1 b=1-1", origin="held")), solution(),

@@ -112,7 +112,8 @@ def test_the_cloud_kernel_is_refused(driver):
 
 
 def test_firmware_is_installed_only_where_there_is_none():
-    bare, request = debian("12", h.MI210), {"rocm": "7.2", "amd_driver": "kernel"}
+    bare = replace(debian("12", h.MI210), owners={}, modules={"amdgpu": ""})
+    request = {"rocm": "7.2", "amd_driver": "kernel"}
     assert ask(bare, **request).stack.amd_driver.needs == ("firmware-amd-graphics",)
     assert "non-free-firmware" in only(ask(bare, **request), "firmware-missing").remedy
 
@@ -140,6 +141,3 @@ def test_a_users_own_description_of_debian_still_holds(tmp_path, row):
     assert resolution.stack.cuda.sources[0].key_url.endswith("/ubuntu2204/x86_64/new.pub")
 
 
-def test_vagrant_has_no_box_for_it():
-    with pytest.raises(InputError, match="for debian12, pass --box or --box-url"):
-        MachineSpec(system="bookworm").settings(CATALOG)

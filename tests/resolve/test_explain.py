@@ -28,7 +28,7 @@ def words(text):
 def test_a_card_alone_gets_its_table_and_no_ssh_library_is_loaded():
     done = explain("--gpu", "RX 580", python=["-X", "importtime"])
     assert done.returncode == 0
-    assert "ROCm 3.7 to 7.2.4 known broken from 3.7 its rocBLAS" in words(done.stdout)
+    assert "ROCm 3.7 to 10.1 known broken from 3.7 its rocBLAS" in words(done.stdout)
     assert "rocm 3.5.1" in words(done.stdout)
     assert "gpuprov.catalog.load" in done.stderr and "paramiko" not in done.stderr
 

@@ -11,7 +11,7 @@ from gpuprov.facts.model import Kernel
 from gpuprov.resolve.explanation import explain
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
-from tests.catalog.hosts import CATALOG, codes, install
+from tests.catalog.hosts import AMDGPU_KO, CATALOG, codes, install
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck)
@@ -103,7 +103,7 @@ def converged(facts, stack):
     devices = [
         replace(device, device=gpu.alike[0][5:]) for device, gpu in zip(facts.pci, stack.gpus, strict=True)
     ]
-    facts = replace(facts, pci=tuple(devices))
+    facts = replace(facts, pci=tuple(devices), owners={**facts.owners, f"/lib/modules/{kernel}/{AMDGPU_KO}": ()})
     for role in set(stack.roles) - {"venv"}:
         selection = getattr(stack, role)
         globs = [package.partition("=") for package in selection.packages]
@@ -124,6 +124,7 @@ def test_apply_finds_an_exported_stack_met(case):
     assert codes(second, "blocker") == []
     assert (second.stack.roles, second.stack.versions) == (first.stack.roles, first.stack.versions)
     for role in set(first.stack.roles) - {"venv"}:
-        assert replace(getattr(second.stack, role), members=()) == replace(
-            getattr(first.stack, role), members=()
-        )
+        before, after = getattr(first.stack, role), getattr(second.stack, role)
+        # An export cannot see which of the system's packages a host has, so it asks for more.
+        assert set(after.optional) <= set(before.optional)
+        assert replace(after, members=(), optional=()) == replace(before, members=(), optional=())

@@ -14,7 +14,7 @@ from tests.catalog.hosts import CATALOG, ask, codes, host, only
     ("name", "value", "hint"),
     [
         ("rocm", "3.6", "3.5.1 or 3.7"),
-        ("rocm", "6.1.4", "6.1.3"),
+        ("rocm", "6.5", "6.4.4"),
         ("rocm", "6", "6.0 to 6.4.4"),
         ("cuda", "12.7", "12.6 or 12.8"),
         ("cuda", "11.0.2", "11.0.3"),

@@ -164,7 +164,7 @@ def test_the_override_is_set_only_where_it_is_right_for_every_card():
 def test_auto_stays_on_what_is_installed_until_an_update_is_asked_for():
     facts = install(host("22.04", h.MI210), h.ROCM_6_1, "/opt/rocm-6.1.0")
     assert ask(facts, rocm="auto").stack.versions["rocm"] == "6.1"
-    assert ask(facts, rocm="auto", update=True).stack.versions["rocm"] == "7.2.2"
+    assert ask(facts, rocm="auto", update=True).stack.versions["rocm"] == "10.1"
     assert ask(desktop_with_3_8(), rocm="auto").stack.versions["rocm"] == "3.5.1"
 
 

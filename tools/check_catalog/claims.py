@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.rows import Level, System
-from gpuprov.catalog.span import begins_with
+from gpuprov.catalog.span import begins_with, leading
 from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import PciDevice
@@ -14,6 +14,7 @@ from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
 from gpuprov.vendors.stack import Component, Venv
 from gpuprov.vendors.support import os_level
+from gpuprov.vendors.targets import supported_targets
 
 # The first generation whose NVSwitch is run by the fabric manager of today's packages.
 _SWITCHED_GPU = "sm_80"
@@ -93,9 +94,13 @@ def _amd(catalog: Catalog, system: System) -> Iterator[_Question]:
     for release in catalog.rocm.values():
         if os_level(system, release) is Level.BROKEN:
             continue
-        minors = release.el_minors if system.manager == "dnf" else ()
+        major = leading(system.platform, 1)
+        minors = [one for one in release.el_minors if begins_with(one, major) and system.manager == "dnf"]
+        targets = supported_targets(release, catalog)
+        by_target = catalog.amd_repository(release.repository, system).by_target
         for minor in [minor[minor.index(".") :] for minor in minors] or [""]:
-            yield _Question(f"rocm={release.name}", "rocm", {"rocm": release.name}, minor=minor)
+            question = _Question(f"rocm={release.name}", "rocm", {"rocm": release.name}, minor=minor)
+            yield from (replace(question, gpu=target) for target in ["", *(targets if by_target else ())])
             # A card or kernel that does not suit changes no URL and no name.
             asked: dict[str, object] = {"rocm": release.name, "amd_driver": "dkms"}
             yield _Question(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.patterns import fill
 from gpuprov.catalog.rows import Branch, Level, Release, RocmRelease, Row, Support, System, Target
 from gpuprov.catalog.span import leading
 from gpuprov.core.wording import runs
@@ -34,6 +35,7 @@ def support_page(catalog: Catalog) -> str:
     sections = {
         "What a fresh system is taken to have": _systems(catalog),
         "ROCm by system": _by_system(catalog, list(catalog.rocm.values())),
+        "ROCm's repositories and packages": _rocm_layouts(catalog),
         "Kernels for AMD's DKMS module": _dkms_kernels(catalog),
         "AMD GPUs": _gpus(catalog, "amd", "ROCm"),
         "CUDA by system": _by_system(catalog, list(catalog.cuda.values())),
@@ -111,12 +113,38 @@ def _mark(row: Row, field: str) -> str:
     return " (unconfirmed)" if field in row.unconfirmed else ""
 
 
+def _rocm_layouts(catalog: Catalog) -> str:
+    def cells(release: RocmRelease) -> list[str]:
+        row = catalog.amd_repository(release.repository, None)
+        site = (row.site or catalog.vendors["amd"].site).partition("://")[2]
+        names = [
+            each.partition("=")[0].replace("{name}", name)
+            for each in row.packages
+            for name in release.packages
+        ]
+        return [
+            f"`{fill(row.url, site=site)}`",
+            f"`{' '.join(names)}`{_mark(release, 'packages')}",
+            f"`{row.home}`",
+        ]
+
+    rows = {
+        release.name: cells(release) if release.supported else ["", "", ""]
+        for release in catalog.rocm.values()
+    }
+    return _table(["ROCm", "Repository for apt", "Packages", "Home"], _joined(rows))
+
+
 def _dkms_kernels(catalog: Catalog) -> str:
     def cells(release: RocmRelease) -> list[str]:
-        return [_marked(release, "newest_kernel"), ", ".join(map(str, release.fails_on))]
+        return [
+            _marked(release, "newest_kernel"),
+            ", ".join(map(str, release.fails_on)),
+            _marked(release, "in_tree"),
+        ]
 
-    rows = _joined({release.name: cells(release) for release in catalog.rocm.values()})
-    return _table(["ROCm", "Newest Linux", "Fails on"], rows)
+    rows = _joined({release.name: cells(release) for release in catalog.rocm.values() if release.supported})
+    return _table(["ROCm", "Newest Linux", "Fails on", "Not needed from Linux"], rows)
 
 
 def _branches(catalog: Catalog) -> str:

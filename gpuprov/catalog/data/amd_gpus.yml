@@ -62,7 +62,7 @@ targets:
     kernel: "4.19"
     evidence: *amd
     support:
-      - {releases: 3.3.., level: unproven, override: 9.0.0, evidence: "ROCm/ROCm#2216"}
+      - {releases: 3.3..7.2, level: unproven, override: 9.0.0, evidence: "ROCm/ROCm#2216"}
     ids: 15d8 15dd
   gfx904:
     vendor: amd
@@ -89,6 +89,7 @@ targets:
     kernel: "5.10"
     evidence: *amd
     support:
+      - {releases: 7.11, level: unproven, why: AMD lists it again from 7.12}
       - {releases: 4.0.., level: supported}
     cards: {738c: MI100, 738e: MI100}
     ids: 7388 7390
@@ -110,7 +111,7 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
-      - {releases: 4.5.., level: works, override: 9.0.0, evidence: "ROCm/ROCm#2216"}
+      - {releases: 4.5..7.2, level: works, override: 9.0.0, evidence: "ROCm/ROCm#2216"}
     ids: 15e7 1636 1638 164c
   gfx942:
     vendor: amd
@@ -138,6 +139,8 @@ targets:
     kernel: "5.3"
     evidence: *amd
     support:
+      - &packaged {releases: 7.14.., level: unproven, why: AMD packages most libraries for it but does not list it,
+         evidence: zml/zml's lock of 7.14}
       - {releases: 5.2, level: works, override: 10.3.0, evidence: "ROCm/ROCm#1735"}
       - {releases: 5.3.., level: broken, why: the override that it needs stopped working in 5.3, evidence: "ROCm/ROCm#2527"}
     cards: {731f: "RX 5600, RX 5600 XT, RX 5700, RX 5700 XT", 7312: Pro W5700}
@@ -149,6 +152,7 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
+      - *packaged
       - {releases: 5.2, level: unproven, override: 10.3.0, evidence: inferred from chips of its generation}
     cards: {7362: Pro V520}
     ids: "7360"
@@ -159,6 +163,7 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
+      - *packaged
       - {releases: 5.2, level: works, override: 10.3.0, evidence: "ROCm/ROCm#1735"}
       - {releases: 5.3.., level: broken, why: the override that it needs stopped working in 5.3, evidence: "ROCm/ROCm#2527"}
     cards: {7340: "RX 5500, RX 5500 XT"}
@@ -170,7 +175,7 @@ targets:
     kernel: "5.15"
     evidence: *amd
     support:
-      - {releases: 5.2.., level: unproven, why: no list of AMD's has it}
+      - {releases: 5.2..7.2, level: unproven, why: no list of AMD's has it}
     ids: 13f9 13fa 13fb 13fc 13fe 143f
   gfx1030:
     vendor: amd
@@ -189,7 +194,8 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
-      - {releases: 5.0.., level: works, override: 10.3.0, evidence: "ROCm/ROCm#1756"}
+      - *packaged
+      - {releases: 5.0..7.2, level: works, override: 10.3.0, evidence: "ROCm/ROCm#1756"}
     cards: {73df: "RX 6700, RX 6700 XT, RX 6750 XT"}
     ids: 73c0 73c1 73c3 73ce 73da 73db 73dc 73dd 73de
   gfx1032:
@@ -199,7 +205,8 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
-      - {releases: 5.0.., level: works, override: 10.3.0, evidence: "ROCm/ROCm#1756"}
+      - *packaged
+      - {releases: 5.0..7.2, level: works, override: 10.3.0, evidence: "ROCm/ROCm#1756"}
     cards: {73ff: "RX 6600, RX 6600 XT", 73ef: RX 6650 XT, 73e3: Pro W6600}
     ids: 73e0 73e1 73e2 73e8 73e9 73ea 73eb 73ec 73ed
   gfx1033:
@@ -210,7 +217,8 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
-      - {releases: 5.0.., level: unproven, override: 10.3.0, evidence: inferred from chips of its generation}
+      - *packaged
+      - {releases: 5.0..7.2, level: unproven, override: 10.3.0, evidence: inferred from chips of its generation}
     ids: "163f"
   gfx1034:
     vendor: amd
@@ -219,7 +227,8 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
-      - {releases: 5.0.., level: works, override: 10.3.0, evidence: "ROCm/ROCm#2930"}
+      - *packaged
+      - {releases: 5.0..7.2, level: works, override: 10.3.0, evidence: "ROCm/ROCm#2930"}
     cards: {743f: "RX 6400, RX 6500 XT"}
     ids: 7420 7421 7422 7423 7424
   gfx1035:
@@ -229,7 +238,8 @@ targets:
     kernel: "5.15"
     evidence: *amd
     support:
-      - {releases: 5.0.., level: works, override: 10.3.0, evidence: "ROCm/ROCm#2646"}
+      - *packaged
+      - {releases: 5.0..7.2, level: works, override: 10.3.0, evidence: "ROCm/ROCm#2646"}
     cards: {1681: Radeon 680M}
     ids: "164d"
   gfx1036:
@@ -240,7 +250,8 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
-      - {releases: 5.3.., level: unproven, override: 10.3.0, evidence: inferred from chips of its generation}
+      - *packaged
+      - {releases: 5.3..7.2, level: unproven, override: 10.3.0, evidence: inferred from chips of its generation}
     ids: 13c0 164e
   gfx1100:
     vendor: amd
@@ -271,7 +282,8 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
-      - {releases: 5.7.., level: works, override: 11.0.0, evidence: "ROCm/ROCm#2627"}
+      - {releases: 7.12.., level: supported}
+      - {releases: 5.7..7.2, level: works, override: 11.0.0, evidence: "ROCm/ROCm#2627"}
     cards: {7480: "RX 7600, RX 7600 XT"}
     ids: 73f0 7481 7483 7487 7489 748b 7499 749f
   gfx1103:
@@ -282,7 +294,8 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
-      - {releases: 5.7.., level: works, override: 11.0.0, evidence: "ROCm/ROCm#4440"}
+      - {releases: 7.12.., level: supported}
+      - {releases: 5.7..7.2, level: works, override: 11.0.0, evidence: "ROCm/ROCm#4440"}
     cards: {15bf: Radeon 780M}
     ids: "1900"
   gfx1150:
@@ -293,6 +306,7 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
+      - {releases: 7.11.., level: supported}
       - {releases: 6.4.., level: unproven, why: AMD's libraries take it up only one by one}
     cards: {150e: "Radeon 880M, Radeon 890M"}
   gfx1151:
@@ -303,6 +317,7 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
+      - {releases: 7.11.., level: supported}
       - {releases: 7.0.2.., level: works, why: users report it, evidence: "ROCm/ROCm#5566"}
       - {releases: 6.2..7.0.1, level: works, override: 11.0.0, evidence: "ROCm/ROCm#4748"}
     cards: {1586: "Radeon 8050S, Radeon 8060S"}
@@ -314,8 +329,18 @@ targets:
     unconfirmed: kernel
     evidence: *amd
     support:
-      - {releases: 6.4.., level: unproven, why: no list of AMD's has it}
+      - {releases: 7.13.., level: supported}
+      - {releases: 6.4..7.2, level: unproven, why: no list of AMD's has it}
     cards: {1114: "Radeon 840M, Radeon 860M"}
+  # Sources disagree on its PCI id.
+  gfx1153:
+    vendor: amd
+    family: Ryzen AI
+    integrated: true
+    evidence: AMD's compatibility matrix for 10.1; zml/zml's lock of 7.14
+    support:
+      - {releases: 10.1.., level: supported}
+      - *packaged
   gfx1200:
     vendor: amd
     family: Navi 44
@@ -334,3 +359,9 @@ targets:
     support:
       - {releases: 6.4.1.., level: supported}
     cards: {7550: "RX 9070, RX 9070 XT", 7551: AI Pro R9700}
+  gfx1250:
+    vendor: amd
+    family: gfx12.5
+    evidence: zml/zml's lock of 7.14
+    support:
+      - *packaged

@@ -17,6 +17,16 @@ names:
       - rocm-utils rocm-validation-suite rocminfo rocmtools rocprim rocprofiler rocprofiler-compute
       - rocprofiler-plugins rocprofiler-register rocprofiler-sdk rocprofiler-sdk-rocpd rocprofiler-sdk-roctx
       - rocprofiler-systems rocrand rocshmem rocsolver rocsparse rocthrust roctracer rocwmma rpp
+  # The packages of 7.11 and later.
+  amdrocm: {globs: amdrocm*, evidence: ROCm/TheRock}
+  # What the catalog's `packages` do not bring. A change of release asks for these again.
+  rocm-extras:
+    evidence: AMD's repository metadata for 6.2 to 7.2; ROCm/TheRock
+    globs:
+      - hipfort migraphx miopen-hip-gfx*kdb miopen-opencl miopengemm mivisionx omniperf omnitrace rdc rocal
+      - rocdecode rocjpeg rocm-bandwidth-test rocm-validation-suite rocprofiler-compute rocprofiler-systems rocshmem
+      - rpp rocm rocm-developer-tools rocm-hip-sdk rocm-ml-sdk rocm-opencl-sdk rocm-openmp-sdk
+      - amdrocm-hiptensor amdrocm-hpc amdrocm-hpc-sdk amdrocm-rocalution
   # Meta packages, whose versions begin with the ROCm release.
   rocm-metas: {globs: rocm-dev rocm-libs rocm-utils rocm-dkms rocm-core, evidence: "ROCm/ROCm#1183"}
   # The distributions' own builds. Where AMD has the name too, the version or the files tell them apart.

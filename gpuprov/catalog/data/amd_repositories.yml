@@ -7,7 +7,8 @@ amd_repositories:
     components: main
     signing_key: amd
     key_url: "{site}/{file}"
-    supersedes: /rocm/apt/ /rocm/yum/ /rocm/centos8/ /rocm/rhel8/ /rocm/rhel9/ /rocm/el8/ /rocm/el9/
+    supersedes: /rocm/apt/ /rocm/yum/ /rocm/centos8/ /rocm/rhel8/ /rocm/rhel9/ /rocm/el8/ /rocm/el9/ /rocm/el10/
+      /rocm/packages/ /rocm/packages-multi-arch/ /rocm/core/packages/
     link: /opt/rocm
     home: /opt/rocm-{version}
     packages: "{name}"
@@ -17,6 +18,41 @@ amd_repositories:
     like: rocm@apt
     url: "{site}/rocm/{el_directory}9/{release}/main"
     suite: ""
+  rocm@el10: {like: rocm@dnf, url: "{site}/rocm/el10/{release}/main"}
+
+  # From 7.11 one index has several releases, and the libraries are packaged by GPU.
+  rocm-core@apt:
+    like: rocm@apt
+    site: https://stable.repo.amd.com
+    url: "{site}/rocm/core/packages/{directory}"
+    suite: stable
+    signing_key: amd-core
+    key_url: "{site}/rocm/gpg/packages.gpg"
+    link: /opt/rocm/core
+    home: /opt/rocm/core-{series}
+    packages: "{name}{series}-{target}={version}-*"
+    all_targets: "{name}{series}={version}-*"
+    limits: amdrocm*{series}={version}-* amdrocm*{series}-gfx*={version}-*
+    bundles_libdrm: true
+    drivers: []
+    evidence: AMD's install guide for 10.0; ROCm/TheRock
+  rocm-core@dnf: {like: rocm-core@apt, url: "{site}/rocm/core/packages/{directory}/x86_64", suite: ""}
+
+  rocm-multi-arch@apt:
+    like: rocm-core@apt
+    site: https://repo.amd.com
+    url: "{site}/rocm/packages-multi-arch/{directory}"
+    key_url: "{site}/rocm/packages/gpg/{file}"
+    evidence: ROCm/TheRock; zml/zml's lock of 7.14; opendatahub-io/notebooks
+  rocm-multi-arch@dnf: {like: rocm-multi-arch@apt, url: "{site}/rocm/packages-multi-arch/{directory}/x86_64", suite: ""}
+
+  # Each family of GPUs has a whole build of the libraries here, so a host can have only one.
+  rocm-by-family@apt:
+    like: rocm-multi-arch@apt
+    url: "{site}/rocm/packages/{directory}"
+    all_targets: []
+    evidence: AMD's install guides for 7.11 to 7.13; ROCm/TheRock
+  rocm-by-family@dnf: {like: rocm-by-family@apt, url: "{site}/rocm/packages/{directory}/x86_64", suite: ""}
 
   amdgpu@apt:
     url: "{site}/amdgpu/{driver}/ubuntu"
@@ -32,6 +68,7 @@ amd_repositories:
     like: amdgpu@apt
     url: "{site}/amdgpu/{driver}/{el_directory}/{el_minor}/main/x86_64"
     suite: ""
+  amdgpu@el10: {like: amdgpu@dnf, url: "{site}/amdgpu/{driver}/el/10/main/x86_64"}
 
   # AMD's libdrm and Mesa, for the releases that have `graphics`. Earlier ones have them in amdgpu.
   amdgpu-graphics@apt:
@@ -45,3 +82,4 @@ amd_repositories:
     like: amdgpu-graphics@apt
     url: "{site}/graphics/{graphics}/{el_directory}/{el_minor}/main/x86_64"
     suite: ""
+  amdgpu-graphics@el10: {like: amdgpu-graphics@dnf, url: "{site}/graphics/{graphics}/el/10/main/x86_64"}

@@ -16,6 +16,8 @@ vendors:
 keys:
   # The copies inside the release directories have expired; this one is renewed.
   amd: {file: rocm/rocm.gpg.key, fingerprint: CA8BB4727A47B4D09B4EE8969386B48A1A693C5C, evidence: "ROCm/ROCm#1538"}
+  amd-core:
+    {file: rocm.gpg, fingerprint: D0F004A0025A1145C7807FCD0701EAC4D5E02107, evidence: "ROCm/TheRock, build_repo_package.py"}
   nvidia-apt: {file: 3bf863cc.pub, fingerprint: EB693B3035CD5710E231E123A4B469963BF863CC, evidence: "NVIDIA/cuda-repo-management#4"}
   nvidia-debian13:
     {file: 8793F200.pub, fingerprint: 02182E60104FCDC26EAE1B8597A5D4CB8793F200, repos: debian13,
@@ -26,7 +28,8 @@ keys:
 watch:
   # The loader adds the links and homes of the repositories.
   paths:
-    - /lib/firmware/amdgpu /usr/local/lib/libcudnn.so.[0-9]
+    - /lib/firmware/amdgpu /lib/modules/*/kernel/drivers/gpu/drm/amd/amdgpu/amdgpu.ko*
+    - /usr/local/lib/libcudnn.so.[0-9]
     - /usr/bin/nvidia-uninstall /usr/bin/nvidia-smi /etc/yum.repos.d/ubi.repo
     - /usr/local/nvidia/lib64/libcuda.so.1
   files: /proc/driver/nvidia/version

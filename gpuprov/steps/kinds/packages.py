@@ -22,6 +22,7 @@ class Packages(Action):
     apart: tuple[str, ...] = argument(many(values.package), ())
     members: tuple[str, ...] = argument(many(values.glob), ())
     replace: tuple[str, ...] = argument(many(values.package), ())
+    carry: tuple[str, ...] = argument(many(values.package), ())
     retire: tuple[str, ...] = argument(many(values.package), ())
     directories: tuple[str, ...] = argument(many(values.path), ())
     supersedes: tuple[str, ...] = argument(many(values.url_part), ())

@@ -7,7 +7,10 @@ from gpuprov.catalog.rows import rocm_name
 from gpuprov.catalog.span import begins_with, upstream
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.wording import first_few, listed
+from gpuprov.vendors.amd.kernel_packages import has_in_tree_amdgpu
+from gpuprov.vendors.amd.package_names import uncovered_families
 from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.remedies import apply_again
 
 
 def skipped_devices(host: HostState) -> list[Finding]:
@@ -40,9 +43,11 @@ def _module_is_current(host: HostState) -> bool:
 
 
 def reboot_reason(host: HostState) -> str:
-    if _module_is_current(host):
-        return ""
     facts, installed = host.facts, host.amd_driver
+    # A module that loaded before its firmware arrived has started no card.
+    has_card = any(path.startswith("/dev/dri/") for path in facts.device_groups)
+    if _module_is_current(host) and (has_card or not host.changed_this_boot("amd_driver")):
+        return ""
     loaded = facts.modules.get("amdgpu")
     if host.changed_this_boot("amd_driver"):
         return "AMD's driver has changed since the host booted" if host.gpus_of("amd") else ""
@@ -73,3 +78,27 @@ def mixed_releases(host: HostState) -> Iterator[Finding]:
     yield make(
         "mixed-releases", message, "Run `gpuprov apply --rocm VERSION`, which replaces the whole stack."
     )
+
+
+def incomplete_rocm(host: HostState) -> Iterator[Finding]:
+    installed, release = host.rocm, host.catalog.rocm_release(host.in_use("rocm"))
+    remedy = f"Run {apply_again(host, 'rocm')}."
+    if installed.damaged:
+        gone = listed([tree for tree in installed.trees if tree in host.facts.deleted])
+        yield blocker("files-missing", f"ROCm's packages are installed, but {gone} was deleted.", remedy)
+    if release and (families := uncovered_families(host, release, installed.releases_of)):
+        message = (
+            f"ROCm {release.name} is installed for other GPUs, and has no libraries for {listed(families)}."
+        )
+        yield blocker("files-missing", message, remedy)
+
+
+def next_kernel_without_amdgpu(host: HostState) -> Iterator[Finding]:
+    """A cloud image's new kernel comes without the package that was added for the running one."""
+    kernel = host.next_kernel
+    relies_on_it = host.rocm.releases and host.gpus_of("amd") and not host.amd_driver.version
+    if relies_on_it and has_in_tree_amdgpu(host, host.facts.kernel) and not has_in_tree_amdgpu(host, kernel):
+        message = f"The kernel that boots next, {kernel}, has no amdgpu module."
+        yield warning(
+            "next-kernel-no-module", message, f"Before you reboot, run {apply_again(host, 'rocm')}."
+        )

@@ -4,7 +4,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from gpuprov.catalog.rows import Level, RocmRelease
-from gpuprov.catalog.span import Span, begins_with, numbers
+from gpuprov.catalog.span import Span, begins_with, leading, numbers
+from gpuprov.vendors.amd.kernel_packages import lacks_amdgpu
+from gpuprov.vendors.amd.sources import listed_minors
 from gpuprov.vendors.constraints import Constraints
 from gpuprov.vendors.hardware import label
 from gpuprov.vendors.host_state import HostState
@@ -25,7 +27,7 @@ def choose_amd_driver(constraints: Constraints, release: RocmRelease) -> DriverC
     if unfit := _without_drm(constraints):
         return DriverChoice(verdicts=(unfit,))
     if constraints.driver == "kernel":
-        return _in_tree(constraints, "as asked")
+        return _in_tree(constraints, release, "as asked")
     dkms = _dkms(constraints, release)
     if constraints.driver == "dkms":
         return dkms
@@ -41,12 +43,18 @@ def choose_amd_driver(constraints: Constraints, release: RocmRelease) -> DriverC
     kernel = running_kernel(constraints)
     if not kernel:
         return DriverChoice()
+    own, minors = leading(host.facts.os.version, 2), listed_minors(host, release)
+    if minors and numbers(own) > numbers(minors[-1]):
+        # Each minor version backports a newer DRM under the same kernel version (ROCm/ROCm#2155).
+        return _in_tree(
+            constraints, release, f"since AMD's module was made for minor versions up to {minors[-1]}"
+        )
     if _too_old_for(constraints, kernel):
         return dkms
     if any(verdict.level is Level.BROKEN for verdict in dkms.verdicts):
-        return _in_tree(constraints, "since AMD's module would not build or load", release.evidence)
+        return _in_tree(constraints, release, "since AMD's module would not build or load")
     if kernel in Span(release.in_tree):
-        return _in_tree(constraints, f"which is new enough from Linux {release.in_tree}", release.evidence)
+        return _in_tree(constraints, release, f"which is new enough from Linux {release.in_tree}")
     return dkms
 
 
@@ -62,7 +70,7 @@ def _without_drm(constraints: Constraints) -> Verdict | None:
 def serves(host: HostState, release: RocmRelease) -> bool:
     """Whether AMD pairs the installed DKMS driver with this ROCm release."""
     for key in host.amd_driver.releases:
-        row = host.catalog.rocm.get(key) or host.catalog.rocm.get(key.rpartition(".")[0] + ".0")
+        row = host.catalog.rocm_release(key)
         if row and release.key in (row.serves or Span(row.series, row.series)):
             return True
     return False
@@ -85,29 +93,53 @@ def _too_old_for(constraints: Constraints, kernel: str) -> str:
     return f"ROCm needs Linux {_FIRST_USABLE_KERNEL}" if kernel not in Span(_FIRST_USABLE_KERNEL) else ""
 
 
-def _in_tree(constraints: Constraints, reason: str, evidence: str = "") -> DriverChoice:
+def _in_tree(constraints: Constraints, release: RocmRelease, reason: str) -> DriverChoice:
     kernel = running_kernel(constraints)
-    if kernel and (lack := _too_old_for(constraints, kernel)):
-        level = Level.BROKEN if numbers(kernel) < numbers(_FIRST_USABLE_KERNEL) else Level.UNPROVEN
-        text = f"With the kernel's own amdgpu, {lack} or later; the kernel is {kernel}"
-        remedy = (
-            "Install a newer kernel, such as Ubuntu's HWE one or Debian's backport, or use --amd-driver dkms."
-        )
-        return DriverChoice(
-            "kernel", verdicts=(Verdict("driver", level, text, "", "kernel-too-old", remedy),)
-        )
+    if unfit := _without_amdgpu(constraints) or (kernel and _too_old(constraints, kernel)):
+        return DriverChoice("kernel", verdicts=(unfit,))
     text = f"The driver is the kernel's own amdgpu, {reason}"
     if not constraints.host.facts.kernel:
         firsts = [_FIRST_USABLE_KERNEL, *(target.kernel for _, target in constraints.targets)]
         text += f"; the host must run Linux {max(firsts, key=numbers)} or later"
-    doubts = [
-        _unconfirmed(
-            f"Whether the amdgpu of Linux {target.kernel} computes on the {label(gpu)}", CHECK_AFTERWARDS
-        )
+    questions = [
+        f"Whether the amdgpu of Linux {target.kernel} computes on the {label(gpu)}"
         for gpu, target in constraints.targets
         if "kernel" in target.unconfirmed and kernel and begins_with(kernel, target.kernel)
     ]
-    return DriverChoice("kernel", verdicts=(Verdict("driver", Level.SUPPORTED, text, evidence), *doubts))
+    if kernel and Span(last=release.proven_kernel).ends_before(kernel):
+        questions.append(
+            f"ROCm {release.name} was seen to work up to Linux {release.proven_kernel}. "
+            f"Whether it computes on the amdgpu of {leading(kernel, 2)}"
+        )
+    chosen = Verdict(
+        "driver", Level.SUPPORTED, text, "" if constraints.driver == "kernel" else release.evidence
+    )
+    return DriverChoice("kernel", verdicts=(chosen, *(_unconfirmed(q, CHECK_AFTERWARDS) for q in questions)))
+
+
+def _without_amdgpu(constraints: Constraints) -> Verdict | None:
+    host, system = constraints.host, constraints.system
+    if not lacks_amdgpu(host) or (system and system.extra_modules):
+        return None
+    text = f"The kernel {host.facts.kernel} has no amdgpu module, and no package is known to bring one"
+    remedy = "Boot the system's standard kernel, or use --amd-driver dkms."
+    return Verdict("driver", Level.BROKEN, text, code="kernel-unsupported", remedy=remedy)
+
+
+def _too_old(constraints: Constraints, kernel: str) -> Verdict | None:
+    if not (lack := _too_old_for(constraints, kernel)):
+        return None
+    if constraints.system and constraints.system.manager == "dnf":
+        question = f"In mainline, {lack}. Whether the backports of {kernel} drive it"
+        return _unconfirmed(
+            question, f"{CHECK_AFTERWARDS} If they do not, take a release that AMD lists here."
+        )
+    level = Level.BROKEN if numbers(kernel) < numbers(_FIRST_USABLE_KERNEL) else Level.UNPROVEN
+    text = f"With the kernel's own amdgpu, {lack} or later; the kernel is {kernel}"
+    remedy = (
+        "Install a newer kernel, such as Ubuntu's HWE one or Debian's backport, or use --amd-driver dkms."
+    )
+    return Verdict("driver", level, text, "", "kernel-too-old", remedy)
 
 
 def _unconfirmed(question: str, remedy: str) -> Verdict:

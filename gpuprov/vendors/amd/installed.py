@@ -1,16 +1,17 @@
 """What a host has of ROCm and of AMD's driver, whoever installed it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.patterns import find
-from gpuprov.catalog.span import begins_with, numbers, upstream
+from gpuprov.catalog.span import begins_with, leading, numbers, upstream
 from gpuprov.facts.model import Facts
 
 _FORMS = {"version": r"\d+\.\d+\.\d+", "release": r"\d+\.\d+(?:\.\d+)?", "series": r"\d+\.\d+"}
 _NAME = re.compile(r"(.+?)(?:-(?:dev|devel|rpath|asan|dbgsym|docs|test))*(\d\.\d+\.\d)?")
+_AMDROCM_NAME = re.compile(r"(.+?)(?:-dev|-devel)?(\d+\.\d+)?(-gfx\w+)?")
 _RELEASE_FIELD = re.compile(r"(?:^|\.)([3-9])([01]\d)0(\d)(?=[-.~]|$)")
 _RELEASE_TAG = re.compile(r"rocm-rel-(\d+\.\d+)-(\d+)")
 _DRIVER_FIELD = re.compile(r"\.(\d\d)(\d\d)(\d\d)\d\d$")
@@ -21,8 +22,11 @@ class InstalledRocm:
     releases_of: Mapping[str, frozenset[str]]
     """Each package of the stack, and the releases that its name, version or files belong to."""
     versioned: bool
-    """Whether any is named in the style of rocm-dev6.1.0."""
+    """Whether any is named after its release, as rocm-dev6.1.0 is."""
     trees: tuple[str, ...]
+    """Also those that were deleted by hand."""
+    damaged: bool = False
+    """Whether packages have lost their tree."""
 
     @property
     def releases(self) -> list[str]:
@@ -30,12 +34,14 @@ class InstalledRocm:
 
 
 def find_rocm(facts: Facts, catalog: Catalog) -> InstalledRocm:
+    amdrocm = dict(_amdrocm_releases(facts, catalog))
+    owners = {**facts.deleted, **facts.owners}
+    trees = _trees(facts, catalog, amdrocm)
     found: dict[str, set[str]] = {}
-    trees = _trees(facts, catalog)
     for path, release in trees.items():
-        for name in facts.owners[path]:
+        for name in owners[path]:
             found.setdefault(name, set()).update(filter(None, [release]))
-    versioned = False
+    versioned = bool(amdrocm)
     # Parsing every name is slow, so most are ruled out by their first letters.
     stems = tuple({re.split(r"[*?[]", glob)[0][:3] for glob in catalog.names["rocm"].globs})
     for name, package in facts.packages.items():
@@ -46,31 +52,59 @@ def find_rocm(facts: Facts, catalog: Catalog) -> InstalledRocm:
         if release := parts[2] or _release_in_version(name, package.version, catalog):
             found.setdefault(name, set()).add(release)
             versioned |= bool(parts[2])
-    if record := facts.sets.get("rocm"):
+    found |= {name: {release} for name, release in amdrocm.items()}
+    if (record := facts.sets.get("rocm")) and catalog.rocm_release(record.release):
         for name, version in record.packages.items():
             is_ours = name not in record.adopted and name in found and name in facts.packages
-            if is_ours and facts.packages[name].version == version and record.release in catalog.rocm:
+            if is_ours and facts.packages[name].version == version:
                 found[name] = {record.release}
     releases_of = {
         name: frozenset(found[name])
         for name in sorted(found)
         if name in facts.packages and name not in catalog.names["amd-driver"]
     }
-    return InstalledRocm(releases_of, versioned, tuple(sorted(trees)))
+    damaged = any(name in releases_of for tree in trees for name in facts.deleted.get(tree, ()))
+    return InstalledRocm(releases_of, versioned, tuple(sorted(trees)), damaged)
 
 
-def _trees(facts: Facts, catalog: Catalog) -> dict[str, str]:
-    """ROCm's directories, each with its release. Old releases lie at the link's path, which names none."""
-    paths = [path for path in facts.owners if path not in facts.links]
-    pinned = facts.sets["rocm"].release if "rocm" in facts.sets else ""
+def _amdrocm_releases(facts: Facts, catalog: Catalog) -> Iterator[tuple[str, str]]:
+    """The packages whose version is a release. Add-ons share the prefix, and have versions of their own."""
+    names = catalog.names["amdrocm"].among(facts.packages)
+    series = {amdrocm_parts(name)[1] for name in names}
+    for name in names:
+        release = leading(upstream(facts.packages[name].version), 3)
+        if leading(release, 2) in series - {""}:
+            yield name, release
+
+
+def amdrocm_parts(name: str) -> tuple[str, str, str]:
+    """amdrocm-blas-dev7.14-gfx942 is amdrocm-blas, 7.14 and gfx942. The last two may be empty."""
+    parts = _AMDROCM_NAME.fullmatch(name)
+    return (parts[1], parts[2] or "", (parts[3] or "")[1:]) if parts else (name, "", "")
+
+
+def plain_name(name: str) -> tuple[str, str]:
+    """hip-dev6.1.0 is the component hip, and is hip-dev where releases do not stand side by side."""
+    parts = _NAME.fullmatch(name)
+    return (parts[1], name.removesuffix(parts[2] or "")) if parts else (name, name)
+
+
+def _trees(facts: Facts, catalog: Catalog, amdrocm: Mapping[str, str]) -> dict[str, str]:
+    """ROCm's directories, each with its release. The oldest lie at a link's path, which names none."""
+    paths = [path for path in (*facts.owners, *facts.deleted) if path not in facts.links]
+    pinned = [facts.sets["rocm"].release] if "rocm" in facts.sets else []
     trees: dict[str, str] = {}
     for link, home in {(row.link, row.home) for row in catalog.amd_repositories.values() if row.home}:
-        trees |= {link: ""} if link in paths else {}
+        # Other packages put files there too, and it also holds the homes of amdrocm's releases.
+        owners = facts.owners.get(link, ()) if link in paths and not amdrocm else ()
+        if any(plain_name(name)[0] in catalog.names["rocm"] for name in owners):
+            trees[link] = ""
         for path, values in find(home, paths, **_FORMS):
             (number,) = values.values()
             # A home that is named after the series holds any patch release of it.
-            is_pinned = "series" in values and begins_with(pinned, number)
-            trees[path] = pinned if is_pinned else number if number.count(".") == 2 else f"{number}.0"
+            known = [*amdrocm.values(), *pinned] if "series" in values else []
+            fallback = number if number.count(".") == 2 else f"{number}.0"
+            trees[path] = next((release for release in known if begins_with(release, number)), fallback)
     return trees
 
 
@@ -112,7 +146,7 @@ def find_amd_driver(facts: Facts, catalog: Catalog) -> InstalledAmdDriver:
     version = facts.packages[main].version
     record = facts.sets.get("amd_driver")
     if record and main in record.packages and main not in record.adopted:
-        if record.packages[main] == version and record.release in catalog.rocm:
+        if record.packages[main] == version and catalog.rocm_release(record.release):
             return InstalledAmdDriver(packages, metas, version, (record.release,), ours=True)
         return InstalledAmdDriver(packages, metas, version, _driver_releases(version, catalog), ours=True)
     return InstalledAmdDriver(packages, metas, version, _driver_releases(version, catalog))
@@ -120,10 +154,11 @@ def find_amd_driver(facts: Facts, catalog: Catalog) -> InstalledAmdDriver:
 
 def _driver_releases(version: str, catalog: Catalog) -> tuple[str, ...]:
     """The forms are 1:3.5-32, 1:6.7.0.60100-1756574 and, for driver 30.20, 1:6.16.6.30200000-2238411."""
-    rows = catalog.rocm.values()
+    rows = [row for row in catalog.rocm.values() if row.supported]
     if field := _DRIVER_FIELD.search(upstream(version)):
         directory = ".".join(str(int(part)) for part in field.groups()).removesuffix(".0")
-        return tuple(row.key for row in rows if row.driver == directory)
+        exact = tuple(row.key for row in rows if row.driver == directory)
+        return exact or tuple(row.key for row in rows if row.driver == leading(directory, 2))
     if release := _release_in_version("", version, catalog):
         return (release,)
     return tuple(row.key for row in rows if row.series == upstream(version))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from gpuprov.catalog.repositories import AmdRepository, rocm_values
 from gpuprov.catalog.rows import RocmRelease, System
-from gpuprov.catalog.span import leading, numbers
+from gpuprov.catalog.span import begins_with, leading, numbers
 from gpuprov.core.settings import Settings
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.sources import make_source
@@ -40,7 +40,7 @@ class AmdSources:
 
     def graphics(self, driver: Driver | None = None) -> tuple[Source, ...]:
         """The further source of AMD's libdrm, if any. It is optional, since the system's own may do."""
-        if self.driver == self.rocm:
+        if self.driver == self.rocm or self.repository.bundles_libdrm:
             return ()
         if self.release.graphics:
             return (self._source(self.host.catalog.amd_repository("amdgpu-graphics", self.system)),)
@@ -49,7 +49,7 @@ class AmdSources:
     @property
     def el_minor(self) -> str:
         """The host's minor version if AMD has a directory for it, else the nearest older one, else any."""
-        own, minors = leading(self.host.facts.os.version, 2), self.release.el_minors
+        own, minors = leading(self.host.facts.os.version, 2), listed_minors(self.host, self.release)
         older = [minor for minor in minors if "." not in own or numbers(minor) <= numbers(own)]
         return older[-1] if older else minors[0] if minors else own
 
@@ -66,6 +66,14 @@ class AmdSources:
             graphics=release.graphics,
             suite=suite,
             rocm_suite=release.suite or suite,
+            directory=self.system.amd_directory or self.system.nvidia_repo,
             el_directory=release.el_directory,
             el_minor=self.el_minor,
         )
+
+
+def listed_minors(host: HostState, release: RocmRelease) -> list[str]:
+    """The minor versions of the host's EL for which AMD lists the release. Empty on other systems."""
+    if not host.system or host.system.manager != "dnf":
+        return []
+    return [minor for minor in release.el_minors if begins_with(minor, leading(host.facts.os.version, 1))]

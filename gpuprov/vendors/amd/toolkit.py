@@ -1,16 +1,23 @@
 """The packages of a ROCm release and of its driver."""
 
-from collections.abc import Iterable, Sequence
+from posixpath import dirname
 
-from gpuprov.catalog.patterns import fill, fill_all
-from gpuprov.catalog.repositories import rocm_values
 from gpuprov.catalog.rows import Level, RocmRelease, System
 from gpuprov.catalog.span import leading
 from gpuprov.core.findings import Finding, warning
 from gpuprov.core.settings import Settings
+from gpuprov.core.wording import listed
 from gpuprov.vendors import distribution
 from gpuprov.vendors.amd.cxx_headers import clang_needs
-from gpuprov.vendors.amd.sources import AmdSources
+from gpuprov.vendors.amd.kernel_packages import firmware_findings, lacking_firmware, module_packages
+from gpuprov.vendors.amd.package_names import (
+    carried_over,
+    expand,
+    family_findings,
+    release_packages,
+    uncovered_families,
+)
+from gpuprov.vendors.amd.sources import AmdSources, listed_minors
 from gpuprov.vendors.constraints import Constraints
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.kernels import build_needs, module_compiler, next_kernel_headers
@@ -18,20 +25,21 @@ from gpuprov.vendors.stack import Component, Driver, Toolkit
 from gpuprov.vendors.support import support_for
 from gpuprov.vendors.verdict import DriverChoice
 
-_FIRMWARE = "/lib/firmware/amdgpu"
-
 
 def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> Toolkit:
     host, release = sources.host, sources.release
     installed, names = host.rocm, host.catalog.names
     repository = sources.repository
     home, link = repository.home_of(release.key), repository.link
-    packages = _expand(repository.packages, release.packages, release)
-    stale = installed.versioned or any(found - {release.key} for found in installed.releases_of.values())
+    packages = release_packages(sources)
+    stale = _is_stale(sources)
     leaving = set(driver.replace if driver else ())
     present = [name for name in installed.releases_of if name not in leaving]
-    members = [*([] if stale else present), *names["amd-graphics"].globs]
-    members += _expand(repository.members, [spec.partition("=")[0] for spec in release.packages], release)
+    members = [
+        *([] if stale else present),
+        *(() if repository.bundles_libdrm else names["amd-graphics"].globs),
+    ]
+    members += expand(repository.members, release, name=[spec.partition("=")[0] for spec in release.packages])
     if driver and sources.rocm in driver.sources:
         # The driver shares this repository, so ROCm lists its members to keep them out of the driver's set.
         members = [*members, *(name + end for name in names["rocm"].globs for end in ("", "-dev"))]
@@ -43,12 +51,14 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
         sources=(sources.rocm, *sources.graphics(driver)),
         packages=tuple(f"{n}={release.key}[.-]*" if n in names["rocm-metas"] else n for n in packages),
         metapackages=tuple(spec.partition("=")[0] for spec in packages if spec not in release.packages),
+        limits=expand(repository.limits, release),
         members=tuple(dict.fromkeys(members)),
         replace=tuple(present) if stale else (),
+        carry=carried_over(sources, present) if stale else (),
         retire=(*(graphics_packages(host) if stale else ()), *conflicts),
         # The old release's driver repository would supply the old libdrm again.
         supersedes=sources.amdgpu.supersedes if stale and leaving >= set(host.amd_driver.packages) else (),
-        directories=tuple(tree for tree in installed.trees if tree != home) if stale else (),
+        directories=_old_directories(host, home) if stale or dirname(home) in host.facts.links else (),
         needs=needs,
         optional=(*release.optional, *optional),
         home=home,
@@ -58,14 +68,46 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
         library_dirs=tuple(f"{link}/{path}" for path in release.library_dirs),
         library_path=tuple(f"{link}/{path}" for path in release.library_path),
         environment={"ROCM_PATH": link} | ({"HSA_OVERRIDE_GFX_VERSION": override} if override else {}),
-        exclusive=f"{repository.home_prefix}[0-9]*",
+        exclusive=repository.homes,
+        other_layouts=tuple(sorted(_layouts(host).keys() - {repository.homes})),
     )
 
 
-def _expand(patterns: Iterable[str], names: Sequence[str], release: RocmRelease) -> tuple[str, ...]:
-    """A pattern with {name} stands for one package for each of `names`."""
-    named = (fill(each, name=name) for each in patterns for name in (names if "{name}" in each else [""]))
-    return fill_all(named, **rocm_values(release.key))
+def _is_stale(sources: AmdSources) -> bool:
+    """Whether the installed packages must make way, even if some are of this release."""
+    installed, release, repository = sources.host.rocm, sources.release, sources.repository
+    if installed.damaged or any(found != {release.key} for found in installed.releases_of.values()):
+        return True
+    if not repository.by_target:
+        # rocm-dev6.1.0 has the same files as rocm-dev.
+        return installed.versioned
+    # Where a host can have only one family's build, that of a card which is gone must leave.
+    return not repository.all_targets and bool(
+        uncovered_families(sources.host, release, installed.releases_of)
+    )
+
+
+def _layouts(host: HostState) -> dict[str, str]:
+    """By the glob for its homes, each layout's link."""
+    rows = (host.catalog.amd_repository(row.name, host.system) for row in host.catalog.amd_repositories.values())
+    return {row.homes: row.link for row in rows if row.home}
+
+
+def _old_directories(host: HostState, home: str = "") -> tuple[str, ...]:
+    """One layout's link is the directory of the other's homes, so a change of layout must clear that path."""
+    facts, trees = host.facts, host.rocm.trees
+    in_the_way = [
+        link
+        for link in _layouts(host).values()
+        if (
+            link == dirname(home)
+            if link in facts.links
+            else link != dirname(home) and link in map(dirname, trees)
+        )
+    ]
+    return tuple(
+        dict.fromkeys([*(tree for tree in trees if tree != home or tree in facts.deleted), *in_the_way])
+    )
 
 
 def graphics_packages(host: HostState) -> tuple[str, ...]:
@@ -79,16 +121,21 @@ def amd_driver(sources: AmdSources, choice: DriverChoice) -> Driver | None:
         return Driver(
             release=host.pinned_release("amd_driver") or "kept", module="amdgpu", members=installed.packages
         )
+    needs, optional = module_packages(host, system, choice.mode)
     if choice.mode == "kernel":
-        needs = _lacking_firmware(host, system)
         return Driver(
-            mode="kernel", release="kernel", module="amdgpu", replace=installed.with_metas, needs=needs
+            mode="kernel",
+            release="kernel",
+            module="amdgpu",
+            replace=installed.with_metas,
+            needs=(*needs, *lacking_firmware(host, system)),
+            optional=optional,
         )
     if choice.mode != "dkms":
         return None
     repository = sources.driver_repository
-    packages = _expand(repository.packages, [release.driver_package], release)
-    members = _expand(repository.members, [release.driver_package], release)
+    packages = expand(repository.packages, release, name=[release.driver_package])
+    members = expand(repository.members, release, name=[release.driver_package])
     return Driver(
         mode="dkms",
         release=release.key,
@@ -98,24 +145,30 @@ def amd_driver(sources: AmdSources, choice: DriverChoice) -> Driver | None:
         members=(*(spec.partition("=")[0] for spec in packages), *members),
         replace=() if release.key in installed.releases else installed.with_metas,
         needs=build_needs(host, system),
-        optional=next_kernel_headers(host, system),
+        optional=(*next_kernel_headers(host, system), *optional),
         compiler=module_compiler(host, system),
     )
 
 
-def _lacking_firmware(host: HostState, system: System) -> tuple[str, ...]:
-    """The firmware package, unless the host has firmware. Files placed by hand are usually the newer."""
-    is_there = system.amd_firmware in host.facts.packages or _FIRMWARE in host.facts.owners
-    return (system.amd_firmware,) if system.amd_firmware and not is_there else ()
+def rocm_findings(sources: AmdSources, driver: Driver | None) -> list[Finding]:
+    return [
+        *family_findings(sources),
+        *_el_minor_findings(sources, driver),
+        *_ubi_findings(sources),
+        *firmware_findings(sources.host, sources.system, driver.needs if driver else ()),
+    ]
 
 
-def firmware_findings(sources: AmdSources, driver: Driver | None) -> list[Finding]:
-    package = sources.system.amd_firmware
-    if not driver or package not in driver.needs or sources.host.facts.stated:
+def _ubi_findings(sources: AmdSources) -> list[Finding]:
+    host, release = sources.host, sources.release
+    lacking = [name for name in release.el_needs if name not in host.facts.packages]
+    if sources.system.manager != "dnf" or sources.system.drivers or not lacking:
         return []
-    message = f"The host lacks the firmware that the kernel's amdgpu loads, so it gets {package}."
-    remedy = "That takes the component non-free-firmware. Reboot afterwards: the card starts only then."
-    return [warning("firmware-missing", message, remedy)]
+    message = (
+        f"ROCm {release.name} needs {listed(lacking)}, which RHEL gets from CRB or EPEL "
+        "and UBI's own repositories very likely lack (ROCm/ROCm#2381)."
+    )
+    return [warning("dependency-unlikely", message)]
 
 
 def gfx_override(constraints: Constraints, release: RocmRelease) -> tuple[str, list[Finding]]:
@@ -140,20 +193,19 @@ def gfx_override(constraints: Constraints, release: RocmRelease) -> tuple[str, l
     ]
 
 
-def el_minor_findings(sources: AmdSources, driver: Driver | None) -> list[Finding]:
+def _el_minor_findings(sources: AmdSources, driver: Driver | None) -> list[Finding]:
     own, release = leading(sources.host.facts.os.version, 2), sources.release
-    if sources.system.manager != "dnf" or not release.el_minors:
-        return []
-    if not driver or driver.mode != "dkms" or own in release.el_minors:
+    minors = listed_minors(sources.host, release)
+    if not minors or not driver or driver.mode != "dkms" or own in minors:
         return []
     message = (
-        f"AMD lists ROCm {release.name} for {sources.system.title} at {', '.join(release.el_minors)}, "
+        f"AMD lists ROCm {release.name} for {sources.system.title} at {', '.join(minors)}, "
         f"and this is {own}: the driver for {sources.el_minor} is used, and may not build."
     )
     remedy = "Use a listed minor version, or --amd-driver kernel."
     if sources.host.facts.stated and "." not in own:
         message = f"The minor version is not given, so AMD's driver for {sources.el_minor} is used."
-        remedy = f"Give it, as in --os {sources.system.key.removesuffix(own)}{release.el_minors[0]}."
+        remedy = f"Give it, as in --os {sources.system.key.removesuffix(own)}{minors[0]}."
     return [warning("os-unofficial", message, remedy)]
 
 
@@ -179,7 +231,7 @@ def amd_removals(
         removals["rocm"] = Toolkit(
             replace=tuple(name for name in host.rocm.releases_of if name not in gone),
             retire=(*(graphics_packages(host) if host.rocm.releases_of else ()), *own),
-            directories=host.rocm.trees,
+            directories=_old_directories(host),
             sources=tuple(source for each in sources for source in (each.rocm, *each.graphics())),
             link=repository.link,
             home_prefix=repository.home_prefix,

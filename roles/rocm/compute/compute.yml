@@ -13,7 +13,8 @@ runtime:
   - -I{home}/hip/include
   - -L{home}/lib
   - -L{home}/hip/lib
-  - -lamdhip64
+  - {argument: -lamdhip64, releases: 3.5..}
+  - {argument: -lhip_hcc, releases: ..3.3}
 gemm:
   library: rocBLAS
   build: [rocblas.c, -lrocblas]

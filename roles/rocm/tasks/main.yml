@@ -9,10 +9,12 @@
     name: "{{ rocm_toolkit.packages }}"
     repositories: "{{ rocm_toolkit.sources | map(attribute='name') }}"
     members: "{{ rocm_toolkit.members }}"
+    limits: "{{ rocm_toolkit.limits }}"
     needs: "{{ rocm_toolkit.needs }}"
     optional: "{{ rocm_toolkit.optional }}"
     # The old release is purged, not upgraded: some of its versions equal or exceed the new release's.
     replace: "{{ rocm_toolkit.replace }}"
+    carry: "{{ rocm_toolkit.carry }}"
     retire: "{{ rocm_toolkit.retire }}"
     supersedes: "{{ rocm_toolkit.supersedes }}"
     directories: "{{ rocm_toolkit.directories }}"

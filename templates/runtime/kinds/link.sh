@@ -10,12 +10,20 @@ gp_test_link() {
 }
 
 gp_show_link() {
-  if [ -h "$1" ]; then gp_say old "$gp_id" "$1" "$(readlink -f "$1")"; elif [ -e "$1" ]; then gp_say aside "$gp_id"; fi
+  if [ -h "$1" ]; then
+    gp_say old "$gp_id" "$1" "$(readlink -f "$1")"
+  elif [ -e "$1" ]; then
+    gp_say aside "$gp_id"
+    gp_pm_owners "$1"
+  fi
 }
 
 gp_fix_link() {
   if gp_alternative "$1" && update-alternatives --set "${gp_choices##*/}" "$2"; then return; fi
-  if [ -e "$1" ] && [ ! -h "$1" ]; then mv -T --backup=numbered "$1" "$1.before-gpuprov" || return; fi
+  if [ -e "$1" ] && [ ! -h "$1" ]; then
+    [ -z "$(gp_pm_owners "$1")" ] || { echo "error: $1 belongs to a package, and is not moved aside" && return 1; }
+    mv -T --backup=numbered "$1" "$1.before-gpuprov" || return
+  fi
   mkdir -p "${1%/*}/" && ln -sfn "$2" "$1"
 }
 
