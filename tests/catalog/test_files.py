@@ -28,10 +28,9 @@ def test_the_example_in_the_manual_does_what_it_says(tmp_path):
     def ask(facts, **values):
         return resolve(h.settings(**values), facts, catalog)
 
-    newer = ask(h.host("24.04", h.MI210), rocm="7.3").stack
-    assert (
-        newer.rocm.sources[0].url.endswith("/rocm/apt/7.3") and "/30.40/" in newer.amd_driver.sources[0].url
-    )
+    newer = ask(h.host("24.04", h.MI210), rocm="10.2").stack
+    assert newer.rocm.packages == ("amdrocm-core-sdk10.2-gfx90a=10.2.0-*",)
+    assert "/31.70/" in newer.amd_driver.sources[0].url
     assert h.codes(ask(h.host("20.04", h.RX580), rocm="5.4.1")) == ["gpu-unofficial"]
     assert [gpu.name for gpu in ask(h.host("24.04", "10de:2fff", h.RTX5090)).stack.gpus] == [
         "Lab Prototype",

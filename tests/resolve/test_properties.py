@@ -92,7 +92,8 @@ def test_a_refusals_suggestion_resolves(case):
     for conflict in explanation.conflicts:
         assert conflict.constraints
         if alternative := conflict.alternative:
-            facts = stated_facts(alternative.os or os, gpus, CATALOG)
+            # In the place of an image, the suggestion is another image.
+            facts = stated_facts(alternative.os or os, gpus, CATALOG, container=not CATALOG.systems[os].drivers)
             assert codes(resolve(request.overlaid(alternative.settings), facts, CATALOG), "blocker") == []
 
 
