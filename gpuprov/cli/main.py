@@ -1,5 +1,6 @@
 """The `gpuprov` command: finds a subcommand, and turns errors into messages and exit codes."""
 
+import gc
 import io
 import os
 import signal
@@ -89,6 +90,8 @@ def main() -> NoReturn:
         # A thread that is still in the middle of a handshake can abort an orderly exit.
         sys.stderr.flush()
         os._exit(code)
+    # Python's last garbage collection would walk every imported module, for a fifth of a short run.
+    gc.freeze()
     sys.exit(code if isinstance(code, int) else 0)
 
 

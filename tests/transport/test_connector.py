@@ -5,8 +5,10 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import invoke.config
 import pytest
 
 from gpuprov.inventory.model import Host, Login
@@ -42,6 +44,17 @@ def test_a_silent_host_or_bastion_costs_one_timeout(site, mute):
     mute.setblocking(False)
     with pytest.raises(BlockingIOError):
         mute.accept()
+
+
+def test_connections_that_open_at_once_do_not_disturb_each_other(site, monkeypatch):
+    # Fabric's configuration is empty while it is being merged, which this draws out.
+    merge = invoke.config.merge_dicts
+    monkeypatch.setattr(invoke.config, "merge_dicts", lambda *dicts: time.sleep(0.001) or merge(*dicts))
+
+    with ThreadPoolExecutor(8) as pool:
+        shells = list(pool.map(site.connector().open, [site.host()] * 16))
+
+    assert {shell.run("id -u").output for shell in shells} == {"0\n"}
 
 
 def test_close_unblocks_every_waiting_thread(site, mute):

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -227,15 +227,11 @@ def _open(
             retries_after_prompts -= 1
 
 
-@cache
-def _blank_config() -> fabric.Config:
-    """It reads neither fabric.yml nor ssh_config: `ssh -G` has given the options."""
-    return fabric.Config(lazy=True)
-
-
 def _new_connection(hop: Hop) -> _Connection:
     endpoint = hop.endpoint
-    connection = _Connection(endpoint.hostname, endpoint.user, endpoint.port, _blank_config())
+    # A lazy Config reads neither fabric.yml nor ssh_config: `ssh -G` has given the options.
+    # Each connection has its own, because a Connection writes to it, and that is not thread-safe.
+    connection = _Connection(endpoint.hostname, endpoint.user, endpoint.port, fabric.Config(lazy=True))
     if hop.connection is not None:
         connection.config, connection.ssh_config = hop.connection.config, hop.connection.ssh_config
     return connection
