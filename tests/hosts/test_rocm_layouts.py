@@ -47,7 +47,10 @@ def test_from_the_old_layout_to_the_new_and_back(lab, system):
     run(lab, host, "rollback")
 
     assert old.items() <= host.packages().items() and not amdrocm(host)
-    assert (trees(host), target_of(host, "/opt/rocm")) == (["/opt/rocm", "/opt/rocm-6.1.0"], "/opt/rocm-6.1.0")
+    assert (trees(host), target_of(host, "/opt/rocm")) == (
+        ["/opt/rocm", "/opt/rocm-6.1.0"],
+        "/opt/rocm-6.1.0",
+    )
     assert_no_file_is_missing(host)
     assert_package_manager_works(host)
 

@@ -5,11 +5,9 @@ from dataclasses import replace
 import pytest
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.core.errors import InputError
 from gpuprov.facts.model import OsRelease
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
-from gpuprov.vagrant.machine import MachineSpec
 from gpuprov.vendors.installed import installed_stack
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, only, settings
@@ -139,5 +137,3 @@ def test_a_users_own_description_of_debian_still_holds(tmp_path, row):
     assert codes(resolution, "blocker") == []
     assert resolution.stack.rocm.sources[0].suite == "jammy main"
     assert resolution.stack.cuda.sources[0].key_url.endswith("/ubuntu2204/x86_64/new.pub")
-
-

@@ -93,7 +93,9 @@ def test_a_refusals_suggestion_resolves(case):
         assert conflict.constraints
         if alternative := conflict.alternative:
             # In the place of an image, the suggestion is another image.
-            facts = stated_facts(alternative.os or os, gpus, CATALOG, container=not CATALOG.systems[os].drivers)
+            facts = stated_facts(
+                alternative.os or os, gpus, CATALOG, container=not CATALOG.systems[os].drivers
+            )
             assert codes(resolve(request.overlaid(alternative.settings), facts, CATALOG), "blocker") == []
 
 
@@ -104,7 +106,9 @@ def converged(facts, stack):
     devices = [
         replace(device, device=gpu.alike[0][5:]) for device, gpu in zip(facts.pci, stack.gpus, strict=True)
     ]
-    facts = replace(facts, pci=tuple(devices), owners={**facts.owners, f"/lib/modules/{kernel}/{AMDGPU_KO}": ()})
+    facts = replace(
+        facts, pci=tuple(devices), owners={**facts.owners, f"/lib/modules/{kernel}/{AMDGPU_KO}": ()}
+    )
     for role in set(stack.roles) - {"venv"}:
         selection = getattr(stack, role)
         globs = [package.partition("=") for package in selection.packages]

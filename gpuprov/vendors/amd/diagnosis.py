@@ -45,7 +45,9 @@ def _module_is_current(host: HostState) -> bool:
 def reboot_reason(host: HostState) -> str:
     facts, installed = host.facts, host.amd_driver
     # A module that loaded before its firmware arrived has started no card.
-    has_no_card = "/dev/kfd" in facts.device_groups and not any("/dri/" in path for path in facts.device_groups)
+    has_no_card = "/dev/kfd" in facts.device_groups and not any(
+        "/dri/" in path for path in facts.device_groups
+    )
     if _module_is_current(host) and not (has_no_card and host.changed_this_boot("amd_driver")):
         return ""
     loaded = facts.modules.get("amdgpu")

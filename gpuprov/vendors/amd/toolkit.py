@@ -89,7 +89,9 @@ def _is_stale(sources: AmdSources) -> bool:
 
 def _layouts(host: HostState) -> dict[str, str]:
     """By the glob for its homes, each layout's link."""
-    rows = (host.catalog.amd_repository(row.name, host.system) for row in host.catalog.amd_repositories.values())
+    rows = (
+        host.catalog.amd_repository(row.name, host.system) for row in host.catalog.amd_repositories.values()
+    )
     return {row.homes: row.link for row in rows if row.home}
 
 
