@@ -1,0 +1,1 @@
+"""Runs gpuprov in containers against the vendors' repositories. See docs/check-live.md."""
