@@ -1,5 +1,6 @@
 """Reads a user's text file however their editor saved it."""
 
+import logging
 from pathlib import Path
 
 from bs4 import UnicodeDammit
@@ -7,6 +8,9 @@ from bs4 import UnicodeDammit
 from gpuprov.core.errors import InputError
 
 MAX_BYTES = 32 * 1024 * 1024
+
+# It takes an empty file for one that it could not decode, and says so on standard error.
+logging.getLogger("bs4.dammit").disabled = True
 
 
 def read_text(path: Path) -> str:

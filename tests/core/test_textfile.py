@@ -45,3 +45,8 @@ def test_what_is_not_text(data):
 def test_what_cannot_be_read(path, words):
     with pytest.raises(InputError, match=words):
         read_text(Path(path))
+
+
+@pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbf"])
+def test_an_empty_file_is_read_in_silence(data, caplog):
+    assert (decode(data, "file"), caplog.text) == ("", "")
