@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from gpuprov.catalog.load import load_catalog
 from tests.lab import checkout
 from tests.lab.result import Result
-from tests.lab.systems import SYSTEMS
 from tests.tools.podman import Podman, image_of
 from tests.tools.tls import TlsMirror
 
@@ -25,7 +25,7 @@ class Live:
 
     def start(self, *arguments, env=None):
         """Later flags win, so a test can replace an image or a mirror."""
-        images = [f"--image={system}={image_of(system)}" for system in SYSTEMS]
+        images = [f"--image={system}={image_of(system)}" for system in load_catalog().systems]
         lab = ["--engine=podman", "--pull=never", *self.lab.mirror_flags]
         lab += [f"--run-option={option}" for option in self.podman.run_options]
         return subprocess.Popen(
