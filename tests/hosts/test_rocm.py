@@ -66,6 +66,7 @@ def test_3_5_1_installs_on_18_04_with_no_python_curl_or_gpg(lab, kernel, driver)
 
 def test_ubi9_goes_from_6_0_to_6_1_and_back(lab):
     host = lab.host("ubi9", gpus=["mi210"])
+    host.install_perl_modules("6.0")
     apply(lab, host, "--rocm", "6.0")
     first = host.packages()
     assert "amdgpu-dkms" not in first

@@ -1,7 +1,8 @@
 """Installations as the vendors' guides describe them: the administrator's own source files and keys."""
 
+from tests.lab.hardware import GPUS
 from tests.lab.keys import key
-from tests.lab.standins import amdgpu, rocm_releases
+from tests.lab.standins import amdgpu, rocm_core, rocm_modern, rocm_releases
 
 
 def _dnf_source(host, name, url, key_url, extra=""):
@@ -9,15 +10,43 @@ def _dnf_source(host, name, url, key_url, extra=""):
     host.write(f"/etc/yum.repos.d/{name}.repo", text)
 
 
+def _dnf_driver_source(host, driver):
+    minors = [each for each in driver.el_minors.split() if each.split(".")[0] == host.system.major]
+    minor, amd = host.system.version if host.system.version in minors else minors[-1], host.mirror.amd
+    url = f"{amd}/amdgpu/{driver.directory}/rhel/{minor}/main/x86_64"
+    _dnf_source(host, "amdgpu", url, f"{amd}/rocm/rocm.gpg.key", "priority=50\n")
+
+
+def _add_rocm_core(host, series):
+    release, driver, amd = rocm_core.RELEASES[series], amdgpu.DRIVERS[series], host.mirror.amd
+    url = f"{amd}/{release.repository}/{host.system.amd_name}"
+    if not host.system.apt:
+        key_url = f"{amd}/{rocm_core.KEY_FILES[release.repository]}"
+        _dnf_source(host, "rocm", f"{url}/x86_64", key_url, "priority=50\n")
+        _dnf_driver_source(host, driver)
+        return
+    host.write("/etc/apt/keyrings/amdrocm.gpg", key("amd-new").binary)
+    if release.numbers >= (10,):
+        fields = f"Types: deb\nURIs: {url}/\nSuites: stable\nComponents: main\nArchitectures: amd64\n"
+        text = f"X-Repo-Id: amdrocm-stable\n{fields}Signed-By: /etc/apt/keyrings/amdrocm.gpg\nEnabled: yes\n"
+        host.write("/etc/apt/sources.list.d/amdrocm-stable.sources", text)
+    else:
+        line = f"deb [arch=amd64 signed-by=/etc/apt/keyrings/amdrocm.gpg] {url} stable main\n"
+        host.write("/etc/apt/sources.list.d/rocm.list", line)
+    if host.mirror.read(f"/amd/amdgpu/{driver.directory}/ubuntu/dists/{host.system.codename}/Release"):
+        host.write("/etc/apt/keyrings/rocm.gpg", key("amd").binary)
+        where = f"{amd}/amdgpu/{driver.directory}/ubuntu {host.system.codename} main"
+        line = f"deb [arch=amd64 signed-by=/etc/apt/keyrings/rocm.gpg] {where}\n"
+        host.write("/etc/apt/sources.list.d/amdgpu.list", line)
+
+
 def _add_rocm(host, directory):
     release, amd, codename = rocm_releases.RELEASES[directory], host.mirror.amd, host.system.codename
     drivers = amdgpu.DRIVERS.get(directory)
     if not host.system.apt:
-        key_url = f"{amd}/rocm/rocm.gpg.key"
-        _dnf_source(host, "rocm", f"{amd}/rocm/rhel9/{directory}/main", key_url, "priority=50\n")
-        _dnf_source(
-            host, "amdgpu", f"{amd}/amdgpu/{drivers.directory}/rhel/9.4/main/x86_64", key_url, "priority=50\n"
-        )
+        url = f"{amd}/rocm/rhel{host.system.major}/{directory}/main"
+        _dnf_source(host, "rocm", url, f"{amd}/rocm/rocm.gpg.key", "priority=50\n")
+        _dnf_driver_source(host, drivers)
         return
     if len(release.suites) == 1:
         host.write("/etc/apt/trusted.gpg.d/rocm.gpg", key("amd").binary)  # where `apt-key add` would do
@@ -39,7 +68,8 @@ def _add_rocm(host, directory):
 def _add_cuda(host, repository, machine_learning):
     cuda = f"{host.mirror.nvidia}/compute/cuda/repos/{repository}/x86_64"
     if not host.system.apt:
-        _dnf_source(host, f"cuda-{repository}-x86_64", cuda, f"{cuda}/D42D0685.pub")
+        file = "CDF6BA43.pub" if repository == "rhel10" else "D42D0685.pub"
+        _dnf_source(host, f"cuda-{repository}-x86_64", cuda, f"{cuda}/{file}")
         return
     keyring = "/usr/share/keyrings/cuda-archive-keyring.gpg"
     host.write(keyring, key("nvidia-apt").binary)
@@ -57,7 +87,7 @@ def _add_cuda(host, repository, machine_learning):
 def add_vendor_sources(host, rocm=None, cuda=False, machine_learning=False):
     """Add a ROCm directory such as "6.1"; or the CUDA repository: True, or a name such as "ubuntu1804"."""
     if rocm:
-        _add_rocm(host, rocm)
+        (_add_rocm_core if rocm in rocm_core.RELEASES else _add_rocm)(host, rocm)
     if cuda:
         _add_cuda(host, host.system.nvidia_name if cuda is True else cuda, machine_learning)
 
@@ -70,7 +100,28 @@ def _prepare_for_modules(host):
     return [f"kernel-devel-{running}"]
 
 
-def _rocm_names(directory, driver):
+def install_perl_modules(host, rocm="6.0"):
+    """What that ROCm needs from CRB and EPEL, without leaving either as a source. UBI has neither."""
+    numbers = rocm_releases.RELEASES[rocm].numbers
+    names = {module for _, module, end in rocm_modern.PERL_MODULES if numbers < end}
+    for name in () if host.system.apt else sorted(names):
+        top = f"{host.mirror.url}/os/el9/{'epel' if name == 'perl-URI-Encode' else 'crb'}"
+        host.run(f"rpm --quiet -q {name} || rpm -i {top}/{name}-1.0-1.x86_64.rpm")
+
+
+def _rocm_core_names(host, series, driver):
+    release, cards = rocm_core.RELEASES[series], host.machine.hardware.gpus
+    cards = [card for card in cards if card.vendor == "1002"] or [GPUS["mi210"]]
+    stems = ("amdrocm", "amdrocm-core-dev" if host.system.apt else "amdrocm-core-devel")
+    names = [
+        f"{stem}{series}-{target}" for target in sorted(set(map(release.target_of, cards))) for stem in stems
+    ]
+    return [*names, "amdgpu-dkms"] if driver else names
+
+
+def _rocm_names(host, directory, driver):
+    if directory in rocm_core.RELEASES:
+        return _rocm_core_names(host, directory, driver)
     old = directory in rocm_releases.OLD
     names = ["rocm-dev", "rocm-libs", "miopen-hip", "rccl"]
     if old:
@@ -94,7 +145,9 @@ def install(host, rocm=None, amd_driver=False, cuda=None, cudnn=None, nvidia_dri
     nvidia = bool(cuda or cudnn or nvidia_driver) and repository
     old_cudnn = "ubuntu1804" in (repository, host.system.nvidia_name if repository is True else None)
     add_vendor_sources(host, rocm, nvidia, machine_learning=old_cudnn)
-    names = _rocm_names(rocm, amd_driver) if rocm else []
+    if rocm in rocm_releases.MODERN:
+        install_perl_modules(host, rocm)
+    names = _rocm_names(host, rocm, amd_driver) if rocm else []
     names += [f"cuda-toolkit-{cuda.replace('.', '-')}"] if cuda else []
     names += _cudnn_names(host, cudnn) if cudnn else []
     names += [f"cuda-drivers-{nvidia_driver}"] if nvidia_driver and host.system.apt else []

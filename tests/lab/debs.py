@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from tests.lab.keys import gpg, key
-from tests.lab.package import SCRIPTS, Link, content
+from tests.lab.package import SCRIPTS, Link, content, link_aliases
 
 BUILT = 1_600_000_000
 
@@ -45,7 +45,7 @@ def _control(package):
             "Version": package.version,
             "Architecture": "amd64",
             "Maintainer": "gpuprov lab",
-            "Installed-Size": size + 8,
+            "Installed-Size": package.states_size and size + 8,
             **{name.title(): ", ".join(getattr(package, name)) for name in relations},
             "Description": f"stand-in for {package.name}",
         }
@@ -89,6 +89,8 @@ class AptRepository:
     key: str
     suite: str = ""
     release: dict = field(default_factory=dict)  # further fields of the Release file
+    aliases: list = field(default_factory=list)  # other paths that serve the same files
+    index_only: bool = False  # enough for a plan, and far quicker to build
 
     def build(self, tree, gnupg_home):
         top = tree / self.path
@@ -110,11 +112,13 @@ class AptRepository:
         indexes["Release.gpg"] = gpg(*sign, "--armor", "--detach-sign", input=release)
         for name, data in indexes.items():
             _write((top / "dists" / self.suite if self.suite else top) / name, data)
+        link_aliases(tree, self.path, self.aliases)
 
     def _publish(self, top, package):
         folder = f"pool/main/{package.name[0]}/{package.name}" if self.suite else "."
         name = f"{folder}/{package.name}_{package.version.rpartition(':')[2]}_amd64.deb"
-        data = deb(package)
-        _write(top / name, data)
+        data = _control(package).encode() if self.index_only else deb(package)
+        if not self.index_only:
+            _write(top / name, data)
         where = {"Filename": name, "Size": len(data), "SHA256": hashlib.sha256(data).hexdigest()}
         return _control(package) + _paragraph(where)

@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.lab import by_hand, checkout, images, snapshot
 from tests.lab.cache import LabError, run
 from tests.lab.result import Result
+from tests.lab.standins import kernels
 
 APT_GET = "DEBIAN_FRONTEND=noninteractive apt-get -y -q"
 
@@ -92,7 +93,8 @@ class Host:
 
     def install_kernel(self, release, headers=True, check=True):
         if self.system.apt:
-            names = [f"linux-image-{release}", f"linux-modules-extra-{release}", f"linux-headers-{release}"]
+            extra = [f"linux-modules-extra-{release}"] if kernels.has_extra(release) else []
+            names = [f"linux-image-{release}", *extra, f"linux-headers-{release}"]
         else:
             names = [f"kernel-{release}", f"kernel-devel-{release}"]
         return self.install(*(names if headers else names[:-1]), check=check)
@@ -100,6 +102,7 @@ class Host:
     install_by_hand = by_hand.install
     add_vendor_sources = by_hand.add_vendor_sources
     add_packages = by_hand.add_packages
+    install_perl_modules = by_hand.install_perl_modules
 
     @property
     def boots(self):
@@ -117,9 +120,10 @@ class Host:
 
     def drop_connections(self):
         """Kill every SSH session's sshd; the listener stays."""
-        self.run(
-            'for pid in $(pgrep -x sshd); do [ "$pid" = "$(cat /run/sshd.pid)" ] || kill -9 "$pid"; done; :'
-        )
+        self.run("""
+            for pid in $(pgrep -x 'sshd(-session)?'); do
+                [ "$pid" = "$(cat /run/sshd.pid)" ] || kill -9 "$pid"
+            done; :""")
 
     def small_disk(self, path, free_kb):
         """Give the directory a file system with this much room. The first call restarts the host."""

@@ -24,10 +24,10 @@ def ssh_key():
 def _apt_sources(system, mirror):
     dists = f"/os/ubuntu/{system.codename}/dists/{system.codename}"
     files = {"/etc/apt/trusted.gpg.d/ubuntu-keyring.gpg": key("os").binary}
-    if system.codename == "noble":
+    if system.version >= "24.04":
         files["/etc/apt/sources.list.d/ubuntu.sources"] = (
-            f"Types: deb\nURIs: {mirror.url}/os/ubuntu/noble\nSuites: noble\nComponents: main\n"
-            "Signed-By: /etc/apt/trusted.gpg.d/ubuntu-keyring.gpg\n"
+            f"Types: deb\nURIs: {mirror.url}/os/ubuntu/{system.codename}\nSuites: {system.codename}\n"
+            "Components: main\nSigned-By: /etc/apt/trusted.gpg.d/ubuntu-keyring.gpg\n"
         )
     else:
         files["/etc/apt/sources.list"] = (
@@ -39,10 +39,11 @@ def _apt_sources(system, mirror):
 
 
 def _dnf_sources(system, mirror):
-    file, sections = distro.DNF_SOURCES[system.name]
+    file, sections = distro.dnf_sources(system)
     return {
+        "/usr/lib/os-release": system.os_release,
         "/etc/dnf/vars/osmirror": f"{mirror.url}/os\n",
-        f"/etc/yum.repos.d/{file}": "\n".join(distro.dnf_section(*section) for section in sections),
+        f"/etc/yum.repos.d/{file}": "\n".join(distro.dnf_section(system, *section) for section in sections),
     }
 
 

@@ -96,7 +96,7 @@ def _base(system, python):
 
 
 @functools.cache
-def image(system, python=False, releases=(), headers=False, systemd=False):
+def image(system, python=False, releases=(), headers=False, systemd=False, cloud=False):
     """The layers of a host's disk, uppermost first. A container has no kernel releases."""
     layers = _base(system, python or not system.apt)
     if systemd:
@@ -106,10 +106,13 @@ def image(system, python=False, releases=(), headers=False, systemd=False):
 
     def packages():
         wanted = [package for release in releases for package in kernels.packages(system, release, headers)]
-        return [*kernels.boot_tools(system), *wanted]
+        left_out = ("linux-modules-extra", "linux-firmware") if cloud else ()
+        return [each for each in (*kernels.boot_tools(system), *wanted) if not each.name.startswith(left_out)]
 
     install = "dpkg --install /mnt/*.deb" if system.apt else "rpm --install --nodeps /mnt/*.rpm"
-    return layer(f"{system.name}-kernel", layers, f"{install} # {releases} {headers}", system, packages)
+    return layer(
+        f"{system.name}-kernel", layers, f"{install} # {releases} {headers} {cloud}", system, packages
+    )
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.lab.cache import cached, digest, run
 
-VENDORS = ("amd", "nvidia-apt", "nvidia-rpm", "nvidia-ml")
+VENDORS = ("amd", "nvidia-apt", "nvidia-rpm", "nvidia-ml", "amd-new")
 NAMES = (*VENDORS, "os", "stranger")
 
 
@@ -44,6 +44,8 @@ def _generate(target):
             fingerprint = next(line.split(":")[9] for line in listing if line.startswith("fpr:"))
             if name == "amd":
                 gpg(home, *in_2016, "--quick-add-key", fingerprint, "rsa2048", "encr", "never")
+            if name == "amd-new":  # as on AMD's newer servers, it is the subkey that signs
+                gpg(home, *in_2016, "--quick-add-key", fingerprint, "rsa2048", "sign", "never")
             (target / f"{name}.expired").write_bytes(gpg(home, "--armor", "--export", fingerprint))
             in_2021 = ("--faked-system-time", "20210701T000000!")
             gpg(home, *in_2021, "--quick-set-expire", fingerprint, "2060-01-01" if name == "amd" else "never")

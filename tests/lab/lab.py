@@ -62,24 +62,25 @@ class Lab:
         shutil.rmtree(self.directory)
 
     def host(self, os_name, name=None, gpus=(), kernel=None, kernels=(), headers=False, container=None,
-             secure_boot=None, python=False, nvswitches=0, no_atomics=(), systemd=False):  # fmt: skip
+             secure_boot=None, python=False, nvswitches=0, no_atomics=(), systemd=False,
+             cloud=False):  # fmt: skip
         """Boot a host. `kernel` is the one that runs, and `kernels` are installed beside it."""
         system, port = (SYSTEMS | debian.SYSTEMS)[os_name], next(_ports)
         is_debian = os_name in debian.SYSTEMS
         name, kernel = name or f"host{len(self._hosts) + 1}", kernel or system.kernels[0]
-        container = os_name == "ubi9" if container is None else container
+        container = system.is_ubi if container is None else container
         releases = () if container else tuple(sorted({kernel, *kernels}))
         cards = tuple(GPUS.get(gpu, gpu) for gpu in gpus)
         if is_debian:
             layers, systemd = debian.image(system, python, container, headers), not container
         else:
-            layers = images.image(system, python, releases, headers, systemd)
+            layers = images.image(system, python, releases, headers, systemd, cloud)
         hardware = Hardware(cards, nvswitches, secure_boot, tuple(no_atomics))
         machine = Machine(self.directory / f"{name}-{port}", layers, hardware, systemd)
         if container or not is_debian:
             (machine.state / ("outer-kernel" if container else "next-kernel")).write_text(kernel)
         checkout.lend(machine)
-        host, host_key = Host(name, system, port, machine, self.mirror), identity.ssh_key()
+        host, host_key = Host(name, system.running(kernel), port, machine, self.mirror), identity.ssh_key()
         identity.write(host, host_key, self._authorized_key)
         with self.known_hosts.open("a") as known:
             known.write(f"[{host.address}]:{port} {host_key[1]}\n")

@@ -37,6 +37,7 @@ class Package:
     postrm: str = ""
     on_upgrade_too: bool = False  # run prerm before an upgrade as well
     stream: str = ""  # the dnf module stream that it belongs to
+    states_size: bool = True  # whether the deb has Installed-Size
 
     def script(self, which):
         """The script's body, after a look for faults that a test has set."""
@@ -62,6 +63,11 @@ def write_files(files, top):
             data, mode = content(file)
             target.write_bytes(data)
             target.chmod(mode)
+
+
+def link_aliases(tree, path, aliases):
+    """Have other paths of a mirror's tree serve the same files."""
+    write_files({f"/{alias}": Link("../" * alias.count("/") + path) for alias in aliases}, tree)
 
 
 def program(name, **variables):

@@ -14,7 +14,7 @@ EXTRAS = {
         "python": "python3 python3-venv",
         "dnf": "python3 python3-venv dnf dnf-plugins-core rpm curl gawk",
     },
-    "trixie": {},
+    "trixie": {"python": "python3 python3-venv"},
 }
 OPTIONS = [
     "--variant=apt",

@@ -10,7 +10,7 @@ import yaml
 
 from tests.lab.cache import run
 from tests.lab.keys import gpg, key
-from tests.lab.package import write_files
+from tests.lab.package import link_aliases, write_files
 
 SCRIPTLETS = {"preinst": "pre", "postinst": "post", "prerm": "preun", "postrm": "postun"}
 TAGS = {
@@ -20,7 +20,8 @@ TAGS = {
     "conflicts": "Conflicts",
     "replaces": "Obsoletes",
 }
-OWNED_DIRECTORY = re.compile(r"/opt/.|/usr/local/cuda-|/usr/src/.|/lib/modules/.")
+# AMD's rpms own /opt/rocm/core-X.Y, and not the directory above it.
+OWNED_DIRECTORY = re.compile(r"/opt/(?!rocm$).|/usr/local/cuda-|/usr/src/.|/lib/modules/.")
 MACROS = {
     "_build_id_links": "none",
     "_binary_payload": "w1.gzdio",
@@ -134,6 +135,4 @@ class RpmRepository:
             (top / "modules.yaml").write_text(_modules(self.packages))
         run("createrepo_c", "--quiet", "--no-database", "--general-compress-type=gz", top)
         gpg(gnupg_home, "--local-user", fingerprint, "--armor", "--detach-sign", top / "repodata/repomd.xml")
-        for alias in self.aliases:
-            (tree / alias).parent.mkdir(parents=True, exist_ok=True)
-            (tree / alias).symlink_to("../" * alias.count("/") + self.path)
+        link_aliases(tree, self.path, self.aliases)

@@ -1,13 +1,15 @@
 """The operating systems that hosts pose as."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 EL_KERNELS = (
     "5.14.0-427.13.1.el9_4.x86_64",
     "5.14.0-362.8.1.el9_3.x86_64",
     "5.14.0-427.42.1.el9_4.x86_64",
     "5.14.0-503.11.1.el9_5.x86_64",
+    "5.14.0-687.12.1.el9_8.x86_64",
 )
+EL10_KERNELS = ("6.12.0-211.22.1.el10_2.x86_64", "6.12.0-211.34.1.el10_2.x86_64")
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,26 @@ class System:
         return bool(self.codename)
 
     @property
-    def nvidia_name(self):
-        return self.name.replace(".", "") if self.apt else "rhel9"
+    def major(self):
+        return self.version.partition(".")[0]
+
+    @property
+    def is_ubi(self):
+        return self.name.startswith("ubi")
+
+    @property
+    def amd_name(self):
+        """Its directory on AMD's newer servers, and on NVIDIA's."""
+        return self.name.replace(".", "") if self.apt else f"rhel{self.major}"
+
+    nvidia_name = amd_name
+
+    def running(self, kernel):
+        """An EL host is of its kernel's minor release."""
+        if self.apt:
+            return self
+        version = kernel.split(".el")[-1].partition(".")[0].replace("_", ".")
+        return replace(self, version=version, title=self.title.replace(self.version, version))
 
     @property
     def os_release(self):
@@ -48,7 +68,7 @@ class System:
                 "VERSION": f'"{self.title}"',
                 "ID": '"rocky"' if rocky else '"rhel"',
                 "ID_LIKE": '"rhel centos fedora"' if rocky else '"fedora"',
-                "PLATFORM_ID": '"platform:el9"',
+                "PLATFORM_ID": f'"platform:el{self.major}"',
                 "PRETTY_NAME": f'"{name} {self.title}"',
             }
         fields["VERSION_ID"] = f'"{self.version}"'
@@ -88,11 +108,19 @@ SYSTEMS = {
             "5.15.0-105 5.15.0-139 6.2.0-39 6.5.0-28 6.8.0-45",
         ),
         _ubuntu(
-            "24.04", "noble", "24.04.1 LTS (Noble Numbat)", "bookworm", 13, "6.8.0-45 6.8.0-60 6.17.0-14"
+            "24.04",
+            "noble",
+            "24.04.1 LTS (Noble Numbat)",
+            "bookworm",
+            13,
+            "6.8.0-45 6.8.0-60 6.17.0-14 7.0.0-28",
         ),
+        _ubuntu("26.04", "resolute", "26.04.1 LTS (Resolute Raccoon)", "trixie", 15, "7.0.0-31 7.0.0-34"),
         System("ubi9", "bookworm", "9.4", 11, EL_KERNELS, title="9.4 (Plow)"),
         System("rhel9", "bookworm", "9.4", 11, EL_KERNELS, title="9.4 (Plow)"),
         System("rocky9", "bookworm", "9.4", 11, EL_KERNELS, title="9.4 (Blue Onyx)"),
+        System("ubi10", "bookworm", "10.2", 14, EL10_KERNELS, title="10.2 (Coughlan)"),
+        System("rhel10", "bookworm", "10.2", 14, EL10_KERNELS, title="10.2 (Coughlan)"),
     )
 }
 UBUNTU = {system.codename: system for system in SYSTEMS.values() if system.apt}

@@ -31,6 +31,7 @@ def tree(name):
     def build(target):
         publish(target, list(PUBLISHERS[name].repositories()))
         for path, data in PUBLISHERS[name].loose_files().items():
+            (target / path).parent.mkdir(parents=True, exist_ok=True)
             (target / path).write_bytes(data)
 
     return cached(f"mirror-{name}", recipe(), build)

@@ -43,7 +43,7 @@ NEEDS = {
     "hipcc": ["perl"],
 }
 # Enough to fill Debian's pool for them.
-FROM_DEBIAN = "libelf1 libnuma1 libdrm-dev libdrm-amdgpu1 libxml2 perl file kmod libstdc++-11-dev"
+FROM_DEBIAN = "libelf1 libnuma1 libdrm-dev libdrm-amdgpu1 libxml2 perl file kmod libstdc++-11-dev python3-pip"
 
 
 def serve(mirror, *directories):

@@ -4,7 +4,7 @@ from tests.hosts.support import apply, as_user, assert_package_manager_works, ru
 from tests.lab import Package, debian
 
 OWN_ROCM = ("rocminfo", "libamdhip64-dev")
-FOR_AMDS = "g++ libstdc++-11-dev libnuma1 libdrm-dev file kmod"
+FOR_AMDS = "g++ libstdc++-11-dev libnuma1 libdrm-dev file kmod python3-pip"
 TOOLKITS_12 = debian.archive(debian.SYSTEMS["debian12"], " ".join(OWN_ROCM), FOR_AMDS, "build-essential")
 
 

@@ -20,7 +20,9 @@ REQUEST = ("--rocm", "7.2", "--cuda", "13.1", "--nvidia-driver", "keep")
 
 
 def archive(name, *installs):
-    return debian.archive(debian.SYSTEMS[name], f"{FOR_AMDS[name]} libnuma1 libdrm-dev file kmod", *installs)
+    return debian.archive(
+        debian.SYSTEMS[name], f"{FOR_AMDS[name]} libnuma1 libdrm-dev file kmod python3-pip", *installs
+    )
 
 
 def test_both_toolkits_on_debian_13_beside_the_rocm_that_its_mpi_needs(lab):

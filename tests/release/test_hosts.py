@@ -25,6 +25,7 @@ def test_it_is_the_release_that_runs(lab):
 @both_managers
 def test_a_change_that_was_cut_short_is_finished_and_rolled_back_and_a_lock_reproduced(lab, system):
     host, lock = lab.host(system), lab.directory / "gpu.lock"
+    host.install_perl_modules("6.0")
     run_released(lab, host, "apply", "--rocm", "6.0", "--no-verify")
     run_released(lab, host, "lock", "-o", lock)
     first, status = stack_of(host, ROCM), status_of(lab, host)

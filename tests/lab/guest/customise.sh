@@ -31,6 +31,8 @@ rm -rf /etc/debian_version /etc/systemd/system/*.wants /etc/apt/trusted.gpg.d/* 
 case $1 in
 ubuntu*)
     dpkg --install --force-overwrite /mnt/*.deb
+    # Ubuntu has made the new solver apt's default, and Debian 13 has not.
+    [ "$1" != ubuntu26.04 ] || echo 'APT::Solver "3.0";' >/etc/apt/apt.conf.d/00solver
     mkdir -p /var/lib/apt/lists/partial /var/cache/apt/archives/partial
     chown _apt /var/lib/apt/lists/partial /var/cache/apt/archives/partial
     chmod 700 /var/lib/apt/lists/partial /var/cache/apt/archives/partial
@@ -40,7 +42,7 @@ ubuntu*)
     rm -rf /usr/bin/apt* /usr/bin/dpkg* /usr/sbin/dpkg* /usr/lib/apt /etc/apt /etc/dpkg /var/lib/apt \
         /var/lib/dpkg /var/cache/apt /var/log/apt /var/log/dpkg.log
     mkdir -p /etc/rpm /etc/yum.repos.d /etc/dnf/vars /var/lib/alternatives /var/lib/rpm /var/cache/dnf
-    printf '%s\n' '%_dbpath /var/lib/rpm' '%rhel 9' '%dist .el9' >/etc/rpm/macros
+    printf '%s\n' '%_dbpath /var/lib/rpm' "%rhel ${1##*[a-z]}" "%dist .el${1##*[a-z]}" >/etc/rpm/macros
     printf '%s\n' '[main]' gpgcheck=1 installonly_limit=3 clean_requirements_on_remove=True best=True \
         skip_if_unavailable=False >/etc/dnf/dnf.conf
     echo /usr/lib64 >>/etc/ld.so.conf

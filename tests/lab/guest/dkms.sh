@@ -30,6 +30,7 @@ compile() {
     fi
     for first in $(setting LAB_BROKEN_FROM); do
         if [ "${1%%-*}" = "${first%-*}" ] && ! older "$1" "$first"; then
+            case $1 in *.el*) echo "$source:77:5: error: conflicting types for a backported function" && return 1 ;; esac
             echo "$source:189:9: error: implicit declaration of function 'pci_platform_rom'" && return 1
         fi
     done

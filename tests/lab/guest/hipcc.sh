@@ -1,5 +1,6 @@
 #!/bin/sh
-# hipcc and hipconfig. Set by the package: HIP_VERSION, ROCM_PATH, and NEEDS, programs that it fails to declare.
+# hipcc and hipconfig. Set by the package: HIP_VERSION, ROCM_PATH; NEEDS, programs that it fails to declare;
+# and PARTS, the compiler and the headers, which other packages have.
 # It refuses what clang refuses, in the same words. What it writes is no real program.
 for needed in $NEEDS; do
     PATH=$PATH:/sbin command -v "$needed" >/dev/null || { echo "Can't exec \"$needed\": No such file or directory" >&2 && exit 2; }
@@ -25,6 +26,12 @@ while [ $# -gt 0 ]; do
     shift
 done
 [ -f "$source" ] || fail 'clang: error: no input files'
+for part in $PARTS; do
+    case $part in
+    *.h) [ -e "$part" ] || fail "$source:1:10: fatal error: 'hip/${part##*/}' file not found" ;;
+    *) [ -e "$part" ] || fail "sh: 1: $part: not found" ;;
+    esac
+done
 for target in $targets; do
     case ${HIP_VERSION%%.*}:$target in
     3:gfx90a | [34]:gfx11* | [34]:gfx94* | [345]:gfx12* | [345]:gfx950) ;;

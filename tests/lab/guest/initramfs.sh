@@ -10,7 +10,7 @@ for word; do
 done
 for kernel in $kernels; do
     image=/boot/initrd.img-$kernel
-    [ "${0##*/}" != dracut ] || image=/boot/initramfs-$kernel.img
+    [ ! -d /etc/yum.repos.d ] || image=/boot/initramfs-$kernel.img
     echo "${0##*/}: Generating $image"
     { cat /etc/modprobe.d/*.conf /lib/modprobe.d/*.conf 2>/dev/null || :; } >"$image" || exit
 done

@@ -15,12 +15,16 @@ load_amdgpu() {
     echo 0 >$nodes/0/gpu_id
     while read -r slot vendor device target oldest _ needs _; do
         [ "$vendor" = 1002 ] || continue
+        if [ ! -e /.lab/outer-kernel ] && [ ! -d /lib/firmware/amdgpu ] && [ ! -d /lib/firmware/updates/amdgpu ]; then
+            log "amdgpu $slot: Direct firmware load for amdgpu/${target}_sos.bin failed with error -2"
+            continue
+        fi
         bind "$slot"
         node /dev/dri/renderD$minor $group 660
         node /dev/dri/card$((minor - 127)) video 660
         minor=$((minor + 1))
         # EL kernels carry backported drivers, whatever their number.
-        if [ -z "$version" ] && [ "${kernel#*.el9}" = "$kernel" ] && older "$kernel" "$oldest"; then
+        if [ -z "$version" ] && [ "${kernel#*.el}" = "$kernel" ] && older "$kernel" "$oldest"; then
             log "amdgpu $slot: kfd not supported on this ASIC"
         elif [ "$needs" = atomics ]; then
             log "kfd kfd: skipped device 1002:$device, PCI rejects atomics"
@@ -91,7 +95,11 @@ load() {
         log "Loading of unsigned module is rejected"
         fail "ERROR: could not insert '$module': Key was rejected by service"
     fi
-    "load_$module" || fail "ERROR: could not insert '$module': No such device"
+    if [ "$module" = amdgpu ] && ! modinfo iommu_v2 >/dev/null 2>&1; then
+        log "amdgpu: Unknown symbol amd_iommu_bind_pasid (err -2)"
+        fail "ERROR: could not insert 'amdgpu': Unknown symbol in module, or unknown parameter (see dmesg)"
+    fi
+    case $module in amdgpu | nouveau | nvidia) "load_$module" ;; esac || fail "ERROR: could not insert '$module': No such device"
     register
 }
 
@@ -126,6 +134,7 @@ at_boot() {
         blacklisted nouveau "/boot/initrd.img-$kernel" "/boot/initramfs-$kernel.img" || (load nouveau)
         blacklisted nvidia /etc/modprobe.d/*.conf || (load nvidia)
     fi
+    grep -hs '^[a-z]' /etc/modules-load.d/*.conf | while read -r name; do (load "$name"); done
 }
 
 [ "${1:-}" != --at-boot ] || { at_boot; exit; }

@@ -1,5 +1,10 @@
 #!/bin/sh
-# Set by the package: MAJOR, the ROCm release's first number.
+# Set by the package: MAJOR, the ROCm release's first number, and the LIBRARIES that it is linked with.
+for library in ${LIBRARIES:-}; do
+    [ -e "$library" ] && continue
+    echo "rocminfo: error while loading shared libraries: ${library##*/}: cannot open shared object file: No such file or directory" >&2
+    exit 127
+done
 if [ ! -e /sys/module/amdgpu/initstate ]; then
     printf '\033[31mROCk module is NOT loaded, possibly no GPU devices\033[0m\n'
     exit 1

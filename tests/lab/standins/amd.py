@@ -1,16 +1,24 @@
-"""The layout of AMD's server."""
+"""The layout of AMD's servers, all three under one top."""
 
 from tests.lab.debs import AptRepository
 from tests.lab.keys import key
 from tests.lab.rpms import RpmRepository
-from tests.lab.standins import amdgpu, rocm_modern, rocm_old
+from tests.lab.standins import amdgpu, rocm_core, rocm_modern, rocm_old
 from tests.lab.standins.rocm_releases import MODERN, OLD
 from tests.lab.systems import UBUNTU
 
 ORIGIN = {"Origin": "repo.radeon.com", "Label": "repo.radeon.com"}
+CORE_ORIGIN = {"Origin": "AMD ROCm", "Label": "ROCm release Packages"}
+CORE_APT = ("ubuntu2204", "ubuntu2404", "ubuntu2604", "debian12", "debian13")
 
 
-def _apt(release, driver):
+def old(release):
+    (suite,), packages = release.suites, list(rocm_old.packages(release))
+    fields = {"Suite": "Ubuntu 16.04" if suite == "xenial" else "Ubuntu"}
+    return AptRepository(f"rocm/apt/{release.directory}", packages, "amd", suite, fields)
+
+
+def apt(release, driver):
     for suite in release.suites:
         tag = f"~{UBUNTU[suite].version}" if suite in UBUNTU else ""
         packages = list(rocm_modern.packages(release, tag))
@@ -26,30 +34,56 @@ def _apt(release, driver):
         yield AptRepository(f"amdgpu/{driver.directory}/ubuntu", packages, "amd", suite, ORIGIN)
 
 
-def _el9(release, driver):
-    packages = list(rocm_modern.packages(release, ".el9"))
-    yield RpmRepository(
-        f"rocm/rhel9/{release.directory}/main", packages, "amd", [f"rocm/el9/{release.directory}/main"]
-    )
-    first, *others = (
-        f"amdgpu/{driver.directory}/{family}/{minor}/main/x86_64"
-        for family in ("rhel", "el")
-        for minor in ("9.2", "9.3", "9.4")
-    )
-    packages = amdgpu.kernel_packages(driver, ".el9") + amdgpu.graphics_packages(release, driver, ".el9")
-    yield RpmRepository(first, packages, "amd", others)
+def _by_minor(top, driver, major, packages):
+    minors = [minor for minor in driver.el_minors.split() if minor.split(".")[0] == str(major)]
+    first, *others = (f"{top}/{family}/{minor}/main/x86_64" for family in ("rhel", "el") for minor in minors)
+    return RpmRepository(first, packages, "amd", others)
+
+
+def _el(release, driver, major):
+    tag = f".el{major}"
+    first, other = (f"rocm/{family}{major}/{release.directory}/main" for family in ("rhel", "el"))
+    yield RpmRepository(first, list(rocm_modern.packages(release, tag)), "amd", [other])
+    kernel, graphics = amdgpu.kernel_packages(driver, tag), amdgpu.graphics_packages(release, driver, tag)
+    if driver.graphics_apart:
+        yield _by_minor(f"graphics/{release.directory}", driver, major, graphics)
+    packages = kernel if driver.graphics_apart else kernel + graphics
+    yield _by_minor(f"amdgpu/{driver.directory}", driver, major, packages)
+
+
+def _core(top):
+    """Each system's directory has the same files, and several releases in one index."""
+    releases = [r for r in (*rocm_core.RELEASES.values(), *rocm_core.PATCH_RELEASES) if r.repository == top]
+    debs, rpms = ([each for r in releases for each in rocm_core.packages(r, rpm)] for rpm in (False, True))
+    first, *others = (f"{top}/{name}" for name in CORE_APT)
+    yield AptRepository(first, debs, "amd-new", "stable", CORE_ORIGIN, others)
+    yield RpmRepository(f"{top}/rhel9/x86_64", rpms, "amd-new", [f"{top}/rhel10/x86_64"])
+
+
+def _core_driver(driver):
+    """The drivers stay on the first server, under its key."""
+    top = f"amdgpu/{driver.directory}"
+    for suite in ("jammy", "noble", *["resolute"] * (driver.newest_kernel == "7.0")):
+        packages = amdgpu.kernel_packages(driver, f".{UBUNTU[suite].version}")
+        yield AptRepository(f"{top}/ubuntu", packages, "amd", suite, ORIGIN)
+    for major in (9, 10):
+        yield _by_minor(top, driver, major, amdgpu.kernel_packages(driver, f".el{major}"))
 
 
 def repositories():
+    for top in rocm_core.KEY_FILES:
+        yield from _core(top)
+    for series in rocm_core.RELEASES:
+        yield from _core_driver(amdgpu.DRIVERS[series])
     for directory, release in MODERN.items():
-        yield from _el9(release, amdgpu.DRIVERS[directory]) if release.el9 else ()
-        yield from _apt(release, amdgpu.DRIVERS[directory])
-    for directory, release in OLD.items():
-        packages = list(rocm_old.packages(release))
-        yield AptRepository(f"rocm/apt/{directory}", packages, "amd", "xenial", {"Suite": "Ubuntu 16.04"})
+        for major in release.el:
+            yield from _el(release, amdgpu.DRIVERS[directory], major)
+        yield from apt(release, amdgpu.DRIVERS[directory])
+    yield from map(old, OLD.values())
 
 
 def loose_files():
-    """Only the key at the top was renewed."""
+    """Of the first server's keys, only the one at the top was renewed."""
     stale = {f"rocm/apt/{directory}/rocm.gpg.key": key("amd").expired for directory in OLD}
-    return {"rocm/rocm.gpg.key": key("amd").armored, **stale}
+    new = dict.fromkeys(rocm_core.KEY_FILES.values(), key("amd-new").armored)
+    return {"rocm/rocm.gpg.key": key("amd").armored, **stale, **new}

@@ -1,4 +1,4 @@
-"""The few packages of Ubuntu, EL9 and EPEL that GPU stacks touch."""
+"""The few packages of Ubuntu, EL and EPEL that GPU stacks touch."""
 
 from tests.lab.debs import AptRepository
 from tests.lab.keys import key
@@ -12,30 +12,34 @@ COMPILERS = {
     "focal": (7, 8, 9, 10),
     "jammy": (9, 10, 11, 12),
     "noble": (9, 10, 11, 12, 13, 14),
+    "resolute": (11, 12, 13, 14, 15, 16),
 }
 # Ubuntu's own builds, whose versions outrank AMD's.
 OUTRANKING = {
     "jammy": {"rocminfo": "5.0.0-1", "rocm-cmake": "5.0.0-1", "rocm-device-libs": "5.0.0-1"},
     "noble": {"rocminfo": "5.7.1-3build1", "hipcc": "5.7.1-3", "rocm-cmake": "6.0.0-1"},
+    "resolute": {"rocminfo": "7.1.0-0ubuntu1"},
 }
-# File, then (id, directories' name on the mirror, enabled) for each section.
-DNF_SOURCES = {
-    "ubi9": ("ubi.repo", [("ubi-9-baseos-rpms", "base", 1)]),
-    "rhel9": (
-        "redhat.repo",
-        [
-            ("rhel-9-for-x86_64-baseos-rpms", "base", 1),
-            ("rhel-9-for-x86_64-appstream-rpms", "full", 1),
-            ("codeready-builder-for-rhel-9-x86_64-rpms", "crb", 0),
-        ],
-    ),
-    "rocky9": ("rocky.repo", [("baseos", "base", 1), ("appstream", "full", 1), ("crb", "crb", 0)]),
-}
+# The compiler, its toolsets, Python and dnf, by EL's major version. The dnf that runs is always Debian's.
+EL = {"9": ("11.4.1", (12, 13), "3.9.18", "4.14.0"), "10": ("14.3.1", (15,), "3.12.11", "4.20.0")}
 KEY_FILE = "/etc/pki/rpm-gpg/RPM-GPG-KEY-lab"
 
 
-def dnf_section(name, directory, enabled):
-    where = f"baseurl=$osmirror/el9/{directory}\ngpgkey=file://{KEY_FILE}"
+def dnf_sources(system):
+    """The file, then (id, directory's name on the mirror, enabled) for each section."""
+    if system.is_ubi:
+        return "ubi.repo", [(f"ubi-{system.major}-baseos-rpms", "base", 1)]
+    if system.name == "rocky9":
+        return "rocky.repo", [("baseos", "base", 1), ("appstream", "full", 1), ("crb", "crb", 0)]
+    return "redhat.repo", [
+        (f"rhel-{system.major}-for-x86_64-baseos-rpms", "base", 1),
+        (f"rhel-{system.major}-for-x86_64-appstream-rpms", "full", 1),
+        (f"codeready-builder-for-rhel-{system.major}-x86_64-rpms", "crb", 0),
+    ]
+
+
+def dnf_section(system, name, directory, enabled):
+    where = f"baseurl=$osmirror/el{system.major}/{directory}\ngpgkey=file://{KEY_FILE}"
     return f"[{name}]\nname={name}\n{where}\ngpgcheck=1\nenabled={enabled}\n"
 
 
@@ -86,7 +90,8 @@ def _ubuntu(system):
     yield Package("build-essential", "12.8", ["gcc", "g++", "make", "libc6-dev"])
     yield from _python(system)
     yield from nvidia_driver.ubuntu_debs(system)
-    yield from _ubuntu_curses() if system.codename != "noble" else ()
+    yield from _ubuntu_curses() if system.version < "24.04" else ()
+    yield from [kernels.initramfs_tools()] if system.version >= "26.04" else ()
     for major in COMPILERS[system.codename]:
         version, compiler = f"{major}.4.0-1ubuntu1", program("gcc", VERSION=f"{major}.4.0")
         start, headers, cc1plus = _gcc_files(major)
@@ -124,27 +129,28 @@ def _ubuntu(system):
 
 def _python(system):
     """They only record what a host made with python=True has; they bring no interpreter."""
-    version = {"bullseye": "3.9.2-3", "bookworm": "3.11.2-1"}[system.suite]
+    version = {"bullseye": "3.9.2-3", "bookworm": "3.11.2-1", "trixie": "3.13.5-1"}[system.suite]
     return [Package("python3", version), Package("python3-venv", version, ["python3"])]
 
 
-def _el_compiler(stem, prefix, version):
+def _el_compiler(stem, prefix, version, tag):
     start, headers, cc1plus = _gcc_files(version.partition(".")[0], prefix, "x86_64-redhat-linux")
-    compiler, full = program("gcc", VERSION=version), f"{version}-3.el9"
+    compiler, full = program("gcc", VERSION=version), f"{version}-3{tag}"
     yield Package(f"{stem}gcc", full, ["glibc-devel"], {f"{prefix}/bin/gcc": compiler} | start)
     yield Package(f"{stem}libstdc++-devel", full, files=headers)
     needs = [f"{stem}gcc", f"{stem}libstdc++-devel"]
     yield Package(f"{stem}gcc-c++", full, needs, {f"{prefix}/bin/g++": compiler} | cc1plus)
 
 
-def _el_base():
+def _el_base(system):
+    (gcc, toolsets, *_), tag = EL[system.major], f".el{system.major}"
     yield from _plain("numactl-libs elfutils-libelf libdrm glibc-devel perl pciutils python3-pip")
-    yield from (_tool("file"), _tool("make"), kernels.kmod(SYSTEMS["ubi9"]), Package("tzdata", "2024b-1.el9"))
-    yield Package("kernel-headers", "5.14.0-427.13.1.el9_4")
-    yield from _el_compiler("", "/usr", "11.4.1")
-    for major in (12, 13):
+    yield from (_tool("file"), _tool("make"), kernels.kmod(system), Package("tzdata", f"2024b-1{tag}"))
+    yield Package("kernel-headers", system.kernels[0].removesuffix(".x86_64"))
+    yield from _el_compiler("", "/usr", gcc, tag)
+    for major in toolsets:
         name = f"gcc-toolset-{major}"
-        yield from _el_compiler(f"{name}-", f"/opt/rh/{name}/root/usr", f"{major}.2.1")
+        yield from _el_compiler(f"{name}-", f"/opt/rh/{name}/root/usr", f"{major}.2.1", tag)
         yield Package(name, depends=[f"{name}-gcc-c++"])
     locks = "/etc/dnf/plugins/versionlock.list"
     plugin = {
@@ -153,29 +159,28 @@ def _el_base():
     }
     yield Package(
         "python3-dnf-plugin-versionlock",
-        "4.3.0-13.el9",
+        f"4.3.0-13{tag}",
         files=plugin,
         provides=["dnf-command(versionlock)"],
         postinst=f"touch {locks}",
     )
 
 
-def _el_full():
+def _el_full(system):
     """What a subscription or a rebuild has and UBI lacks."""
-    system = SYSTEMS["rhel9"]
     yield from _plain("libva numactl-devel")
     yield from (package for package in kernels.boot_tools(system) if package.name != "kmod")
     for release in system.kernels:
         yield from kernels.packages(system, release)
-    yield Package(
-        "epel-release", "9-7.el9", files={"/etc/yum.repos.d/epel.repo": dnf_section("epel", "epel", 1)}
-    )
+    epel = {"/etc/yum.repos.d/epel.repo": dnf_section(system, "epel", "epel", 1)}
+    yield Package("epel-release", f"{system.major}-7.el{system.major}", files=epel)
 
 
-def _epel():
-    tinfo, curses = _old_curses("/usr/lib64")
-    yield Package("ncurses-compat-libs", "6.2-8.el9", files=tinfo | curses, postinst="ldconfig")
-    yield from (kernels.dkms(SYSTEMS["rhel9"]), Package("perl-URI-Encode"))
+def _epel(system):
+    yield from (kernels.dkms(system), Package("perl-URI-Encode"))
+    if system.major == "9":
+        tinfo, curses = _old_curses("/usr/lib64")
+        yield Package("ncurses-compat-libs", "6.2-8.el9", files=tinfo | curses, postinst="ldconfig")
 
 
 def preinstalled(system, python):
@@ -193,11 +198,12 @@ def preinstalled(system, python):
     name = "Rocky Linux" if system.name == "rocky9" else "Red Hat Enterprise Linux"
     identity |= {"/etc/redhat-release": f"{name} release {system.title}\n", KEY_FILE: key("os").armored}
     alternatives = '#!/bin/sh\nexec /usr/lib/lab/update-alternatives --admindir /var/lib/alternatives "$@"\n'
-    provides = ["/bin/sh", "system-release", "system-release(releasever) = 9", "redhat-release"]
+    provides = ["/bin/sh", "system-release", f"system-release(releasever) = {system.major}", "redhat-release"]
+    (*_, python_version, dnf), tag = EL[system.major], f".el{system.major}"
     return [
         Package(
             "rocky-release" if system.name == "rocky9" else "redhat-release",
-            "9.4-0.4.el9",
+            f"{system.version}-0.4{tag}",
             files=identity,
             provides=provides,
         ),
@@ -205,9 +211,13 @@ def preinstalled(system, python):
             "alternatives",
             files={f"/usr/sbin/{n}": alternatives for n in ("alternatives", "update-alternatives")},
         ),
-        Package("python3", "3.9.18-3.el9", files={"/usr/libexec/platform-python": Link("../bin/python3")}),
-        Package("dnf", "4.14.0-9.el9"),
-        Package("tzdata", "2020a-1.el9"),
+        Package(
+            "python3",
+            f"{python_version}-3{tag}",
+            files={"/usr/libexec/platform-python": Link("../bin/python3")},
+        ),
+        Package("dnf", f"{dnf}-9{tag}"),
+        Package("tzdata", f"2020a-1{tag}"),
     ]
 
 
@@ -215,9 +225,11 @@ def repositories():
     for codename, system in UBUNTU.items():
         fields = {"Origin": "Ubuntu", "Label": "Ubuntu", "Version": system.version}
         yield AptRepository(f"ubuntu/{codename}", list(_ubuntu(system)), "os", codename, fields)
-    contents = {"base": _el_base(), "full": _el_full(), "epel": _epel(), "crb": _plain("perl-File-BaseDir")}
-    for name, packages in contents.items():
-        yield RpmRepository(f"el9/{name}", list(packages), "os")
+    for major in EL:
+        system = SYSTEMS[f"rhel{major}"]
+        contents = {"base": _el_base(system), "full": _el_full(system), "epel": _epel(system)}
+        for name, packages in (contents | {"crb": _plain("perl-File-BaseDir")}).items():
+            yield RpmRepository(f"el{major}/{name}", list(packages), "os")
 
 
 def loose_files():

@@ -2,10 +2,22 @@
 
 from tests.lab.package import Link, Package, program
 
-IN_TREE = {"amd/amdgpu/amdgpu": "GPL and additional rights", "nouveau/nouveau": "GPL and additional rights"}
+# iommu_v2 stands for all the helpers that AMD's own module needs from the kernel's.
+IN_TREE = {
+    "gpu/drm/amd/amdgpu/amdgpu": "GPL and additional rights",
+    "gpu/drm/nouveau/nouveau": "GPL and additional rights",
+    "iommu/amd/iommu_v2": "GPL",
+    "infiniband/core/ib_umad": "Dual BSD/GPL",
+    "infiniband/hw/mlx5/mlx5_ib": "Dual BSD/GPL",
+}
 AUTOINSTALL = (
     "if command -v dkms >/dev/null && [ -d /lib/modules/{0}/build/include ]; then dkms autoinstall -k {0}; fi"
 )
+
+
+def has_extra(release):
+    """From 7.0, Ubuntu has all modules in one package."""
+    return int(release.partition(".")[0]) < 7
 
 
 def packages(system, release, headers=True):
@@ -17,7 +29,7 @@ def packages(system, release, headers=True):
     }
     core = {f"{modules}/modules.builtin": ""}
     drivers = {
-        f"{modules}/kernel/drivers/gpu/drm/{name}.ko": f"license={terms}\0intree=Y\0vermagic={release} SMP\0"
+        f"{modules}/kernel/drivers/{name}.ko": f"license={terms}\0intree=Y\0vermagic={release} SMP\0"
         for name, terms in IN_TREE.items()
     }
     source = f"/usr/src/linux-headers-{release}" if system.apt else f"/usr/src/kernels/{release}"
@@ -34,22 +46,15 @@ def packages(system, release, headers=True):
             f"update-initramfs -c -k {release}\n[ ! -d /run/systemd/system ] || touch /run/reboot-required"
         )
         made = [
-            Package(f"linux-modules-{release}", version, files=core),
+            Package(f"linux-modules-{release}", version, files=core | drivers, postinst=depmod),
             Package(
                 f"linux-image-{release}",
                 version,
-                [f"linux-modules-{release}", "kmod", "initramfs-tools"],
+                [f"linux-modules-{release}", "kmod", "initramfs-tools | linux-initramfs-tool"],
                 image,
                 provides=["linux-image"],
                 postinst=f"{initramfs}\n{autoinstall}",
                 postrm=forget,
-            ),
-            Package(
-                f"linux-modules-extra-{release}",
-                version,
-                [f"linux-image-{release}"],
-                drivers,
-                postinst=depmod,
             ),
             Package(
                 f"linux-headers-{release}",
@@ -59,6 +64,11 @@ def packages(system, release, headers=True):
                 postinst=autoinstall,
             ),
         ]
+        if has_extra(release):
+            made[:1] = [
+                Package(f"linux-modules-{release}", version, files=core),
+                Package(f"linux-modules-extra-{release}", version, [made[1].name], drivers, postinst=depmod),
+            ]
     else:
         version, many = release.removesuffix(".x86_64"), "installonlypkg(kernel)"
         made = [
@@ -105,15 +115,28 @@ def kmod(system):
     return Package("kmod", "27-1", files=files, postinst="mkdir -p /etc/modprobe.d")
 
 
+def initramfs_tools():
+    files = {"/usr/sbin/update-initramfs": program("initramfs")}
+    return Package("initramfs-tools", files=files, provides=["linux-initramfs-tool"])
+
+
+def _dracut(system):
+    """Ubuntu's has an update-initramfs too, and gives way to whatever needs initramfs-tools."""
+    files = {"/usr/bin/dracut": program("initramfs")}
+    if not system.apt:
+        return Package("dracut", files=files)
+    other = initramfs_tools()
+    return Package(
+        "dracut", "110-11", files=files | other.files, provides=other.provides, conflicts=[other.name]
+    )
+
+
 def boot_tools(system):
     """What a machine has and a container lacks."""
-    initramfs = (
-        ("initramfs-tools", "/usr/sbin/update-initramfs") if system.apt else ("dracut", "/usr/bin/dracut")
-    )
     power = {f"/usr/sbin/{name}": program("reboot") for name in ("reboot", "shutdown")}
     return [
         kmod(system),
-        Package(initramfs[0], files={initramfs[1]: program("initramfs")}),
+        initramfs_tools() if system.apt and system.version < "26.04" else _dracut(system),
         Package("systemd-sysv" if system.apt else "systemd", "252-1", files=power),
         Package(
             "udev" if system.apt else "systemd-udev",
@@ -127,7 +150,9 @@ def boot_tools(system):
 
 
 def dkms(system):
-    release = {"bionic": "2.3", "focal": "2.8.1", "jammy": "2.8.7"}.get(system.codename, "3.0.11")
+    release = {"bionic": "2.3", "focal": "2.8.1", "jammy": "2.8.7", "resolute": "3.2.2"}.get(
+        system.codename, "3.0.11"
+    )
     tool = program(
         "dkms",
         RELEASE=release,
