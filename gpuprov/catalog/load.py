@@ -88,6 +88,9 @@ class _Builder:
                 base = {}
             own = ("avoid", "build", "cards", "ids", "patch", "update")
             base = {name: value for name, value in rows[str(like)].items() if name not in own} | base
+        if "toolkit" in values:
+            # A row that names its own toolkit does not take NVIDIA's names for a part of it.
+            base = {name: value for name, value in base.items() if not name.startswith("headless_")}
         if "cards" in base and isinstance(values.get("cards", [None])[0], Map):
             cards = Map()
             cards.update(base["cards"][0] | values["cards"][0])

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from gpuprov.catalog.patterns import Syntax
-from gpuprov.catalog.repositories import CudnnPackages, DriverPackages
+from gpuprov.catalog.repositories import CudnnPackages, DriverPackages, SubnetManager
 from gpuprov.catalog.rows import Level, Support
 from gpuprov.catalog.span import Span
 from gpuprov.core.errors import InputError, suggest
@@ -122,5 +122,6 @@ _PARSERS: Mapping[Any, Callable[[Any], Any]] = {
     tuple[Support, ...]: partial(_entries, Support, "releases and level"),
     tuple[CudnnPackages, ...]: partial(_entries, CudnnPackages, "releases, runtime and headers"),
     DriverPackages: partial(_entry, DriverPackages),
+    SubnetManager: partial(_entry, SubnetManager),
     Mapping[str, str]: _texts_by_key,
 }

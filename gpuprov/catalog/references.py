@@ -72,7 +72,7 @@ def _repositories(catalog: Catalog, platforms: Collection[str]) -> Iterator[Mist
 def _repository(table: str, row: Repository, catalog: Catalog, scopes: Collection[str]) -> Iterator[Mistake]:
     yield from _unknown(table, row.key, [row.scope], {*_MANAGERS, *catalog.systems, *scopes})
     yield from _unknown(table, row.key, [row.signing_key], catalog.keys)
-    if row.suite and not row.components:
+    if row.suite and not row.suite.endswith("/") and not row.components:
         yield table, row.key, "a suite needs its components, such as main"
     # The link replaces what is at its path, so it must not be a directory such as /usr/local.
     if dirname(row.link) != dirname(row.home):

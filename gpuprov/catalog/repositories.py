@@ -19,6 +19,7 @@ _SITE = rf"(https?://|file:/){_URL_TEXT}(?<!/)", "a URL without a slash at its e
 _URL_PART = rf"(?=.{{4}}){_URL_TEXT}", "a part of a URL, of four characters or more"
 _SUITE = rf"([\w./-]|{_HOLE})+", "the name of a suite"
 _PACKAGE = _NAME, "the name of a package"
+_MODULE = r"\w[\w-]*", "the name of a kernel module"
 _VERSIONED_PACKAGE = rf"{_NAME}(={_GLOB})?", "a package, as NAME or NAME=GLOB"
 _LIMIT = rf"{_GLOB}={_GLOB}", "a limit, as GLOB=GLOB"
 _PACKAGE_GLOB = _GLOB, "a name or a glob"
@@ -109,10 +110,20 @@ class CudnnPackages:
 
 @dataclass(frozen=True, kw_only=True)
 class DriverPackages:
-    packages: tuple[str, ...] = _pattern(_PACKAGE, "branch meta")
+    packages: tuple[str, ...] = _pattern(_PACKAGE, "branch meta nvml_rpm")
     fallback: tuple[str, ...] = _pattern(_PACKAGE, "branch", ())
     """Used where the repository lacks the branch, or the branch has no meta package of this flavour."""
     stream: str = _pattern(_STREAM, "branch", "")
+    needs: tuple[str, ...] = _pattern(_PACKAGE, default=())
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubnetManager:
+    """What the fabric manager needs where the NVSwitches are reached through InfiniBand bridges."""
+
+    packages: tuple[str, ...] = _pattern(_PACKAGE, default=())
+    needs: tuple[str, ...] = _pattern(_PACKAGE, default=())
+    modules: tuple[str, ...] = _pattern(_MODULE, default=())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,6 +137,10 @@ class NvidiaRepository(Repository):
     toolkit: tuple[str, ...] = _pattern(_PACKAGE, "release xy")
     toolkit_parts: tuple[str, ...] = _pattern(_PACKAGE, "release xy", ())
     """Further packages that show a toolkit to be installed."""
+    headless_toolkit: tuple[str, ...] = _pattern(_PACKAGE, "release xy devel", ())
+    """Takes the place of `toolkit` on a system that has no desktop."""
+    headless_parts: tuple[str, ...] = _pattern(_PACKAGE, "release xy devel", ())
+    """Installed with those. Their versions are their own."""
     cublas: tuple[str, ...] = _pattern(_PACKAGE, default=())
     cudnn: tuple[CudnnPackages, ...]
     nccl: tuple[str, ...] = _pattern(_PACKAGE)
@@ -135,6 +150,7 @@ class NvidiaRepository(Repository):
     proprietary: DriverPackages
     open: DriverPackages
     fabric_manager: tuple[str, ...] = _pattern(_PACKAGE, "branch fabric_deb fabric_rpm")
+    subnet_manager: SubnetManager = SubnetManager()
 
     def home_of(self, release: str) -> str:
         return fill(self.home, release=release)

@@ -96,6 +96,8 @@ class System(Row):
     """A gcc newer than the default that the dkms package depends on."""
     pythons: tuple[str, ...]
     drivers: bool = True
+    desktop: bool = True
+    """Whether its repositories have the libraries that programs with windows need."""
     marker: str = ""
 
     @property
@@ -128,6 +130,8 @@ class Target(Row):
     first_drivers: Mapping[str, str] = field(default_factory=dict)
     """By driver branch, the device ids that no earlier branch drives."""
     flavour: str = ""
+    bridged: bool = False
+    """Whether its cards come on boards whose NVSwitches are reached through InfiniBand bridges."""
     cudnn: Span = field(default_factory=Span)
 
     @cached_property
@@ -200,6 +204,8 @@ class CudaRelease(Row):
     cudnn: Span
     default_cudnn: str
     cublas: str = ""
+    devel: str = "devel"
+    """What its rpms with headers are called."""
     nccl_in_ml: bool = False
     avoid: bool = False
 
@@ -242,12 +248,16 @@ class Branch(Row):
 
     repos: tuple[str, ...]
     archives: tuple[str, ...] = ()
+    maintained: bool = False
     preferred: bool = False
     unproven: tuple[str, ...] = ()
     proprietary: str
+    """Empty for a branch that has only open modules."""
     open: str = ""
     fabric_deb: str
     fabric_rpm: str
+    nvml_rpm: str = ""
+    """The rpm with NVML, where no other depends on it by name."""
     fails_on: tuple[Span, ...] = ()
 
     def may_be_in(self, repo: str) -> bool:

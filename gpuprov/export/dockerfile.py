@@ -26,7 +26,7 @@ def dockerfile(resolved: Resolved, base: str) -> str:
         raise InputError(f"no official image is known for {stack.os}; name one", "--base")
     variables = variables_of(resolved)
     packages: PackageLists = variables["packages"]
-    if packages.per_kernel or any(each.kind == "module" for each in program.calls):
+    if packages.names_kernels or any(each.kind == "module" for each in program.calls):
         raise InputError("a role asks for a kernel's module or headers, and an image has no kernel")
     # A borrowed repository is added like any other, and is removed once the packages are in.
     calls = [

@@ -125,6 +125,14 @@ class PackageLists:
         return " ".join(globs)
 
     @property
+    def modules(self) -> list[tuple[str, str]]:
+        """For each set in lockstep that has a stream, its members and its first package."""
+        sets = [
+            each for each in self.pinned if each.packages.lockstep and each.packages.stream and each.named
+        ]
+        return [(self.globs(each.packages.members), each.named[0]) for each in sets]
+
+    @property
     def lockstep(self) -> list[tuple[str, list[str]]]:
         """For each such set, its members and its wanted specs."""
         sets = [each for each in self.pinned if each.packages.lockstep and each.named]

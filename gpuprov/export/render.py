@@ -74,9 +74,13 @@ def _user_data(resolved: Resolved, own: OwnUserData, reboot: bool, max_bytes: in
     if len(data) <= max_bytes:
         return data
     ways_out = (
-        "Where the cloud takes more, pass its limit as --max-bytes. On any cloud, you can export with "
+        "Where the cloud takes more, pass its limit as --max-bytes: 49149 on OpenStack, 65535 on Azure, "
+        "262144 on GCE. On any cloud, you can export with "
         f"--max-bytes {len(clear)}, serve that file, and give `#include URL` as the user-data."
     )
     if (zipped := len(gzipped(clear))) <= max_bytes:
-        ways_out = f"With --gzip it is {zipped:,} bytes, and cloud-init unpacks that. {ways_out}"
+        ways_out = (
+            f"With --gzip it is {zipped:,} bytes, and cloud-init unpacks that; GCE takes it only as base64, "
+            f"with user-data-encoding=base64. {ways_out}"
+        )
     raise InputError(f"the user-data is {len(data):,} bytes, past the limit of {max_bytes:,}. {ways_out}")

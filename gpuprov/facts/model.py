@@ -20,6 +20,8 @@ class Watch:
     """Prefixes of sonames to look up in the loader's cache."""
     devices: tuple[str, ...] = ()
     """Globs of device nodes."""
+    vpd: str = ""
+    """An InfiniBand controller is reported if its vital product data has this text."""
     kernel_log: str = ""
     """An extended regular expression for the kernel messages to report."""
     package_log: str = ""
@@ -37,7 +39,9 @@ class OsRelease:
 
 @dataclass(frozen=True)
 class PciDevice:
-    """A display controller (class 03), an accelerator (12) or an "other" bridge (0680). Ids are bare hex."""
+    """A display controller (class 03), an accelerator (12), an "other" bridge (0680) or a watched
+    InfiniBand controller (0207). Ids are bare hex.
+    """
 
     slot: str
     vendor: str

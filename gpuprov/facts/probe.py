@@ -15,7 +15,7 @@ def probe_script(watch: Watch, venv: str = "") -> str:
     anywhere = [
         "gp_probe_system",
         "gp_probe_secure_boot",
-        "gp_probe_pci",
+        call("gp_probe_pci", watch.vpd),
         call("gp_probe_kernels", *watch.modules),
         f"gp_probe_files {_globs(watch.files)}",
         f"gp_probe_devices {_globs(watch.devices)}",

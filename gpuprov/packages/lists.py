@@ -25,6 +25,7 @@ def for_solver(rules: Rules, picks: Picks, transitional: Sequence[tuple[str, str
     return {
         "install": _lines(map(" ".join, picks.install.items())),
         "limit": _lines(map(" ".join, picks.limit.items())),
+        "hidden": _lines(picks.hidden),
         "avoid": _lines(dict.fromkeys(f"{branch_of(name)} {version}" for name, version in transitional)),
         "sets": _lines(rules.by_name),
     }

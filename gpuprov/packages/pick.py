@@ -39,6 +39,8 @@ class Picks:
     limit: Mapping[str, str] = field(default_factory=dict)
     """The version that each of these must have, if the solver installs or keeps it."""
     missing: tuple[Missing, ...] = ()
+    hidden: tuple[str, ...] = ()
+    """Packages that the solver must not see."""
 
     @property
     def complete(self) -> bool:
@@ -60,7 +62,7 @@ def pick(rules: Rules, facts: Facts, offers: Iterable[Offer], order: Order) -> P
         elif version := candidates.newest(name, rules.preferred):
             # The rehearsal has no repository priorities, so a limit makes the solver take the vendor's build.
             limit[name] = version
-    return Picks(install, limit, tuple(missing))
+    return Picks(install, limit, tuple(missing), tuple(_of_other_versions(rules, candidates, shared)))
 
 
 class _Candidates:
@@ -76,6 +78,12 @@ class _Candidates:
         for name in facts.packages:
             for version in rules.staying(facts, name):
                 self.offers[name].append(Offer(name, version, _INSTALLED))
+        self.moving = {
+            owner.name
+            for owner, spec in rules.requirements()
+            if spec.name in self.pins and not rank(self.pins[spec.name], spec.versions)
+        }
+        """The sets that are asked for another version of a package than the pinned one."""
 
     def matching(self, name: str, globs: Sequence[str] = ()) -> list[Offer]:
         return [offer for offer in self.offers.get(name, ()) if rank(offer.version, globs)]
@@ -131,6 +139,27 @@ def _lockstep_versions(rules: Rules, candidates: _Candidates) -> dict[str, set[s
     return shared
 
 
+def _of_other_versions(
+    rules: Rules, candidates: _Candidates, shared: Mapping[str, set[str]]
+) -> Iterator[str]:
+    """The members of a module that exist only in other versions of it, as after a renaming.
+
+    The rehearsal turns dnf's filter by stream off, and dnf would prefer such a package to the one that it
+    obsoletes. A member whose versions are its own, such as an SELinux policy, is left alone.
+    """
+    for owner in rules.pinning:
+        if not owner.stream or not shared.get(owner.name):
+            continue
+        first = next(spec for spec in owner.requirements if rules.in_lockstep(owner, spec))
+        others = {upstream(offer.version) for offer in candidates.matching(first.name)} - shared[owner.name]
+        for name, offers in sorted(candidates.offers.items()):
+            versions = {upstream(offer.version) for offer in offers}
+            is_staying = any(offer.repository == _INSTALLED for offer in offers)
+            is_elsewhere = versions & others and not versions & shared[owner.name]
+            if is_elsewhere and not is_staying and rules.member_of(name) is owner:
+                yield name
+
+
 def _pick_required(
     rules: Rules, facts: Facts, candidates: _Candidates, shared: Mapping[str, set[str]]
 ) -> tuple[dict[str, str], list[Missing]]:
@@ -156,7 +185,9 @@ def _constraints(name: str, candidates: _Candidates, shared: Mapping[str, set[st
         yield candidates.best(name, owner, limit.versions)
     if owner and owner.name in shared:
         yield candidates.best(name, owner, among=shared[owner.name])
-    if any(offer.version == candidates.pins.get(name) for offer in candidates.offers[name]):
+    # The new version of a meta package may need new versions of the set's other members.
+    is_free = candidates.recorded_owners.get(name) in candidates.moving
+    if not is_free and any(offer.version == candidates.pins.get(name) for offer in candidates.offers[name]):
         yield candidates.pins[name]
     if rules.update and (recorded := rules.by_name.get(candidates.recorded_owners.get(name, ""))):
         yield candidates.best(name, recorded)

@@ -96,12 +96,18 @@ def choose(constraints: Constraints) -> Candidate:
         if (
             is_installed(constraints, release)
             and not constraints.update
-            and (candidate := evaluate(constraints, release)).works
+            and _stays(constraints, candidate := evaluate(constraints, release))
         ):
             return candidate
     if candidates := working(constraints):
         return candidates[0]
     return min((evaluate(constraints, release) for release in reversed(releases)), key=_faults)
+
+
+def _stays(constraints: Constraints, installed: Candidate) -> bool:
+    """A kernel that NVIDIA's driver fails on calls for another driver, and not for another toolkit."""
+    faults = {verdict.code for verdict in installed.verdicts if verdict.level is Level.BROKEN}
+    return not faults or (constraints.toolkit == "cuda" and faults == {"kernel-unsupported"})
 
 
 def _may_work(constraints: Constraints, release: Release) -> bool:

@@ -49,6 +49,9 @@ compiler-too-new:
 toolkit-missing:
   cause: NCCL, the container toolkit or AMD's driver is asked for without the toolkit that it goes with.
   remedy: Add `--cuda` or `--rocm`; `auto` will do.
+patch-inexact:
+  cause: A patch of CUDA is named. NVIDIA's meta packages set only lower bounds, so their components come in the newest builds of the release.
+  remedy: Name only the release, and use a lock to reproduce exact packages.
 other-toolkits:
   cause: The host has CUDA toolkits that gpuprov did not install. They stay.
   remedy: Remove them by hand if nothing needs them.
@@ -91,8 +94,11 @@ driver-missing:
 driver-runfile:
   cause: NVIDIA's driver was installed from a runfile. It cannot be pinned, and packages would write over it.
   remedy: Remove it with `nvidia-uninstall`, or use `--nvidia-driver keep`.
+driver-precompiled:
+  cause: NVIDIA's driver has modules that are built for one kernel, such as Ubuntu's signed ones. Those for a new kernel often need a new version of the driver, so a pin would leave that kernel without any.
+  remedy: Leave it unpinned, as `apply` does, and reboot after an upgrade that moves it.
 driver-mismatch:
-  cause: NVIDIA's libraries were upgraded under the loaded module, often by unattended upgrades. New jobs fail.
+  cause: NVIDIA's libraries were upgraded under the loaded module, often by unattended upgrades, and new jobs fail. Or NVML's rpm is of another version than the driver, and nvidia-smi fails.
   remedy: Reboot when the running jobs are done, then apply, which pins the whole driver.
 driver-not-loaded:
   cause: The GPU's kernel module is not loaded, and no reboot is owed that would explain it.

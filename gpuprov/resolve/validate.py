@@ -56,18 +56,14 @@ def rocm_version(version: str, catalog: Catalog) -> str:
 
 
 def cuda_version(version: str, catalog: Catalog) -> str:
-    """The catalog's key for a toolkit, or a major version."""
+    """The catalog's key for a toolkit, or a major version. Which patches exist is for the index to say."""
     if version in ("", "auto") or any(version in (row.key, row.major) for row in catalog.cuda.values()):
         return version
     row = catalog.cuda.get(leading(version, 2))
     if not row:
         raise _no_such("CUDA", version, list(catalog.cuda))
-    if version != row.update:
-        last = f" ({row.update})" if row.update else ""
-        raise InputError(
-            f"CUDA {version} cannot be pinned: NVIDIA's packages always bring a toolkit's last update{last}. "
-            f"Ask for {row.key}."
-        )
+    if version.count(".") != 2:
+        raise InputError(f"CUDA {version} is no release. Ask for {row.key}, or a patch such as {row.key}.1.")
     return row.key
 
 

@@ -25,7 +25,7 @@ from gpuprov.vendors.distribution import distribution_findings
 from gpuprov.vendors.hardware import distinct
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.installed import reboot_reasons
-from gpuprov.vendors.nvidia.diagnosis import cudnn_findings, driver_mismatch, runfile_driver
+from gpuprov.vendors.nvidia.diagnosis import cudnn_findings, driver_mismatch, driver_packaging, runfile_driver
 from gpuprov.vendors.nvidia.driver import judge_driver
 from gpuprov.vendors.remedies import apply_again, apply_to_rebuild, apply_with_nvidia_driver
 from gpuprov.vendors.support import judge_gpu
@@ -104,6 +104,7 @@ def _links(host: HostState) -> Iterator[Finding]:
 def _drivers(host: HostState) -> Iterator[Finding]:
     facts, nvidia = host.facts, host.nvidia_driver
     yield from driver_mismatch(host)
+    yield from driver_packaging(host)
     yield from runfile_driver(host)
     yield from next_kernel_without_amdgpu(host)
     is_settled = not reboot_reasons(host)
@@ -126,8 +127,14 @@ def _drivers(host: HostState) -> Iterator[Finding]:
             yield warning(
                 "next-kernel-no-module",
                 f"The kernel that boots next, {host.next_kernel}, has no {module} module of this driver.",
-                f"Before you reboot, run {apply_to_rebuild(host, module)}, which builds it.",
+                f"Before you reboot, {_way_to_module(host, module)}.",
             )
+
+
+def _way_to_module(host: HostState, module: str) -> str:
+    if module == "nvidia" and host.nvidia_driver.precompiled:
+        return "upgrade the system with the driver unpinned, which brings that kernel's precompiled modules"
+    return f"run {apply_to_rebuild(host, module)}, which builds it"
 
 
 def _not_loaded(host: HostState, module: str, is_packaged: bool) -> Finding:
@@ -136,8 +143,8 @@ def _not_loaded(host: HostState, module: str, is_packaged: bool) -> Finding:
     if not is_packaged and module == "nvidia":
         cause, remedy = ": no driver is installed", f"Run {apply_with_nvidia_driver(host)}."
     elif is_packaged and not host.has_module(module, facts.kernel):
-        command = apply_to_rebuild(host, module)
-        cause, remedy = f": it is not built for {facts.kernel}", f"Run {command}, which builds it."
+        way = _way_to_module(host, module)
+        cause, remedy = f": it is not built for {facts.kernel}", f"{way[0].upper()}{way[1:]}."
     elif is_packaged and facts.secure_boot and not facts.module_key_enrolled:
         cause, remedy = (
             ": Secure Boot is on and its key is not enrolled",

@@ -10,6 +10,7 @@ from gpuprov.facts.model import Facts, PciDevice
 from gpuprov.vendors.stack import Gpu
 
 _BRIDGE_CLASS = "06"
+_INFINIBAND_CLASS = "0207"
 
 
 def find_gpus(facts: Facts, catalog: Catalog) -> tuple[Gpu, ...]:
@@ -54,7 +55,15 @@ def _gpu(device: PciDevice, vendor: Vendor, card: Card | None, stated: bool, cat
 
 def has_nvswitch(facts: Facts, catalog: Catalog) -> bool:
     nvidia = catalog.vendors["nvidia"]
-    return any(device.vendor == nvidia.pci and device.device in nvidia.switches for device in facts.pci)
+    on_the_bus = any(device.vendor == nvidia.pci and device.device in nvidia.switches for device in facts.pci)
+    return on_the_bus or has_switch_bridge(facts, catalog)
+
+
+def has_switch_bridge(facts: Facts, catalog: Catalog) -> bool:
+    """From NVLink 5 only the switches' bridges are on the bus. A stated card is assumed to have them."""
+    if facts.stated:
+        return any(catalog.targets[gpu.target].bridged for gpu in find_gpus(facts, catalog) if gpu.target)
+    return any(device.pci_class.startswith(_INFINIBAND_CLASS) for device in facts.pci)
 
 
 def distinct(gpus: Iterable[Gpu]) -> tuple[Gpu, ...]:

@@ -55,7 +55,7 @@ def installed_stack(facts: Facts, catalog: Catalog) -> InstalledStack:
 
 
 def _packages(host: HostState) -> dict[str, dict[str, str]]:
-    facts, catalog = host.facts, host.catalog
+    facts, catalog, driver = host.facts, host.catalog, host.nvidia_driver
     toolkit, repository = catalog.cuda.get(host.cuda), host.cuda_repository(host.cuda)
 
     def installed(*globs: str) -> tuple[str, ...]:
@@ -69,7 +69,7 @@ def _packages(host: HostState) -> dict[str, dict[str, str]]:
     found = {
         "amd_driver": host.amd_driver.packages,
         "rocm": [*host.rocm.releases_of, *graphics_packages(host)] if host.rocm.releases_of else (),
-        "nvidia_driver": host.nvidia_driver.packages if host.nvidia_driver.packaged else (),
+        "nvidia_driver": [*driver.packages, *driver.precompiled] if driver.packaged else (),
         "cuda": installed(*toolkit_members(host, toolkit)) if toolkit else (),
         "cudnn": cudnn,
         "nccl": installed(*repository.nccl, *catalog.names["nccl"].globs),

@@ -1,6 +1,7 @@
 """Commands for remedies. Each names its versions, since the inventory may name none."""
 
 from gpuprov.catalog.rows import rocm_name
+from gpuprov.catalog.span import leading
 from gpuprov.vendors.constraints import DRIVERS, Constraints
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.stack import CUDA_EXTRAS
@@ -15,7 +16,7 @@ def apply_again(host: HostState, role: str) -> str:
     if release and not host.cudnn and not host.is_pinned("cudnn"):
         toolkit += " --cudnn none"
     if role == "nvidia_driver":
-        branch = host.pinned_release(role) or host.nvidia_driver.branch
+        branch = host.nvidia_driver.branch or leading(host.pinned_release(role), 1)
         return _apply(toolkit or f"--nvidia-driver {branch or 'BRANCH'}")
     if role in ("cuda", "cudnn"):
         return _apply(toolkit or "--cuda VERSION")

@@ -111,6 +111,8 @@ class Driver(Component):
     module_aliases: tuple[str, ...] = ()
     """Other names that the module's file may have."""
     services: tuple[str, ...] = ()
+    service_modules: tuple[str, ...] = ()
+    """Kernel modules that must be loaded before the services start."""
     compiler: str = ""
     """The major version of the gcc that must build the module, where the default one would not do."""
 

@@ -73,7 +73,7 @@ def armor(name: str) -> str:
 
 
 def enable_spare(base: Any) -> None:
-    spare = r"epel|crb|.*codeready-builder(-for-rhel-9)?(-x86_64)?(-rhui)?(-rpms)?"
+    spare = r"epel|crb|.*codeready-builder(-for-rhel-[0-9]+)?(-x86_64)?(-rhui)?(-rpms)?"
     for repo in base.repos.all():
         if not repo.enabled and os.environ["GP_SPARE"] and re.fullmatch(spare, repo.id):
             repo.enable()
@@ -218,6 +218,7 @@ def solve() -> None:
     builds = offered(base).filter(name=[*picks, "kernel-devel"])
     unpicked = [p for p in builds if picks.get(names(p)[-1], picks.get(p.name, "*")) not in ("*", p.evr)]
     base.sack.add_excludes(builds.filter(pkg=unpicked))
+    base.sack.add_excludes(offered(base).filter(name=[name for (name,) in rows("hidden")]))
     try:
         resolve(base, [])
     except dnf.exceptions.Error as error:

@@ -63,10 +63,15 @@ gp_probe_secure_boot() {
   done
 }
 
+# gp_probe_pci VPD_TEXT
 gp_probe_pci() {
   for gp_slot in /sys/bus/pci/devices/*; do
     read -r gp_class <"$gp_slot/class" || [ -n "$gp_class" ] || continue
-    case $gp_class in 0x03* | 0x12* | 0x0680*) ;; *) continue ;; esac
+    case $gp_class in
+    0x03* | 0x12* | 0x0680*) ;;
+    0x0207*) { [ -n "$1" ] && grep -qaF -e "$1" "$gp_slot/vpd"; } || continue ;;
+    *) continue ;;
+    esac
     read -r gp_vendor <"$gp_slot/vendor"
     read -r gp_device <"$gp_slot/device"
     gp_say pci "${gp_slot##*/}" "$gp_vendor" "$gp_device" "$gp_class"

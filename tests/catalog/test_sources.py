@@ -72,8 +72,8 @@ def test_the_directory_of_a_releases_driver(system, release, directory):
     assert codes(resolution) == []
 
 
-@pytest.mark.parametrize(("cuda", "branch"), [("13.1", "590"), ("13.2", "595"), ("13.3", "610")])
-def test_each_cuda_13_gets_its_own_driver(cuda, branch):
+@pytest.mark.parametrize(("cuda", "branch"), [("13.1", "595"), ("13.2", "595"), ("13.3", "610")])
+def test_each_cuda_13_gets_a_driver_as_new_as_its_own(cuda, branch):
     resolution = ask(host("24.04", h.A100), cuda=cuda)
     assert (resolution.stack.nvidia_driver.packages, codes(resolution)) == ((f"cuda-drivers={branch}.*",), [])
 
@@ -104,9 +104,9 @@ def test_mxnet_1_6_has_wheels_for_cuda_10_1_and_10_2_only():
     [
         ("18.04", {"nvidia_driver": "418"}, {"nvidia_driver": "440"}),
         ("9.4", {"nvidia_driver": "515"}, {"nvidia_driver": "520"}),
-        ("9.4", {"nvidia_driver": "595"}, {"nvidia_driver": "590"}),
+        ("24.04", {"nvidia_driver": "615"}, {"nvidia_driver": "610"}),
         ("24.04", {"nvidia_driver": "550"}, {"nvidia_driver": "555"}),
-        ("9.4", {"cuda": "13.2"}, {"cuda": "13.1"}),
+        ("22.04", {"cuda": "13.4"}, {"cuda": "13.3"}),
         ("18.04", {"cuda": "10.0", "cudnn": "7.5.1"}, {"cuda": "10.0", "cudnn": "7.5.0"}),
         ("18.04", {"cuda": "10.1", "cudnn": "7.5.0"}, {"cuda": "10.1", "cudnn": "7.5.1"}),
     ],

@@ -26,7 +26,8 @@ def records(host):
         ("ubuntu20.04", ("a100", "10de:1af1"), ("--cuda", "11.0", "--cudnn", "8.0.2")),
         # The newest packages of 470 are empty, and lead to 535.
         ("ubuntu22.04", ("t4",), ("--nvidia-driver", "470")),
-        ("rocky9", ("a100", "10de:1af1"), ("--cuda", "11.8")),
+        # A later branch's NVML obsoletes this one's.
+        ("rocky9", ("a100", "10de:1af1"), ("--cuda", "11.8", "--nvidia-driver", "535")),
     ],
 )
 def test_a_script_installs_and_records_what_apply_does(lab, system, gpus, request_):
@@ -116,7 +117,11 @@ def test_every_kind_of_task_works_and_text_stays_text(lab, system, kind):
 
 @pytest.mark.parametrize(
     ("system", "gpu", "request_"),
-    [("ubuntu20.04", "a100", ("--cuda", "11.0", "--cudnn", "8.0.2")), ("ubi9", "mi210", ("--rocm", "6.1"))],
+    [
+        ("ubuntu20.04", "a100", ("--cuda", "11.0", "--cudnn", "8.0.2")),
+        ("ubi9", "mi210", ("--rocm", "6.1")),
+        ("ubi9", "t4", ("--cuda", "12.8")),
+    ],
 )
 def test_apply_finds_nothing_to_change_in_an_image(lab, system, gpu, request_):
     host = lab.host(system, gpus=[gpu], container=True)

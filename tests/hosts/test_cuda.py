@@ -129,14 +129,14 @@ def test_ubi9_borrows_an_old_toolkit_from_rhel8(lab):
 
 
 @pytest.mark.parametrize(
-    ("system", "gpu", "cuda", "branch", "is_open"),
+    ("system", "gpu", "cuda", "branch", "is_open", "cudnn"),
     [
-        ("ubuntu22.04", "k80", "11.8", "470", False),  # past the empty 470 packages that lead to 535
-        ("ubuntu22.04", "v100", "12.8", "570", False),
-        ("ubuntu24.04", "b200", "13.0", "580", True),
+        ("ubuntu22.04", "k80", "11.8", "470", False, "8.7.0"),  # past the empty 470 packages that lead to 535
+        ("ubuntu22.04", "v100", "12.8", "580", False, "9.10.2"),
+        ("ubuntu24.04", "b200", "13.0", "580", True, "9.26.0"),
     ],
 )
-def test_the_driver_fits_the_card(lab, system, gpu, cuda, branch, is_open):
+def test_the_driver_and_cudnn_fit_the_card(lab, system, gpu, cuda, branch, is_open, cudnn):
     host = lab.host(system, gpus=[gpu])
 
     done = apply(lab, host, "--cuda", cuda, "--reboot")
@@ -144,12 +144,25 @@ def test_the_driver_fits_the_card(lab, system, gpu, cuda, branch, is_open):
     banner = host.read("/proc/driver/nvidia/version")
     assert f" {branch}." in banner
     assert ("Open Kernel" in banner) == is_open
+    assert as_user(host, "echo $CUDNN_VERSION").startswith(f"{cudnn}.")
     assert {check["result"] for check in done.checks} == {"passed"}
+
+
+def test_auto_builds_on_linux_7_where_the_toolkits_own_branch_does_not(lab):
+    host = lab.host("ubuntu24.04", gpus=["t4"], kernel="7.0.0-28-generic")
+    request = ("--cuda", "12.8", "--cudnn", "none")
+    assert "580" in run(lab, host, "plan", *request, "--nvidia-driver", "570", code=1).said(
+        "kernel-unsupported"
+    )
+
+    run(lab, host, "apply", *request, "--reboot")
+
+    assert driver_versions(host) == {"580.142"}
 
 
 def test_a_kept_driver_is_untouched_even_by_upgrades_and_must_suffice(lab):
     host = lab.host("ubuntu20.04", gpus=["t4"], headers=True)
-    host.install("nvidia-driver-470")
+    host.install("nvidia-driver-470-server")
     host.reboot()
     keep = ("--nvidia-driver", "keep")
     assert "470" in refused(lab, host, "--cuda", "12.2", *keep).said("driver-too-old")

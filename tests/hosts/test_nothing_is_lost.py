@@ -67,7 +67,7 @@ def test_a_restore_brings_back_what_can_be_had_and_names_the_rest(lab):
 
 def test_the_users_driver_holds_and_link_outlast_gpuprov(lab):
     host = lab.host("ubuntu20.04", gpus=["t4"], headers=True)
-    host.install("nvidia-driver-470")
+    host.install("nvidia-driver-470-server")
     host.run("mkdir -p /usr/local/cuda-9.0/lib64; ln -s cuda-9.0 /usr/local/cuda")
     host.reboot()
     driver = {name for name in host.packages() if "nvidia" in name}
@@ -78,11 +78,11 @@ def test_the_users_driver_holds_and_link_outlast_gpuprov(lab):
     assert driver <= host.packages().keys()
     assert target_of(host, "/usr/local/cuda") == "/usr/local/cuda-9.0"
 
-    host.run("apt-mark hold nvidia-driver-470")
+    host.run("apt-mark hold nvidia-driver-470-server")
     run(lab, host, "apply", "--cuda", "11.2", "--cudnn", "none")
     assert "not by gpuprov" in run(lab, host, "plan", "--cuda", "12.2", code=1).said("package-held")
     run(lab, host, "remove", "cuda")
-    assert host.run("apt-mark showhold").stdout == "nvidia-driver-470\n"
+    assert host.run("apt-mark showhold").stdout == "nvidia-driver-470-server\n"
 
 
 def test_after_a_power_cut_jobs_are_respected_and_a_deleted_change_is_no_trap(lab):

@@ -43,11 +43,14 @@ GPUS = {
     "h100": Card("10de", "2330", THREE_D, "NVIDIA H100 80GB HBM3", "9.0", "520"),
     "rtx4090": Card("10de", "2684", VGA, "NVIDIA GeForce RTX 4090", "8.9", "520"),
     "b200": Card("10de", "2901", THREE_D, "NVIDIA B200", "10.0", "570", needs="open"),
+    "rubin": Card("10de", "3041", THREE_D, "NVIDIA Rubin", "10.7", "615", needs="open"),
     "rtx5090": Card("10de", "2b85", VGA, "NVIDIA GeForce RTX 5090", "12.0", "570", needs="open"),
 }  # fmt: skip
 BRIDGE = Card("8086", "2020", "060000", "Host bridge")
 BMC = Card("1a03", "2000", VGA, "ASPEED Graphics Family")
 NVSWITCH = Card("10de", "1af1", "068000", "NVSwitch")
+# From NVLink 5 the switches are behind these. Only its vital product data tells a bridge from a network card.
+CONNECTX = Card("15b3", "1021", "020700", "ConnectX-7")
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,10 @@ class Hardware:
                 devices[f"{slot[:-1]}1"] = Card(
                     card.vendor, "aaf0" if card.vendor == "1002" else "10f0", "040300", "Audio"
                 )
-        devices |= {f"0000:{0xC0 + index:02x}:00.0": NVSWITCH for index in range(self.nvswitches)}
+        is_bridged = any(card.target.startswith("10.") for card in self.gpus)
+        switches = [f"0000:{(0xB0 if is_bridged else 0xC0) + n:02x}:00.0" for n in range(self.nvswitches)]
+        devices |= dict.fromkeys(switches, CONNECTX if is_bridged else NVSWITCH)
+        devices |= {"0000:a0:00.0": CONNECTX} if is_bridged else {}
         for name in ("bus/pci/devices", "bus/pci/drivers", "module", "class/drm", "firmware"):
             (top / name).mkdir(parents=True)
         for slot, card in devices.items():
@@ -83,6 +89,8 @@ class Hardware:
             device.mkdir(parents=True)
             for name, value in (("vendor", card.vendor), ("device", card.device), ("class", card.pci_class)):
                 (device / name).write_text(f"0x{value}\n")
+            if card is CONNECTX:
+                (device / "vpd").write_bytes(b"\x82\0ConnectX-7\0" + b"SMDL=SW_MNG" * (slot in switches))
             (top / "bus/pci/devices" / slot).symlink_to(os.path.relpath(device, top / "bus/pci/devices"))
         if self.secure_boot is not None:
             (top / "firmware/efi/efivars").mkdir(parents=True)

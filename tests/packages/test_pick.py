@@ -111,3 +111,19 @@ def test_missing(request_, facts, offers, missing, complete):
 
     assert {each.spec.name: each.available for each in picks.missing} == missing
     assert (picks.install, picks.complete) == ({}, complete)
+
+
+def test_a_module_hides_the_members_of_its_other_versions_and_no_others():
+    offers = "a=1-1,2-1 libold=1-1 libnew=2-1 libboth=1-1,2-1 libpolicy=0.1-1 other=2-1"
+    driver = {"lockstep": True, "members": "lib*"}
+
+    assert picked(rules(vendor("a=1-*", stream="m:1", **driver)), host(), offers).hidden == ("libnew",)
+    assert picked(rules(vendor("a=1-*", stream="m:1", **driver)), host("libnew=2-1"), offers).hidden == ()
+    assert picked(rules(vendor("a=1-*", **driver)), host(), offers).hidden == ()
+
+
+def test_members_may_follow_a_package_that_is_asked_for_in_another_version():
+    facts, offers = host("a=1-1 part=1-1", recorded("a=1-1 part=1-1")), "a=1-1,2-1 part=1-1,2-1"
+
+    assert picked(rules(vendor("a=1-*")), facts, offers).limit["part"] == "1-1"
+    assert "part" not in picked(rules(vendor("a=2-*")), facts, offers).limit

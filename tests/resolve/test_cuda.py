@@ -100,8 +100,8 @@ def test_cards_and_toolkits_of_different_ages_are_refused(gpu, cuda, way_out):
         ("20.04", h.K80, "11.8", "cuda-drivers-470=470.*", ""),
         ("22.04", h.K80, "11.8", "nvidia-driver-470=470.*", ""),
         ("22.04", h.V100, "12.9", "cuda-drivers-580=580.*", ""),
-        ("24.04", h.RTX5090, "12.8", "nvidia-open-570=570.*", ""),
-        ("9.4", h.A100, "11.8", "kmod-nvidia-latest-dkms=535.*", "nvidia-driver:535-dkms"),
+        ("24.04", h.RTX5090, "12.8", "nvidia-open-580=580.*", ""),
+        ("9.4", h.A100, "11.8", "kmod-nvidia-latest-dkms=580.*", "nvidia-driver:580-dkms"),
         ("9.4", h.RTX5090, "13.0", "kmod-nvidia-open-dkms=580.*", "nvidia-driver:580-open"),
     ],
 )
@@ -228,3 +228,26 @@ def test_a_removal_installs_no_driver_that_the_inventory_names():
 def test_a_runfile_toolkit_is_told_by_its_compiler():
     facts = host("20.04", h.T4, owners={"/usr/local/cuda-10.2/bin/nvcc": ()})
     assert "CUDA 10.2" in only(ask(facts, cuda="11.0"), "other-toolkits").message
+
+
+@pytest.mark.parametrize(("cuda", "headers"), [("10.2", "dev-10-2"), ("12.8", "devel-12-8")])
+def test_ubi_gets_the_toolkit_without_its_windows_and_knows_it_for_its_own(cuda, headers):
+    facts = host("9.4", container=True)
+    toolkit = ask(facts, cuda=cuda).stack.cuda
+    names = [spec.partition("=")[0] for spec in toolkit.packages]
+    assert {f"cuda-libraries-{headers}", f"cuda-nvml-{headers}"} <= set(names)
+    assert not [name for name in names if name.startswith(("cuda-toolkit", "cuda-tools"))]
+
+    packages = dict.fromkeys([*names, f"cuda-nvcc-{cuda.replace('.', '-')}"], f"{cuda}.1-1")
+    assert "other-toolkits" not in codes(ask(install(facts, packages, pinned_as=("cuda", cuda)), cuda="13.0"))
+    assert ask(host("9.4"), cuda="12.8").stack.cuda.metapackages == ("cuda-toolkit-12-8",)
+
+
+def test_a_new_release_is_asked_for_the_old_ones_extras_but_never_for_a_driver():
+    names = "cuda-compat-10-2 cuda-cufft-10-2 cuda-cudart-dev-10-2 cuda-runtime-10-2 cuda-10-2 libcublas10"
+    facts = install(
+        host("18.04", h.T4), dict.fromkeys(names.split(), "10.2.89-1"), pinned_as=("cuda", "10.2")
+    )
+
+    assert ask(facts, cuda="11.0").stack.cuda.carry == ("cuda-compat-11-0",)
+    assert ask(facts, cuda="10.2").stack.cuda.carry == ()

@@ -53,7 +53,7 @@ def requests(draw):
         values["nvidia_driver"] = draw(st.just("auto") | st.sampled_from(["keep", "450", "535", "580"]))
     else:
         values["amd_driver"] = draw(st.sampled_from(["auto", "auto", "kernel", "dkms"]))
-    request = Settings(amd_mirror=SECRET, nvidia_mirror=SECRET, **values)
+    request = Settings(amd_mirror=SECRET, nvidia_mirror=SECRET, trusted_keys=("A" * 40,), **values)
     gpus = draw(st.lists(cards, min_size=1, max_size=draw(st.sampled_from([1, 1, 2]))))
     return toolkit, request, draw(st.sampled_from(list(CATALOG.systems))), gpus
 
@@ -79,7 +79,8 @@ def test_what_is_chosen_meets_every_constraint(case):
             assert stack.nvidia_driver.release.endswith("-open") == ("rtx5090" in gpus)
     for framework in request.framework:
         assert any(key(chosen)[: len(key(one))] == key(one) for one in FRAMEWORKS[framework][toolkit])
-    assert request.cudnn in ("auto", stack.versions.get("cudnn", "none"))
+    cudnn = "9.10" if request.cudnn == "9" and "v100" in gpus else request.cudnn
+    assert cudnn in ("auto", stack.versions.get("cudnn", "none"))
     assert bool(stack.venv) == bool(request.venv and request.framework)
 
 

@@ -17,7 +17,7 @@ from tests.catalog.hosts import CATALOG, ask, codes, host, only
         ("rocm", "6.5", "6.4.4"),
         ("rocm", "6", "6.0 to 6.4.4"),
         ("cuda", "12.7", "12.6 or 12.8"),
-        ("cuda", "11.0.2", "11.0.3"),
+        ("cuda", "11.0.2.1", "Ask for 11.0"),
         ("cudnn", "6", "7, 8, 9"),
         ("nvidia_driver", "471", "470"),
         ("framework", "tensorflwo==2.2", "tensorflow"),

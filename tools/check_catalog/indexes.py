@@ -66,7 +66,8 @@ def _link(source: Source, path: str) -> str:
 
 def _read_apt(source: Source, key: KeyFile, downloader: Downloader) -> Index:
     suite, *components = source.suite.split() or [""]
-    top = f"{source.url}/dists/{suite}" if suite else source.url
+    # A flat repository is asked for as apt would ask, with its `./`.
+    top = f"{source.url}/dists/{suite}" if components else f"{source.url}/{suite}".rstrip("/")
     release = _signed_release(top, key, downloader)
     until = re.search(r"^Valid-Until: *(.+)", release, re.M)
     if until and parsedate_to_datetime(until[1]) < datetime.now(timezone.utc):

@@ -100,9 +100,10 @@ def _gpus(catalog: Catalog, vendor: str, toolkit: str) -> str:
 
 
 def _drivers(target: Target) -> str:
-    text = f"{target.drivers}" + (f", {target.flavour}" if target.flavour else "")
+    text = _marked(target, "drivers") + (f", {target.flavour}" if target.flavour else "")
     latest = max(target.first_drivers, key=int, default="")
-    return f"{text}; its newest cards start at {latest}" if latest else text
+    text += f"; its newest cards start at {latest}" if latest else ""
+    return f"{text}; cuDNN {target.cudnn}" if target.cudnn.first or target.cudnn.last else text
 
 
 def _marked(row: Row, field: str) -> str:
@@ -152,11 +153,15 @@ def _branches(catalog: Catalog) -> str:
     rows = {
         key: [
             *(_branch_on(branch, system, catalog) for system in systems),
-            ", ".join(map(str, branch.fails_on)),
+            "" if branch.proprietary else "yes",
+            ", ".join(map(str, branch.fails_on)) + _mark(branch, "fails_on"),
         ]
         for key, branch in catalog.branches.items()
     }
-    return _table(["Branch", *(system.title for system in systems), "Fails on Linux"], _joined(rows))
+    return _table(
+        ["Branch", *(system.title for system in systems), "Only open modules", "Fails on Linux"],
+        _joined(rows),
+    )
 
 
 def _branch_on(branch: Branch, system: System, catalog: Catalog) -> str:

@@ -72,6 +72,7 @@ cudnn:
   9.9.0.52+12: {repos: ubuntu2004 ubuntu2204 ubuntu2404 rhel9, evidence: *images}
   9.10.1.4+12: {repos: debian12, evidence: "third-party scripts"}
   9.10.2.21+12: {repos: ubuntu2004 ubuntu2204 ubuntu2404 rhel9, evidence: *images}
+  9.25.0.15+12: {repos: ubuntu2204, evidence: "googlecolab/backend-info"}
   8.8.0.121+12.0: {repos: ubuntu1804 ubuntu2004 ubuntu2204 rhel8 rhel9, evidence: *images}
   8.9.0.131+12.1: {repos: ubuntu2004 ubuntu2204 rhel8 rhel9, evidence: *images}
   8.9.4.25+12.2: {repos: ubuntu2004 ubuntu2204 rhel8 rhel9, also: 12.2..12.9, evidence: "NVIDIA's container images; TensorFlow's tested builds for 12.3"}
@@ -81,4 +82,6 @@ cudnn:
   9.12.0.46+13: {repos: ubuntu2204 ubuntu2404 rhel9, evidence: *images}
   9.20.0.48+13: {repos: debian12, evidence: "third-party scripts"}
   9.22.0.52+13: {repos: debian12, evidence: "third-party scripts"}
+  9.24.1.1+13: {repos: rhel9, evidence: "third-party scripts"}
   9.25.1.1+13: {repos: debian13, evidence: "third-party scripts"}
+  9.26.0.51+13: {repos: ubuntu2404 ubuntu2604, evidence: "third-party scripts"}

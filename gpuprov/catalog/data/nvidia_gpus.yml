@@ -3,6 +3,7 @@
 # Debian's nvidia-detect, and by README.md and g_nv_name_released.h of NVIDIA/open-gpu-kernel-modules.
 # 2685 is under 550, since of 535's regular releases only 535.154.05 lists it.
 # No list was found for 430, 455 or 510. They have the cards that they may have been the first to drive.
+# cuDNN 9.11 dropped Maxwell, Pascal and Volta (immich-app/immich#23110, JuliaGPU/CUDA.jl#2890).
 targets:
   sm_20:
     vendor: nvidia
@@ -63,6 +64,7 @@ targets:
     vendor: nvidia
     family: Maxwell
     drivers: ..580
+    cudnn: ..9.10
     flavour: proprietary
     evidence: *nvidia
     support:
@@ -74,6 +76,7 @@ targets:
     vendor: nvidia
     family: Maxwell
     drivers: ..580
+    cudnn: ..9.10
     flavour: proprietary
     evidence: *nvidia
     support:
@@ -86,6 +89,7 @@ targets:
     vendor: nvidia
     family: Pascal
     drivers: ..580
+    cudnn: ..9.10
     flavour: proprietary
     evidence: *nvidia
     support:
@@ -96,6 +100,7 @@ targets:
     vendor: nvidia
     family: Pascal
     drivers: ..580
+    cudnn: ..9.10
     flavour: proprietary
     evidence: *nvidia
     support:
@@ -116,6 +121,7 @@ targets:
     vendor: nvidia
     family: Volta
     drivers: ..580
+    cudnn: ..9.10
     flavour: proprietary
     evidence: *nvidia
     support:
@@ -234,6 +240,7 @@ targets:
   sm_100:
     vendor: nvidia
     family: Blackwell
+    bridged: true
     drivers: 570..
     flavour: open
     evidence: *nvidia
@@ -246,6 +253,7 @@ targets:
   sm_103:
     vendor: nvidia
     family: Blackwell
+    bridged: true
     drivers: 575..
     flavour: open
     evidence: *nvidia
@@ -255,6 +263,18 @@ targets:
     ids: 3180 31c0 31fe 3200 3224 323e 3340
     first_drivers:
       580: 3182 31c2
+  sm_107:
+    vendor: nvidia
+    family: Rubin
+    drivers: 615..
+    flavour: open
+    cudnn: 9.26..
+    unconfirmed: drivers
+    evidence: pytorch/pytorch pull 196560; ids from pci.ids and kubevirt/kubevirt pull 19070
+    support:
+      - {releases: 13.4.., level: works, why: NVIDIA calls it a developer preview}
+    cards: {3041: Rubin}
+    ids: 3000 3021 3040 307f 30c0
   sm_120:
     vendor: nvidia
     family: Blackwell

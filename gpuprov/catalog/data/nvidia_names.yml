@@ -10,8 +10,14 @@ names:
       - libnvidia-cfg* libnvidia-common* libnvidia-compute* libnvidia-decode* libnvidia-encode*
       - libnvidia-extra* libnvidia-fbc* libnvidia-gl libnvidia-gl-* libnvidia-gpucomp* libnvidia-ifr1*
       - libnvidia-ml libnvidia-nscq* libxnvctrl0 xserver-xorg-video-nvidia* xorg-x11-nvidia kmod-nvidia-*
-  # Ubuntu's signed modules. They leave with the driver, but follow the kernel and so are never pinned.
-  nvidia-precompiled: {globs: linux-modules-nvidia-* linux-objects-nvidia-*, evidence: NVIDIA/gpu-driver-container; third-party scripts}
+  # Modules that are built for one kernel, such as Ubuntu's signed ones. Each build needs one version of the driver.
+  nvidia-precompiled:
+    globs: linux-modules-nvidia-* linux-objects-nvidia-* kmod-nvidia-[0-9]* kmod-nvidia-open-[0-9]* nvidia-open-kmod
+    evidence: NVIDIA/gpu-driver-container; NVIDIA/yum-packaging-precompiled-kmod
+  # The rpm with NVML, which nvidia-smi needs. Each name obsoletes the one before.
+  nvidia-nvml:
+    globs: nvidia-driver-NVML libnvidia-ml nvidia-driver-common
+    evidence: NVIDIA/yum-packaging-nvidia-driver; users' logs
   # The packages that bring the kernel module. A host with only the libraries has no driver.
   nvidia-module:
     evidence: as nvidia-driver
@@ -25,7 +31,13 @@ names:
     evidence: forums.developer.nvidia.com topic 238891
   # {xy} stands for the toolkit, as in 11-8.
   cuda:
-    globs: "cuda-*-{xy} libcu*-{xy} libnpp*-{xy} libnv*-{xy} gds-tools-{xy} cuda-toolkit-{xy}-config-common"
+    globs: "cuda-*-{xy} libcu*-{xy} libnpp*-{xy} libnv*-{xy} gds-tools-{xy} cccl-{xy} cuda-toolkit-{xy}-config-common"
+    evidence: googlecolab/backend-info
+  # Parts of every toolkit whose names differ between releases. A change of release need not ask for them again.
+  cuda-renamed:
+    globs:
+      - "*cublas-* *cufft-* *curand-* *cusolver-* *cusparse-* *npp-* *nvjpeg-* *cccl-* *nvvm-* *-dev-* *-devel-*"
+      - cuda-crt-* cuda-sanitizer-* cuda-license-* cuda-misc-headers-*
     evidence: googlecolab/backend-info
   cudnn: {globs: "libcudnn[0-9]* cudnn[0-9]* cudnn", evidence: NVIDIA's container images}
   nccl: {globs: libnccl2 libnccl libnccl-dev libnccl-devel libnccl-static, evidence: NVIDIA's container images}

@@ -3,6 +3,8 @@
 nvidia_repositories:
   cuda@apt:
     url: "{site}/compute/cuda/repos/{repo}/x86_64"
+    # NVIDIA's cuda-keyring has the suite `/` and a key file of its own. apt stops at one suite under two keys.
+    suite: ./
     signing_key: nvidia-apt
     key_url: "{url}/{file}"
     link: /usr/local/cuda
@@ -28,10 +30,15 @@ nvidia_repositories:
     proprietary: {packages: "{meta}", fallback: "nvidia-driver-{branch}"}
     open: {packages: "{meta}", fallback: "nvidia-driver-{branch}-open"}
     fabric_manager: "{fabric_deb}"
+    subnet_manager: {packages: nvlsm, needs: infiniband-diags, modules: mlx5_ib ib_umad}
     evidence: NVIDIA's container images; NVIDIA/gpu-driver-container
   cuda@dnf:
     like: cuda@apt
+    suite: ""
     signing_key: nvidia-dnf
+    # The toolkit's meta package needs Nsight's windows, and so X11's libraries and Java (opendatahub-io/notebooks).
+    headless_toolkit: cuda-compiler-{xy} cuda-libraries-{xy} cuda-libraries-{devel}-{xy} cuda-command-line-tools-{xy}
+    headless_parts: cuda-nvml-{devel}-{xy}
     cublas: libcublas10 libcublas-devel
     cudnn:
       - releases: ..8
@@ -45,10 +52,12 @@ nvidia_repositories:
         members: libcudnn{major}-*-cuda-{cuda_major}
     nccl: libnccl libnccl-devel
     proprietary:
-      packages: nvidia-driver nvidia-driver-cuda kmod-nvidia-latest-dkms
+      packages: nvidia-driver nvidia-driver-cuda kmod-nvidia-latest-dkms {nvml_rpm}
       stream: nvidia-driver:{branch}-dkms
     open:
-      packages: nvidia-driver nvidia-driver-cuda kmod-nvidia-open-dkms
+      packages: nvidia-driver nvidia-driver-cuda kmod-nvidia-open-dkms {nvml_rpm}
+      # The open modules have C++, and their rpm did not ask for a compiler (NVIDIA/open-gpu-kernel-modules#805).
+      needs: gcc-c++
       stream: nvidia-driver:{branch}-open
     fabric_manager: "{fabric_rpm}"
 

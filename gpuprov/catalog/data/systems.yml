@@ -38,11 +38,11 @@ systems:
      extra_modules: kernel-modules, unconfirmed: extra_modules,
      evidence: the vendors' install guides; Red Hat's guide to dynamic programming languages}
   # UBI calls itself RHEL. It is told apart by its marker, or by having no kernel of its own.
-  ubi9: {like: rhel9, title: UBI 9, releases: rhel-9*, drivers: false, marker: /etc/yum.repos.d/ubi.repo,
+  ubi9: {like: rhel9, title: UBI 9, releases: rhel-9*, drivers: false, desktop: false, marker: /etc/yum.repos.d/ubi.repo,
     evidence: opendatahub-io/notebooks}
   rhel10:
     {like: rhel9, title: RHEL 10, releases: rhel-10* rocky-10* almalinux-10* centos-10*, platform: el10,
      amd_directory: rhel10, nvidia_repo: rhel10, borrows: "", kernel: 6.12.0, gcc: 14, pythons: "3.12",
      unconfirmed: extra_modules gcc pythons,
      evidence: AMD's compatibility matrix; NVIDIA/gpu-driver-container}
-  ubi10: {like: rhel10, title: UBI 10, releases: rhel-10*, drivers: false, marker: /etc/yum.repos.d/ubi.repo}
+  ubi10: {like: rhel10, title: UBI 10, releases: rhel-10*, drivers: false, desktop: false, marker: /etc/yum.repos.d/ubi.repo}

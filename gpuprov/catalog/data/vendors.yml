@@ -22,6 +22,10 @@ keys:
   nvidia-debian13:
     {file: 8793F200.pub, fingerprint: 02182E60104FCDC26EAE1B8597A5D4CB8793F200, repos: debian13,
      evidence: "NVIDIA/cuda-repo-management#39; fingerprint from third parties"}
+  nvidia-ubuntu2604:
+    {file: 60DF8A40.pub, fingerprint: 14BAFBC7562AD710CA04E69905FBB6DA60DF8A40, repos: ubuntu2604,
+     evidence: fingerprint from third parties}
+  nvidia-rhel10: {file: CDF6BA43.pub, repos: rhel10, evidence: NVIDIA/gpu-driver-container}
   nvidia-dnf: {file: D42D0685.pub, fingerprint: 610C7B14E068A878070DA4E99CD0A493D42D0685, evidence: NVIDIA's container images; fingerprint from third parties}
   nvidia-ml: {file: 7fa2af80.pub, fingerprint: AE09FE4BBD223A84B2CCFCE3F60F4B3D7FA2AF80, evidence: "NVIDIA/nvidia-docker#1631"}
 
@@ -36,5 +40,7 @@ watch:
   modules: amdgpu nvidia nouveau
   libraries: libcudnn.so libcuda.so
   devices: /dev/kfd /dev/dri/renderD* /dev/nvidia[0-9]* /dev/nvidia-uvm
+  # What marks the bridges to the switches of B200's and B300's boards (NVIDIA/gpu-driver-container).
+  vpd: SW_MNG
   kernel_log: "kfd.*(skipped device|not supported)|NVRM: .*(mismatch|not supported)"
   package_log: "nvidia-(driver|dkms|utils)|libnvidia-compute|amdgpu-dkms|rock-dkms"

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gpuprov.catalog.model import Catalog
-from gpuprov.catalog.rows import CudaRelease, CudnnBuild, Level
+from gpuprov.catalog.rows import CudaRelease, CudnnBuild, Level, Target
 from gpuprov.catalog.span import Span, begins_with, leading, numbers
 from gpuprov.vendors.constraints import Constraints
 from gpuprov.vendors.hardware import label
 from gpuprov.vendors.nvidia.installed import InstalledCudnn
+from gpuprov.vendors.stack import Gpu
 from gpuprov.vendors.support import HOW_SURE, INDEX_DECIDES, borrowing_level
 from gpuprov.vendors.verdict import Verdict
 
@@ -51,6 +52,7 @@ def choose_cudnn(constraints: Constraints, release: CudaRelease, needs: Sequence
     version = (
         constraints.cudnn if constraints.cudnn != "auto" else _automatic(constraints, release, builds, needs)
     )
+    version = _for_cards(constraints, builds, version)
     kept = None if constraints.update else _suitable_installed(constraints, release, needs)
     if kept and not begins_with(kept.version, version):
         version = leading(kept.version, 1)
@@ -107,13 +109,26 @@ def _automatic(
     constraints: Constraints, release: CudaRelease, builds: list[CudnnBuild], needs: Sequence[CudnnNeed]
 ) -> str:
     major = leading(needs[0].version, 1) if needs else release.default_cudnn
-    if not needs and not any(target.cudnn.last for _, target in constraints.targets):
+    if not needs and not _limits_within(constraints, major):
         return major
     fitting = [
         b for b in builds if begins_with(b.version, major) and not _judge_users(constraints, b.version, needs)
     ]
     best = _best(constraints, release, [build for build in fitting if build.tag == release.key] or fitting)
     return leading(best.version, 2) if best and "." in best.tag else major
+
+
+def _limits_within(constraints: Constraints, major: str) -> list[str]:
+    """The minor versions of this major one at which a card's support begins or ends."""
+    ends = (end for _, target in constraints.targets for end in (target.cudnn.first, target.cudnn.last))
+    return [end for end in ends if "." in end and begins_with(end, major)]
+
+
+def _for_cards(constraints: Constraints, builds: list[CudnnBuild], version: str) -> str:
+    """From cuDNN 9 a major version gets the very newest build, so it is narrowed to what the cards take."""
+    if "." in version or any("." in build.tag for build in builds if begins_with(build.version, version)):
+        return version
+    return min(_limits_within(constraints, version), key=numbers, default=version)
 
 
 def _suitable_installed(
@@ -123,7 +138,10 @@ def _suitable_installed(
         if not one.tag or not serves(constraints.catalog, one, release.key):
             continue
         if constraints.cudnn != "auto":
-            suits = begins_with(one.version, constraints.cudnn)
+            is_exact = "." in constraints.cudnn
+            suits = begins_with(one.version, constraints.cudnn) and (
+                is_exact or not _judge_users(constraints, one.version, ())
+            )
         else:
             # A new toolkit gets its own build, even where the old toolkit's would serve it.
             is_for_toolkit = begins_with(release.key, one.tag) or constraints.host.cuda == release.key
@@ -142,10 +160,18 @@ def _judge_users(constraints: Constraints, version: str, needs: Sequence[CudnnNe
             text = f"{need.framework} needs cuDNN {need.version}{later}, not {version}"
             verdicts.append(Verdict("cudnn", Level.BROKEN, text, need.evidence, "framework-mismatch"))
     for gpu, target in constraints.targets:
-        if version not in target.cudnn:
-            text = f"cuDNN {version} has dropped the {label(gpu)}; its last is {target.cudnn.last}"
+        if text := misfit(version, gpu, target):
             verdicts.append(Verdict("cudnn", Level.BROKEN, text, "cuDNN's support matrix", "gpu-unsupported"))
     return verdicts
+
+
+def misfit(version: str, gpu: Gpu, target: Target) -> str:
+    """Why this cuDNN does not run on the card; empty if it does."""
+    if target.cudnn.starts_after(version):
+        return f"cuDNN {version} is older than the {label(gpu)}; its first is {target.cudnn.first}"
+    if version not in target.cudnn:
+        return f"cuDNN {version} has dropped the {label(gpu)}; its last is {target.cudnn.last}"
+    return ""
 
 
 def _repos(

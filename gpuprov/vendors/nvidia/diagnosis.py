@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from gpuprov.catalog.span import numbers
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.wording import listed
+from gpuprov.vendors.hardware import distinct
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.nvidia.cudnn import serves
+from gpuprov.vendors.nvidia.cudnn import misfit, serves
 from gpuprov.vendors.remedies import apply_again
 
 
@@ -51,6 +52,24 @@ def driver_mismatch(host: HostState) -> Iterator[Finding]:
     )
 
 
+def driver_packaging(host: HostState) -> Iterator[Finding]:
+    driver = host.nvidia_driver
+    for name in driver.foreign_nvml:
+        yield blocker(
+            "driver-mismatch",
+            f"NVIDIA's driver is {driver.version}, but {name} is {driver.nvml[name]}: nvidia-smi fails.",
+            f"Run `gpuprov apply --nvidia-driver {driver.branch}`, which installs the driver's own NVML.",
+        )
+    if driver.precompiled and host.is_pinned("nvidia_driver"):
+        yield warning(
+            "driver-precompiled",
+            f"Driver {driver.version} has precompiled modules and is pinned, so a new kernel may get none.",
+            f"Run {apply_again(host, 'nvidia_driver')}, which unpins it."
+            if driver.follows_kernel
+            else "Hold the kernel's meta packages too.",
+        )
+
+
 def runfile_driver(host: HostState) -> Iterator[Finding]:
     if host.nvidia_driver.runfile:
         driver = f"NVIDIA's driver {host.nvidia_driver.version}".strip()
@@ -61,6 +80,12 @@ def runfile_driver(host: HostState) -> Iterator[Finding]:
 def cudnn_findings(host: HostState) -> Iterator[Finding]:
     facts = host.facts
     for one in host.cudnn:
+        for gpu in distinct(host.gpus_of("nvidia")):
+            if gpu.target and (text := misfit(one.version, gpu, host.catalog.targets[gpu.target])):
+                remedy = (
+                    f"Run `gpuprov apply --cuda {host.cuda or 'auto'}`, which takes a cuDNN for the card."
+                )
+                yield blocker("gpu-unsupported", f"{text}.", remedy)
         if host.toolkits and not any(serves(host.catalog, one, toolkit) for toolkit in host.toolkits):
             message = f"{one.package} {one.version} is built for CUDA {one.tag}, not for {host.cuda}."
             yield blocker(

@@ -1,13 +1,20 @@
 """Chooses the branch and flavour of NVIDIA's driver, or keeps the one that is there."""
 
-from collections.abc import Mapping
-
-from gpuprov.catalog.rows import ArchiveDriver, Branch, CudaRelease, Level
+from gpuprov.catalog.rows import ArchiveDriver, CudaRelease, Level
 from gpuprov.catalog.span import Span, begins_with, leading
 from gpuprov.core.wording import listed, runs
 from gpuprov.vendors.constraints import Constraints
 from gpuprov.vendors.hardware import has_nvswitch, label
-from gpuprov.vendors.kernels import judge_kernels, judge_secure_boot
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.kernels import judge_secure_boot
+from gpuprov.vendors.nvidia.branches import (
+    all_kernels,
+    archive_branches,
+    best_branch,
+    judge_builds,
+    needs_open,
+    published_branches,
+)
 from gpuprov.vendors.support import INDEX_DECIDES
 from gpuprov.vendors.verdict import DriverChoice, Verdict
 
@@ -27,21 +34,37 @@ def choose_nvidia_driver(constraints: Constraints, release: CudaRelease | None) 
     suffices = bool(installed.version) and not _is_broken(present)
     if suffices and (asked == "auto" or begins_with(installed.version, asked)):
         works = installed.loaded or host.has_module("nvidia", host.facts.kernel)
-        known = installed.branch in (_archive(constraints) or constraints.catalog.branches)
-        if not installed.packaged or not known or (asked == "auto" and works and not installed.ours):
-            text = f"Driver {installed.version} is installed and suffices, so it stays"
-            return DriverChoice(
-                "keep",
-                installed.version,
-                installed.open,
-                (Verdict("driver", Level.SUPPORTED, text), *present),
-            )
+        known = installed.branch in (archive_branches(constraints) or constraints.catalog.branches)
+        is_theirs = asked == "auto" and works and not installed.ours
+        if not installed.packaged or not known or is_theirs or (works and _is_whole_without_dkms(host)):
+            return _keep(host, present)
         return _by_dkms(constraints, release, installed.branch if asked == "auto" else asked, installed.open)
-    flavours = {target.flavour for _, target in constraints.targets}
-    version = asked if asked != "auto" else _best_branch(constraints, release, "open" in flavours)
-    if not version:
-        return DriverChoice(verdicts=(_no_branch(constraints, release),))
-    return _by_dkms(constraints, release, version, "open" in flavours)
+    if asked != "auto":
+        branch = constraints.catalog.branches[leading(asked, 1)]
+        return _by_dkms(constraints, release, asked, needs_open(constraints) or not branch.proprietary)
+    if best := best_branch(constraints, release):
+        return _by_dkms(constraints, release, best.key, needs_open(constraints) or not best.proprietary)
+    return DriverChoice(verdicts=(_no_branch(constraints, release),))
+
+
+def _is_whole_without_dkms(host: HostState) -> bool:
+    installed = host.nvidia_driver
+    has_manager = any("fabric" in name for name in installed.packages)
+    return installed.follows_kernel and (has_manager or not has_nvswitch(host.facts, host.catalog))
+
+
+def _keep(host: HostState, present: list[Verdict]) -> DriverChoice:
+    installed = host.nvidia_driver
+    text = f"Driver {installed.version} is installed and suffices, so it stays"
+    verdicts = [Verdict("driver", Level.SUPPORTED, text), *present]
+    if installed.follows_kernel:
+        text = (
+            f"Driver {installed.version} has precompiled modules, and is not pinned: "
+            "the modules for a new kernel may need a new version of it"
+        )
+        remedy = "Reboot after an upgrade that moves it."
+        verdicts.append(Verdict("driver", Level.SUPPORTED, text, code="driver-precompiled", remedy=remedy))
+    return DriverChoice("keep", installed.version, installed.open, tuple(verdicts))
 
 
 def judge_driver(
@@ -98,41 +121,12 @@ def _judge_kept(constraints: Constraints, release: CudaRelease | None) -> tuple[
     )
 
 
-def _archive(constraints: Constraints) -> Mapping[str, ArchiveDriver]:
-    return constraints.catalog.archive_drivers_of(constraints.system)
-
-
-def published_branches(constraints: Constraints) -> list[Branch]:
-    system = constraints.system
-    rows = constraints.catalog.branches.values()
-    if archive := _archive(constraints):
-        return [row for row in rows if row.key in archive]
-    return [
-        row
-        for row in rows
-        if not system or row.may_be_in(system.nvidia_repo) or system.platform in row.archives
-    ]
-
-
-def _best_branch(constraints: Constraints, release: CudaRelease | None, is_open: bool) -> str:
-    """The oldest long-lived branch that is as new as the toolkit's own; failing that, the nearest."""
-    spans = [target.drivers for _, target in constraints.targets] + [Span(release.floor if release else "")]
-    fitting = [
-        row
-        for row in published_branches(constraints)
-        if all(row.key in s for s in spans) and (row.open or not is_open)
-    ]
-    new_enough = [row for row in fitting if release and row.key in Span(leading(release.driver, 1))]
-    order = new_enough or fitting[::-1]
-    return next((row.key for row in [*(row for row in order if row.preferred), *order]), "")
-
-
 def _no_branch(constraints: Constraints, release: CudaRelease | None) -> Verdict:
     needs = [f"the {label(gpu)} ({target.drivers})" for gpu, target in constraints.targets]
     needs += [f"CUDA {release.key} ({release.floor} or later)"] if release else []
     place = f" for {constraints.system.title}" if constraints.system else ""
     text = f"No driver branch{place} suits {listed(needs)}"
-    if archive := _archive(constraints):
+    if archive := archive_branches(constraints):
         text += f"; its archive has {listed(sorted(archive))}, and --nvidia-driver keep takes any other"
     return Verdict("driver", Level.BROKEN, text, "", "driver-unsuitable")
 
@@ -154,11 +148,18 @@ def _by_dkms(
 ) -> DriverChoice:
     host = constraints.host
     installed, branch = host.nvidia_driver, constraints.catalog.branches[leading(version, 1)]
-    row = _archive(constraints).get(branch.key)
+    row = archive_branches(constraints).get(branch.key)
     verdicts = judge_driver(constraints, release, version, is_open)
     is_there = installed.packaged and begins_with(installed.version, version) and installed.open == is_open
-    if not is_there:
-        verdicts += judge_kernels(constraints, f"Driver {version}", branch.fails_on, "", branch.evidence)
+    if is_there:
+        lacking = {
+            kernel
+            for kernel in (host.facts.kernel, host.next_kernel)
+            if not host.has_module("nvidia", kernel)
+        }
+        verdicts += judge_builds(constraints, release, branch, sorted(lacking))
+    else:
+        verdicts += judge_builds(constraints, release, branch, all_kernels(constraints))
         verdicts += judge_secure_boot(host)
         published = [each.key for each in published_branches(constraints)]
         if constraints.system and branch.key not in published:

@@ -6,7 +6,7 @@ from gpuprov.catalog.patterns import fill, fill_all
 from gpuprov.catalog.rows import ArchiveDriver, Branch
 from gpuprov.catalog.span import begins_with, leading
 from gpuprov.core.wording import listed
-from gpuprov.vendors.hardware import has_nvswitch
+from gpuprov.vendors.hardware import has_nvswitch, has_switch_bridge
 from gpuprov.vendors.kernels import build_needs, module_compiler, next_kernel_headers
 from gpuprov.vendors.nvidia.sources import NvidiaSources
 from gpuprov.vendors.stack import Driver
@@ -16,6 +16,9 @@ from gpuprov.vendors.verdict import DriverChoice
 def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None:
     host, system = sources.host, sources.system
     installed = host.nvidia_driver
+    if choice.mode == "keep" and installed.follows_kernel:
+        # Under a label of its own, so that packages which were pinned as `kept` are released.
+        return Driver(release="precompiled", module="nvidia")
     if choice.mode == "keep":
         members = tuple(installed.packages) if installed.packaged else ()
         return Driver(
@@ -31,7 +34,7 @@ def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None
         module="nvidia",
         lockstep=True,
         members=host.catalog.driver_globs(system),
-        replace=() if stays else (*installed.packages, *installed.metas),
+        replace=installed.foreign_nvml if stays else (*installed.packages, *installed.metas),
         needs=build_needs(host, system),
         optional=next_kernel_headers(host, system),
         services=("nvidia-persistenced",),
@@ -72,13 +75,16 @@ def _from_nvidia(
     sources: NvidiaSources, choice: DriverChoice, driver: Driver, branch: Branch, stays: bool
 ) -> Driver:
     host, system, installed = sources.host, sources.system, sources.host.nvidia_driver
-    repository, services = sources.repository, driver.services
+    repository = sources.repository
     flavour, meta = (
         (repository.open, branch.open) if choice.open else (repository.proprietary, branch.proprietary)
     )
     has_meta = meta and branch.may_be_in(system.nvidia_repo)
     patterns = flavour.packages if has_meta else flavour.fallback or flavour.packages
-    names = list(fill_all(fill_all(patterns, meta=meta), branch=branch.key))
+    # A later build of the branch may have renamed NVML's rpm.
+    fitting = [name for name in installed.nvml if stays and name not in installed.foreign_nvml]
+    nvml = branch.nvml_rpm and next(iter(fitting), branch.nvml_rpm)
+    names = list(filter(None, fill_all(fill_all(patterns, meta=meta), branch=branch.key, nvml_rpm=nvml)))
     if stays and not installed.ours and begins_with(installed.version, choice.version):
         # Other packages of the same branch, such as Ubuntu's headless ones, meet the request and are kept.
         modules = host.catalog.names["nvidia-module"]
@@ -86,17 +92,41 @@ def _from_nvidia(
             name
             for name, version in installed.packages.items()
             if name in modules and begins_with(version.rpartition(":")[2], branch.key)
-        ]
-    if has_nvswitch(host.facts, host.catalog):
-        fabric = fill_all(
-            repository.fabric_manager, fabric_deb=branch.fabric_deb, fabric_rpm=branch.fabric_rpm
-        )
-        names += fill_all(fabric, branch=branch.key)
-        services += ("nvidia-fabricmanager",)
-    return replace(
+        ] + [name for name in names if name == nvml]
+    driver = replace(
         driver,
         sources=(sources.native,),
         packages=_at_version(names, choice),
+        needs=(*driver.needs, *flavour.needs),
         stream=fill(flavour.stream, branch=branch.key),
-        services=services,
     )
+    return _with_fabric(sources, choice, driver, branch) if has_nvswitch(host.facts, host.catalog) else driver
+
+
+def _with_fabric(sources: NvidiaSources, choice: DriverChoice, driver: Driver, branch: Branch) -> Driver:
+    host, repository = sources.host, sources.repository
+    patterns = fill_all(repository.fabric_manager, fabric_deb=branch.fabric_deb, fabric_rpm=branch.fabric_rpm)
+    driver = replace(
+        driver,
+        packages=(*driver.packages, *_at_version(list(fill_all(patterns, branch=branch.key)), choice)),
+        services=(*driver.services, "nvidia-fabricmanager"),
+    )
+    if not has_switch_bridge(host.facts, host.catalog):
+        return driver
+    subnet = repository.subnet_manager
+    return replace(
+        driver,
+        packages=(*driver.packages, *subnet.packages),
+        apart=subnet.packages,
+        needs=(*driver.needs, *subnet.needs),
+        optional=(*driver.optional, *_extra_modules(sources)),
+        service_modules=subnet.modules,
+    )
+
+
+def _extra_modules(sources: NvidiaSources) -> list[str]:
+    """Cloud images leave out the package with InfiniBand's modules, and not every kernel has one."""
+    host, system = sources.host, sources.system
+    has_next = system.manager == "apt" and host.next_kernel != host.facts.kernel
+    kernels = ["@KERNEL@", *([host.next_kernel] if has_next else [])]
+    return [f"{system.extra_modules}-{kernel}" for kernel in kernels if system.extra_modules]

@@ -67,10 +67,21 @@ class InstalledNvidiaDriver:
     packaged: bool
     runfile: bool
     ours: bool
+    precompiled: tuple[str, ...]
+    """The installed packages with modules that are built for one kernel."""
+    follows_kernel: bool
+    """Whether it has such modules, and no part that gpuprov installed. It is then left unpinned."""
+    nvml: Mapping[str, str]
+    """The rpms that hold NVML, with their upstream versions."""
 
     @property
     def branch(self) -> str:
         return leading(self.version, 1)
+
+    @property
+    def foreign_nvml(self) -> tuple[str, ...]:
+        """Those of another version, with which nvidia-smi fails."""
+        return tuple(name for name, version in self.nvml.items() if self.packaged and version != self.version)
 
 
 def find_nvidia_driver(facts: Facts, catalog: Catalog) -> InstalledNvidiaDriver:
@@ -96,13 +107,19 @@ def find_nvidia_driver(facts: Facts, catalog: Catalog) -> InstalledNvidiaDriver:
         has_files = "/usr/bin/nvidia-smi" in facts.owners or "libcuda.so.1" in facts.libraries
         version = loaded if runfile or has_files or facts.container else ""
     dependants = ["nvidia-precompiled", *(["nvidia-driver-metas"] if "cuda-drivers" in packages else [])]
+    precompiled = tuple(installed("nvidia-precompiled"))
+    named_open = any("open" in name.split("-") for name in (*packages, *precompiled))
+    own = record.packages.keys() - record.adopted if record else set()
     return InstalledNvidiaDriver(
         packages=packages,
         metas=tuple(installed(*dependants)),
         version=version,
         loaded=loaded,
-        open=any("open" in name.split("-") for name in packages) if modules else "Open Kernel" in banner,
+        open=named_open if modules else "Open Kernel" in banner,
         packaged=bool(modules),
         runfile=runfile,
-        ours=record is not None and any(n in record.packages and n not in record.adopted for n in modules),
+        ours=not own.isdisjoint(modules),
+        precompiled=precompiled,
+        follows_kernel=bool(modules and precompiled) and not own,
+        nvml={name: upstream(facts.packages[name].version) for name in installed("nvidia-nvml")},
     )

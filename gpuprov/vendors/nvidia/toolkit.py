@@ -6,7 +6,7 @@ from itertools import filterfalse
 from gpuprov.catalog.patterns import fill, fill_all, glob_matcher
 from gpuprov.catalog.repositories import cuda_values
 from gpuprov.catalog.rows import CudaRelease, System
-from gpuprov.catalog.span import leading, numbers
+from gpuprov.catalog.span import leading, numbers, upstream
 from gpuprov.core.findings import Finding, warning
 from gpuprov.core.wording import listed
 from gpuprov.vendors.distribution import cuda_version
@@ -25,19 +25,32 @@ def toolkit_members(host: HostState, release: CudaRelease) -> tuple[str, ...]:
     return *family, *filterfalse(glob_matcher(family), named), *(repository.cublas if release.cublas else ())
 
 
+def _wanted(host: HostState, release: CudaRelease) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The toolkit's meta packages, and what is installed beside them."""
+    repository, values = (
+        host.cuda_repository(release.key),
+        {**cuda_values(release.key), "devel": release.devel},
+    )
+    if repository.headless_toolkit and host.system and not host.system.desktop:
+        return fill_all(repository.headless_toolkit, **values), fill_all(repository.headless_parts, **values)
+    return fill_all(repository.toolkit, **values), ()
+
+
 def cuda_toolkit(sources: NvidiaSources, release: CudaRelease) -> tuple[Toolkit, list[Finding]]:
     host, system = sources.host, sources.system
     repository = host.cuda_repository(release.key)
-    metas, link = fill_all(repository.toolkit, **cuda_values(release.key)), repository.link
-    version = f"{release.update}-*" if sources.settings.cuda == release.update != "" else f"{release.key}.*"
+    (metas, parts), link = _wanted(host, release), repository.link
+    patch = sources.settings.cuda if sources.settings.cuda.count(".") == 2 else ""
+    version = f"{patch}-*" if patch else f"{release.key}.*"
     cublas = [f"{name}={release.cublas}" for name in repository.cublas if release.cublas]
     compiler, findings = _compiler(host, system, release)
     toolkit = Toolkit(
         release=release.key,
         sources=(sources.of_toolkit(release),),
-        packages=(*(f"{name}={version}" for name in metas), *cublas),
+        packages=(*(f"{name}={version}" for name in metas), *parts, *cublas),
         metapackages=metas,
         members=toolkit_members(host, release),
+        carry=_carried(host, release),
         needs=(f"gcc-{compiler}", f"g++-{compiler}") if compiler else (),
         home=repository.home_of(release.key),
         home_prefix=repository.home_prefix,
@@ -47,7 +60,33 @@ def cuda_toolkit(sources: NvidiaSources, release: CudaRelease) -> tuple[Toolkit,
         environment={"CUDA_HOME": link, "CUDA_VERSION": release.key},
         compiler=compiler,
     )
-    return toolkit, findings
+    return toolkit, findings + _patch_findings(host, release, metas[0], patch)
+
+
+def _carried(host: HostState, release: CudaRelease) -> tuple[str, ...]:
+    """The pinned release's components, under their names in this one."""
+    pinned, names = host.pinned_release("cuda"), host.catalog.names
+    if pinned in ("", release.key):
+        return ()
+    old, new = (f"-{cuda_values(each)['xy']}" for each in (pinned, release.key))
+    return tuple(
+        name.removesuffix(old) + new
+        for name in host.facts.sets["cuda"].packages
+        if name.endswith(old)
+        and name not in names["cuda-renamed"]
+        and name not in names["nvidia-driver-metas"]
+    )
+
+
+def _patch_findings(host: HostState, release: CudaRelease, meta: str, patch: str) -> list[Finding]:
+    """NVIDIA's meta packages set only lower bounds, so an earlier patch gets the last one's components."""
+    installed = host.facts.packages.get(meta)
+    if not patch or (installed and upstream(installed.version) == patch):
+        return []
+    is_overtaken = numbers(patch) < numbers(release.update)
+    later = f"{release.update} or later" if is_overtaken else "a later patch, if the repository has one"
+    message = f"Only the meta packages are fixed at CUDA {patch}: its components may be those of {later}."
+    return [warning("patch-inexact", message, f"Ask for {release.key}, and use a lock for exact packages.")]
 
 
 def cuda_removal(host: HostState) -> Toolkit:
@@ -124,10 +163,12 @@ def container_toolkit(sources: NvidiaSources) -> Component:
 def other_toolkits(host: HostState, wanted: str) -> list[Finding]:
     record = host.facts.sets.get("cuda")
     ours = ""
-    if record:
-        repository = host.cuda_repository(record.release)
-        meta = fill(repository.toolkit[0], **cuda_values(record.release))
-        ours = record.release if meta in record.packages and meta not in record.adopted else ""
+    if record and (release := host.catalog.cuda.get(record.release)):
+        metas = {
+            *_wanted(host, release)[0],
+            *fill_all(host.cuda_repository(release.key).toolkit, **cuda_values(release.key)),
+        }
+        ours = release.key if metas & (record.packages.keys() - record.adopted) else ""
     others = [version for version in host.toolkits if version not in (wanted, ours)]
     others += [f"{version} of the distribution"] if (version := cuda_version(host)) else []
     if not others:

@@ -9,6 +9,7 @@
     name: "{{ cuda_toolkit.packages }}"
     repositories: "{{ cuda_toolkit.sources | map(attribute='name') }}"
     members: "{{ cuda_toolkit.members }}"
+    carry: "{{ cuda_toolkit.carry }}"
     limits: "{{ cuda_toolkit.limits }}"
     needs: "{{ cuda_toolkit.needs }}"
     location: "{{ cuda_toolkit.home }}"

@@ -38,9 +38,25 @@
   when: nvidia.mode == 'dkms'
   notify: Rebuild the initramfs
 
+- name: Load the fabric manager's modules at boot
+  file:
+    path: /etc/modules-load.d/gpuprov-nvlink.conf
+    content: "{{ nvidia.service_modules | join('\n') }}\n"
+  when: nvidia.service_modules
+
 # A service cannot start before its driver is loaded; the reboot then starts it.
 - name: Enable {{ item }}
   service:
     name: "{{ item }}"
-    state: "{{ 'started' if nvidia_is_running else 'enabled' }}"
+    state: "{{ 'started' if nvidia_is_running and not nvidia.service_modules else 'enabled' }}"
   loop: "{{ nvidia.services }}"
+
+# The driver may just have moved to a version that has a fabric manager, and then a reboot comes first.
+- name: Start {{ item }}
+  command:
+    test: |
+      systemctl is-active --quiet {{ item }} || [ "$(cat /sys/module/nvidia/version)" != "$(modinfo -F version nvidia)" ]
+    run: |
+      {% for module in nvidia.service_modules %}modprobe {{ module }} && {% endfor %}systemctl start {{ item }}
+  loop: "{{ nvidia.services }}"
+  when: nvidia_is_running and nvidia.service_modules

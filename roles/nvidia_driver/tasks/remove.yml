@@ -13,6 +13,11 @@
     state: absent
   notify: Rebuild the initramfs
 
+- name: Stop loading the fabric manager's modules
+  file:
+    path: /etc/modules-load.d/gpuprov-nvlink.conf
+    state: absent
+
 - name: Disable {{ item }}
   link:
     path: /etc/systemd/system/multi-user.target.wants/{{ item }}.service

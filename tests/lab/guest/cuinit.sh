@@ -7,7 +7,8 @@ elif [ "$(cat /sys/module/nvidia/version)" != "$VERSION" ]; then
     echo 803
 elif [ ! -w /dev/nvidia-uvm ]; then
     echo 999
-elif [ -n "$(ls /proc/driver/nvidia-nvswitch/devices)" ] && ! systemctl -q is-active nvidia-fabricmanager; then
+elif [ -n "$(ls /proc/driver/nvidia-nvswitch/devices; grep -ls SW_MNG /sys/bus/pci/devices/*/vpd)" ] &&
+    ! systemctl -q is-active nvidia-fabricmanager; then
     echo 802
 else
     echo 0

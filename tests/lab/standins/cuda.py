@@ -11,12 +11,13 @@ ARCHITECTURES = {
     30: ((10, 0), (10, 2)),
     **dict.fromkeys((35, 37), ((10, 0), (11, 8))),
     **dict.fromkeys((50, 52, 60, 61, 70), ((10, 0), (12, 9))),
-    75: ((10, 0), (13, 1)),
-    80: ((11, 0), (13, 1)),
-    86: ((11, 1), (13, 1)),
-    **dict.fromkeys((89, 90), ((11, 8), (13, 1))),
-    **dict.fromkeys((100, 120), ((12, 8), (13, 1))),
-    103: ((12, 9), (13, 1)),
+    75: ((10, 0), (13, 4)),
+    80: ((11, 0), (13, 4)),
+    86: ((11, 1), (13, 4)),
+    **dict.fromkeys((89, 90), ((11, 8), (13, 4))),
+    **dict.fromkeys((100, 120), ((12, 8), (13, 4))),
+    103: ((12, 9), (13, 4)),
+    107: ((13, 4), (13, 4)),
 }
 
 
@@ -64,14 +65,33 @@ TOOLKITS = (
     Toolkit("11.0.3", "11.0.221", "11.0.221", "11.2.0.252", "450.51.06", 9),
     Toolkit("11.1.1", "11.1.74", "11.1.105", "11.3.0.106", "455.32", 10),
     Toolkit("11.2.2", "11.2.152", "11.2.152", "11.4.1.1043", "460.32.03", 10),
+    Toolkit("11.3.1", "11.3.109", "11.3.109", "11.5.1.109", "465.19.01", 10),
     Toolkit("11.4.3", "11.4.148", "11.4.152", "11.6.5.2", "470.82.01", 11),
+    Toolkit("11.5.2", "11.5.117", "11.5.117", "11.7.4.6", "495.29.05", 11),
+    Toolkit("11.6.2", "11.6.55", "11.6.124", "11.9.2.110", "510.47.03", 11),
     Toolkit("11.7.1", "11.7.99", "11.7.99", "11.10.3.66", "515.48.07", 11),
     Toolkit("11.8.0", "11.8.89", "11.8.89", "11.11.3.6", "520.61.05", 11),
+    Toolkit("12.0.1", "12.0.146", "12.0.146", "12.0.2.224", "525.60.13", 12),
+    Toolkit("12.1.1", "12.1.105", "12.1.105", "12.1.3.1", "530.30.02", 12),
     Toolkit("12.2.2", "12.2.140", "12.2.140", "12.2.5.6", "535.104.05", 12),
+    Toolkit("12.3.2", "12.3.101", "12.3.101", "12.3.4.1", "545.23.06", 12),
+    Toolkit("12.4.1", "12.4.127", "12.4.127", "12.4.5.8", "550.54.14", 13),
+    Toolkit("12.5.1", "12.5.82", "12.5.82", "12.5.3.2", "555.42.02", 13),
+    Toolkit("12.6.3", "12.6.77", "12.6.77", "12.6.4.1", "560.28.03", 13),
     Toolkit("12.8.1", "12.8.90", "12.8.93", "12.8.4.1", "570.124.06", 14),
+    Toolkit("12.8.2", "12.8.90", "12.8.93", "12.8.5.5", "570.124.06", 14),
+    Toolkit("12.9.1", "12.9.79", "12.9.79", "12.9.1.4", "575.51.03", 14),
     Toolkit("13.0.0", "13.0.48", "13.0.48", "13.0.0.19", "580.65.06", 15),
     Toolkit("13.1.1", "13.1.80", "13.1.115", "13.2.2.2", "590.48.01", 15),
+    Toolkit("13.2.1", "13.2.75", "13.2.75", "13.4.0.1", "595.58.03", 15),
+    Toolkit("13.3.1", "13.3.29", "13.3.73", "13.6.0.2", "610.43.02", 15),
+    Toolkit("13.4.2", "13.4.92", "13.4.92", "13.8.0.4", "615.71.09", 16),
 )
+# Nsight Systems by the toolkit that it was seen with. Those in between get the one before.
+NSIGHT = {(11, 8): "2022.4.2", (12, 2): "2023.2.3", (12, 8): "2024.6.2", (13, 4): "2026.3.2"}
+# The debs need the like, which every archive has.
+NSIGHT_NEEDS = ("xcb-util-image", "xcb-util-keysyms", "libxkbcommon-x11")
+NVML_SONAME = "libnvidia-ml.so.1()(64bit)"
 LDCONFIG = {"postinst": "ldconfig", "postrm": "ldconfig"}
 
 
@@ -170,6 +190,23 @@ def _components(toolkit, rpm):
     return cudart, cudart_dev, nvcc, cupti, config
 
 
+def _nvml_headers(toolkit, rpm):
+    """In 10.x its stub library passes for the driver's NVML."""
+    is_old = toolkit.numbers < (11, 0)
+    name = toolkit.named("cuda-nvml-devel" if rpm and not is_old else "cuda-nvml-dev")
+    files = {f"{toolkit.target}/include/nvml.h": ""}
+    return Package(name, f"{toolkit.cudart}-1", files=files, provides=[NVML_SONAME] if rpm and is_old else [])
+
+
+def _nsight(toolkit, rpm):
+    """The toolkit's package for Nsight Systems, then the program's own."""
+    versions = [version for first, version in NSIGHT.items() if first <= toolkit.numbers][-1:]
+    own = [Package(f"nsight-systems-{each}", f"{each}-0", list(NSIGHT_NEEDS) * rpm) for each in versions]
+    if toolkit.numbers >= (10, 1):
+        yield Package(toolkit.named("cuda-nsight-systems"), f"{toolkit.meta}-1", [each.name for each in own])
+    yield from own
+
+
 def _toolkit_meta(toolkit, meta):
     if toolkit.numbers <= (11, 0):
         meta.files = {
@@ -196,13 +233,17 @@ def toolkit_packages(toolkit, rpm):
         cudart_dev,
         cublas_dev,
     )
-    command_line = meta("cuda-command-line-tools", cupti)
-    tools = meta("cuda-tools", command_line)
+    nvprof = [Package(toolkit.named("cuda-nvprof"), cudart.version)] if toolkit.numbers < (13, 0) else []
+    nvml, nsight = _nvml_headers(toolkit, rpm), list(_nsight(toolkit, rpm))
+    command_line = meta("cuda-command-line-tools", cupti, *nvprof)
+    visual = meta("cuda-visual-tools", nvml, *nsight[:1])
+    tools = meta("cuda-tools", command_line, visual)
     whole = _toolkit_meta(toolkit, meta("cuda-toolkit", compiler, libraries, dev, tools))
     runtime = meta("cuda-runtime", libraries)
     runtime.depends.append(f"cuda-drivers (>= {toolkit.driver})")
     with_driver = meta("cuda", runtime, whole)
     yield from (cudart, cudart_dev, nvcc, cupti, *config, cublas, cublas_dev)
+    yield from (*nvprof, nvml, *nsight, visual)
     yield from (libraries, compiler, dev, command_line, tools, whole, runtime, with_driver)
     yield Package("cuda", whole.version, at_least(with_driver))
     if toolkit.numbers >= (11, 4):
@@ -215,9 +256,11 @@ def toolkit_packages(toolkit, rpm):
 
 
 def packages(releases, rpm):
-    return [
-        package
+    """Two patches of a release share the builds that did not change."""
+    builds = {
+        (package.name, package.version): package
         for toolkit in TOOLKITS
         if toolkit.release in releases
         for package in toolkit_packages(toolkit, rpm)
-    ]
+    }
+    return list(builds.values())

@@ -4,7 +4,7 @@ from tests.lab.debs import AptRepository
 from tests.lab.keys import key
 from tests.lab.package import Link, Package, library, program, says
 from tests.lab.rpms import RpmRepository
-from tests.lab.standins import kernels, nvidia_driver, runtimes
+from tests.lab.standins import kernels, nvidia_driver, nvidia_os, runtimes
 from tests.lab.systems import SYSTEMS, UBUNTU
 
 COMPILERS = {
@@ -92,6 +92,7 @@ def _ubuntu(system):
     yield from nvidia_driver.ubuntu_debs(system)
     yield from _ubuntu_curses() if system.version < "24.04" else ()
     yield from [kernels.initramfs_tools()] if system.version >= "26.04" else ()
+    yield from nvidia_os.ubuntu()
     for major in COMPILERS[system.codename]:
         version, compiler = f"{major}.4.0-1ubuntu1", program("gcc", VERSION=f"{major}.4.0")
         start, headers, cc1plus = _gcc_files(major)
@@ -169,6 +170,7 @@ def _el_base(system):
 def _el_full(system):
     """What a subscription or a rebuild has and UBI lacks."""
     yield from _plain("libva numactl-devel")
+    yield from nvidia_os.el_full()
     yield from (package for package in kernels.boot_tools(system) if package.name != "kmod")
     for release in system.kernels:
         yield from kernels.packages(system, release)
