@@ -30,7 +30,7 @@ def assert_no_file_is_missing(host):
 def test_from_the_old_layout_to_the_new_and_back(lab, system):
     host = lab.host(system, gpus=["mi210"], container=True)
     run(lab, host, "apply", "--rocm", "6.1", "--no-verify")
-    old = host.packages()
+    old = {name: version for name, version in host.packages().items() if "60100" in version}
     # The file keeps the old home there, and dpkg would unpack through a link to it.
     host.write("/opt/rocm-6.1.0/notes.txt", "mine")
 

@@ -94,5 +94,5 @@ def test_a_change_of_release_keeps_the_components_that_it_can_and_names_the_rest
     dropped = done.warnings["components-dropped"]["message"].rpartition(": ")[2].split(", ")
     assert {"mivisionx", "rocm", "our-kernels"} <= set(dropped)
     assert not host.packages().keys() & dropped
-    assert all("60204" in host.packages()[name] for name in ("migraphx", "rpp", "hipfort"))
+    assert all("60204" in host.packages()[name] for name in ("migraphx", "rpp", "hipfort-devel"))
     assert "package migraphx " in host.read("/var/lib/gpuprov/sets/rocm")
