@@ -135,7 +135,8 @@ def test_ordinary_user_can_open_the_device(
     if not users:
         pytest.skip("the login is root, and --users names nobody else")
     for name in users:
-        if host.run("exec chroot --userspec=%s / test -r /dev/kfd -a -w /dev/kfd", name).rc:
+        # The shell's own test, since that of Ubuntu's Rust coreutils ignores a user's further groups.
+        if host.run("exec chroot --userspec=%s / sh -c '[ -r /dev/kfd ] && [ -w /dev/kfd ]'", name).rc:
             skip_if_hidden("/dev/kfd")
             device = host.file("/dev/kfd")
             pytest.fail(
