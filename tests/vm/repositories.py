@@ -15,7 +15,6 @@ BUILT_MODULE_NAME[0]=nvidia
 DEST_MODULE_LOCATION[0]=/updates/dkms
 AUTOINSTALL=yes
 """
-DAEMON = "#!/bin/sh\nmodprobe nvidia && exec sleep infinity\n"
 
 
 def _real(package):
@@ -31,8 +30,6 @@ def _real(package):
         return replace(package, files=files)
     if package.name.startswith("nvidia-dkms"):
         return replace(package, postinst=f"/usr/lib/dkms/common.postinst nvidia {version}")
-    if "/usr/bin/nvidia-persistenced" in package.files:
-        return replace(package, files=package.files | {"/usr/bin/nvidia-persistenced": DAEMON})
     return package
 
 
