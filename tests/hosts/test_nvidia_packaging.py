@@ -74,7 +74,6 @@ def test_nvidias_keyring_may_come_later_also_where_the_old_source_line_was(lab):
 
 def test_a_b200_board_gets_its_fabric_from_apply_and_from_a_script(lab):
     applied, scripted = lab.hosts(2, "ubuntu22.04", gpus=["b200"], nvswitches=2, cloud=True)
-    scripted.run("mkdir -p /lib/modules/$(uname -r)/kernel")
     request = ("--cuda", "12.8", "--cudnn", "none")
     run_released(lab, applied, "apply", *request, "--nvidia-driver", "580.95.05", "--no-verify")
     applied.reboot()

@@ -76,3 +76,15 @@ def test_3_8_cannot_be_removed_once_its_directory_is_gone(lab):
     host.run("rm -r /opt/rocm-3.8.0")
 
     assert "rmdir: failed" in host.run("dpkg --purge rocm-opencl", check=False).stderr
+
+
+def test_udev_s_rules_count_in_the_order_of_their_names(lab):
+    host = lab.host("rhel9", gpus=["mi210"])
+
+    def after(name, rule):
+        host.write(f"/etc/udev/rules.d/{name}.rules", f'KERNEL=="kfd", {rule}\n')
+        return host.run("udevadm trigger; stat -c '%G %a' /dev/kfd").stdout.strip()
+
+    assert after("40-early", 'GROUP="video", MODE="0600"') == "render 666"
+    assert after("70-late", 'MODE="0660"') == "render 660"
+    assert after("40-early", 'GROUP:="video"') == "video 660"

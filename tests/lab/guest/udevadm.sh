@@ -1,11 +1,18 @@
 #!/bin/sh
 # `trigger` gives /dev/kfd the group and mode that the rules ask for. Other verbs have nothing to do.
 [ "${1:-}" = trigger ] && [ -e /dev/kfd ] || exit 0
-group=root mode=0600
-if getent group render >/dev/null && ! grep -q bionic /etc/os-release; then group=render mode=0660; fi
-rules=$(cat /lib/udev/rules.d/*.rules /etc/udev/rules.d/*.rules 2>/dev/null | grep '^[^#]*=="kfd"')
-ruled_group=$(echo "$rules" | sed -n 's/.*GROUP:*="\([^"]*\)".*/\1/p' | tail -n 1)
-ruled_mode=$(echo "$rules" | sed -n 's/.*MODE:*="\([^"]*\)".*/\1/p' | tail -n 1)
-if getent group "${ruled_group:-?}" >/dev/null; then group=$ruled_group mode=0660; fi
-chgrp "$group" /dev/kfd
-chmod "${ruled_mode:-$mode}" /dev/kfd
+# Files count in the order of their names, and one in /etc hides the system's of the same name.
+files=$(printf '%s\n' /etc/udev/rules.d/*.rules /lib/udev/rules.d/*.rules | awk -F/ '!seen[$NF]++' | sort -t/ -k5)
+rules=$(for file in $files; do grep -s '^[^#]*=="kfd"' "$file"; done)
+# The last assignment wins, unless an earlier one was made final with :=.
+assigned() {
+    echo "$rules" | sed -n "s/.*$1\\(:*\\)=\"\\([^\"]*\\)\".*/\\2 \\1/p" | while read -r value final; do
+        [ "$1" = MODE ] || getent group "$value" >/dev/null || continue
+        echo "$value"
+        [ -z "$final" ] || break
+    done | tail -n 1
+}
+group=$(assigned GROUP) mode=$(assigned MODE)
+[ -z "$group" ] || mode=${mode:-0660}
+chgrp "${group:-root}" /dev/kfd
+chmod "${mode:-0600}" /dev/kfd

@@ -27,7 +27,7 @@ def packages(system, release, headers=True):
         f"/boot/vmlinuz-{release}": "stand-in\n",
         f"/boot/config-{release}": f'CONFIG_CC_VERSION_TEXT="gcc (GCC) {system.gcc + newer_compiler}.3.0"\n',
     }
-    core = {f"{modules}/modules.builtin": ""}
+    core = {f"{modules}/modules.builtin": "", f"{modules}/kernel/fs/overlayfs/overlay.ko": "license=GPL\0"}
     drivers = {
         f"{modules}/kernel/drivers/{name}.ko": f"license={terms}\0intree=Y\0vermagic={release} SMP\0"
         for name, terms in IN_TREE.items()
@@ -131,6 +131,12 @@ def _dracut(system):
     )
 
 
+def _default_rules(system):
+    """systemd opens /dev/kfd to all. Debian narrows that; that EL does not is inferred."""
+    rule = f'SUBSYSTEM=="kfd", GROUP="render", MODE="{"0660" if system.apt else "0666"}"\n'
+    return {"/lib/udev/rules.d/50-udev-default.rules": "" if system.codename == "bionic" else rule}
+
+
 def boot_tools(system):
     """What a machine has and a container lacks."""
     power = {f"/usr/sbin/{name}": program("reboot") for name in ("reboot", "shutdown")}
@@ -141,7 +147,7 @@ def boot_tools(system):
         Package(
             "udev" if system.apt else "systemd-udev",
             "252-1",
-            files={"/usr/bin/udevadm": program("udevadm")},
+            files={"/usr/bin/udevadm": program("udevadm")} | _default_rules(system),
             postinst="mkdir -p /etc/udev/rules.d",
         ),
         Package("mokutil", files={"/usr/bin/mokutil": program("mokutil")}),
