@@ -121,8 +121,8 @@ class DriverPackages:
 class SubnetManager:
     """What the fabric manager needs where the NVSwitches are reached through InfiniBand bridges."""
 
-    packages: tuple[str, ...] = _pattern(_PACKAGE, default=())
     needs: tuple[str, ...] = _pattern(_PACKAGE, default=())
+    """Their versions are independent of the driver's, so they are not pinned."""
     modules: tuple[str, ...] = _pattern(_MODULE, default=())
 
 

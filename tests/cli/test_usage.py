@@ -116,8 +116,8 @@ def test_an_output_never_replaces_an_input(gpuprov, tmp_path, monkeypatch, line,
 @pytest.mark.parametrize(
     ("line", "code", "said"),
     [
-        ("explain --gpu a100 --os rhel9 --cuda 13.3", 0, "is published for RHEL 9 is unconfirmed"),
-        ("explain --gpu a100 --os rhel9 --cuda 13.3", 0, "unproven Driver 610"),
+        ("explain --gpu a100 --os 22.04 --cuda 13.4", 0, "is published for Ubuntu 22.04 is unconfirmed"),
+        ("explain --gpu a100 --os 22.04 --cuda 13.4", 0, "unproven Driver 615"),
         ("explain --gpu a100,t4", 0, "A100 (sm_80), T4 (sm_75)"),
         ("explain --gpu a100 --rocm 6.1", 1, "the A100 takes --cuda"),
         ("export script --os 20.04 --rocm 6.1 --check nope", 3, "nope does not exist"),

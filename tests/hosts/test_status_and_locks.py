@@ -70,7 +70,9 @@ def test_a_driver_that_was_upgraded_under_the_loaded_module_is_explained(lab):
 def test_a_lock_reproduces_a_hand_installed_stack_on_a_sibling(lab, system):
     model, sibling = lab.host(system), lab.host(system)
     cudnn = "8.6.0.163-1+cuda11.8" if model.system.apt else "8.9.0.131-1.cuda11.8"
-    model.install_by_hand(cuda="11.8", cudnn=cudnn)
+    # UBI cannot have the whole toolkit.
+    parts = ["cuda-compiler-11-8", "cuda-libraries-11-8", f"libcudnn8-devel-{cudnn}"]
+    model.install_by_hand(cuda="11.8", cudnn=cudnn, packages=None if model.system.apt else parts)
     lock = lab.directory / "gpu.lock"
     with unchanged(model):
         run(lab, model, "lock", "-o", lock)

@@ -30,7 +30,7 @@ def copy_roles(lab, marked):
     [
         ("ubuntu20.04", "mi210", ("--rocm", "6.1", "--amd-driver", "dkms"), "rocblas"),
         ("ubuntu20.04", "a100", ("--cuda", "11.8", "--roles", "nccl,nvidia_container_toolkit"), "libcudnn8"),
-        ("ubi9", "a100", ("--cuda", "12.2"), "cuda-toolkit-12-2"),
+        ("ubi9", "a100", ("--cuda", "12.2"), "cuda-compiler-12-2"),
     ],
 )
 def test_copies_of_the_built_in_roles_install_check_and_remove(lab, system, gpu, request_, package):

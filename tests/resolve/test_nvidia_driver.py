@@ -145,7 +145,7 @@ def test_a_b200_gets_the_fabric_where_it_has_bridges_or_is_only_stated():
     assert names(ask(alone, cuda="12.8").stack.nvidia_driver) == {"nvidia-open-580"}
     for facts in (on_a_board, stated("24.04", "b200"), stated("24.04", "b300")):
         driver = ask(facts, cuda="12.9").stack.nvidia_driver
-        assert names(driver) == {"nvidia-open-580", "nvidia-fabricmanager", "nvlsm"}
+        assert names(driver) == {"nvidia-open-580", "nvidia-fabricmanager"} and "nvlsm" in driver.needs
         assert "ib_umad" in driver.service_modules and "linux-modules-extra-@KERNEL@" in driver.optional
 
 

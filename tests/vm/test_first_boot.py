@@ -70,5 +70,5 @@ def test_user_data_leads_through_one_reboot_to_a_verified_host(lab, toolbox):
 
     assert (moved["status"], moved["reboot_required"]) == ("changed", False)
     assert {check["result"] for check in moved["checks"] if "nvidia" in check["name"]} == {"passed"}
-    assert (boots(guest), loaded_driver(guest)) == (3, "570.148.08")
+    assert (boots(guest), loaded_driver(guest)) == (3, "570.211.01")
     assert first_boot_result(guest) == result

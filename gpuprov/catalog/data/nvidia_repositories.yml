@@ -30,7 +30,7 @@ nvidia_repositories:
     proprietary: {packages: "{meta}", fallback: "nvidia-driver-{branch}"}
     open: {packages: "{meta}", fallback: "nvidia-driver-{branch}-open"}
     fabric_manager: "{fabric_deb}"
-    subnet_manager: {packages: nvlsm, needs: infiniband-diags, modules: mlx5_ib ib_umad}
+    subnet_manager: {needs: nvlsm infiniband-diags, modules: mlx5_ib ib_umad}
     evidence: NVIDIA's container images; NVIDIA/gpu-driver-container
   cuda@dnf:
     like: cuda@apt

@@ -116,8 +116,6 @@ def _with_fabric(sources: NvidiaSources, choice: DriverChoice, driver: Driver, b
     subnet = repository.subnet_manager
     return replace(
         driver,
-        packages=(*driver.packages, *subnet.packages),
-        apart=subnet.packages,
         needs=(*driver.needs, *subnet.needs),
         optional=(*driver.optional, *_extra_modules(sources)),
         service_modules=subnet.modules,
