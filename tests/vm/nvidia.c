@@ -11,6 +11,9 @@ static const struct pci_device_id cards[] = {{PCI_DEVICE(0x1b36, 0x0005)}, {}};
 static const struct file_operations operations = {.owner = THIS_MODULE};
 static struct miscdevice node = {
     .minor = MISC_DYNAMIC_MINOR, .name = "nvidia0", .fops = &operations, .mode = 0666};
+// The real one belongs to a module of its own, nvidia-uvm.
+static struct miscdevice uvm = {
+    .minor = MISC_DYNAMIC_MINOR, .name = "nvidia-uvm", .fops = &operations, .mode = 0666};
 
 static int show_version(struct seq_file *file, void *unused) {
   seq_puts(file, "NVRM version: NVIDIA UNIX x86_64 Kernel Module  " DRIVER_VERSION "  stand-in\n");
@@ -22,10 +25,11 @@ static int take_card(struct pci_dev *card, const struct pci_device_id *id) {
 
   proc_create_single("version", 0444, top, show_version);
   proc_mkdir(pci_name(card), proc_mkdir("gpus", top));
-  return misc_register(&node);
+  return misc_register(&node) ?: misc_register(&uvm);
 }
 
 static void release_card(struct pci_dev *card) {
+  misc_deregister(&uvm);
   misc_deregister(&node);
   remove_proc_subtree("driver/nvidia", NULL);
 }
