@@ -110,6 +110,8 @@ def image(system, python=False, releases=(), headers=False, systemd=False, cloud
         return [each for each in (*kernels.boot_tools(system), *wanted) if not each.name.startswith(left_out)]
 
     install = "dpkg --install /mnt/*.deb" if system.apt else "rpm --install --nodeps /mnt/*.rpm"
+    if system.codename == "resolute":
+        install += "; apt-mark auto dracut"  # or apt's new solver would never remove it, as users saw it do
     return layer(
         f"{system.name}-kernel", layers, f"{install} # {releases} {headers} {cloud}", system, packages
     )
