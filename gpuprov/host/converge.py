@@ -43,7 +43,7 @@ def converge(
             close_scratch(session)
             return None
         _refuse_same_build(session, plan.rehearsal, failed_builds)
-        if result.packages and _waited_for_packages(session):
+        if _moved_since_probe(session, plan.rehearsal) or (result.packages and _waited_for_packages(session)):
             session.probe()
             continue
         change.download(session, plan.rehearsal)
@@ -106,6 +106,12 @@ def unsettled_change(session: Session) -> Finding:
     if session.facts.change == "running":
         return warning("change-running", "a change is under way, so the host's state says little")
     return warning("change-unfinished", "a change was cut short, so the host's state says little")
+
+
+def _moved_since_probe(session: Session, rehearsal: Rehearsal) -> bool:
+    """What must be purged was decided from the probe, and the commit compares only with the pick."""
+    _, probed = rehearsal.program.transaction.rules_on(session.facts)
+    return probed.packages != rehearsal.picked.facts.packages
 
 
 def _waited_for_packages(session: Session) -> bool:

@@ -89,8 +89,8 @@ package-unavailable:
   cause: No repository has an optional package.
   remedy: If a program misses it, enable the repository that has it and run apply --update.
 packages-unconfigured:
-  cause: An earlier installation of something else is half-finished, and cannot be finished.
-  remedy: Mend or remove that package (dpkg --configure -a shows the error) and run again.
+  cause: An earlier installation of something else is half-finished.
+  remedy: Run dpkg --configure -a, mend or remove the package if that fails, and run again.
 path-in-the-way:
   cause: A directory stands where a role wants a file.
   remedy: Move it away.

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.facts.model import Facts
+from gpuprov.packages.ownership import versions_after
 from gpuprov.packages.pick import Missing
 from gpuprov.packages.rules import Rules
 from gpuprov.packages.solution import Solution
+from gpuprov.packages.versions import any_matches
 from gpuprov.resolve.resolver import ROLES
 
 EXTRA_REPOSITORY_HINT = (
@@ -23,6 +25,8 @@ def judge_solution(rules: Rules, facts: Facts, solution: Solution) -> Iterator[F
     yield from _holds(rules, facts, solution, ours)
     yield from _unwanted_arrivals(rules, solution)
     yield from _disabled_repositories(solution)
+    yield from _broken_limits(rules, facts, solution)
+    yield from _left_unconfigured(rules, facts, solution)
 
 
 def _foreign_removals(rules: Rules, solution: Solution, ours: set[str]) -> Iterator[Finding]:
@@ -70,6 +74,23 @@ def _disabled_repositories(solution: Solution) -> Iterator[Finding]:
             )
             message = f"the repository {repository[1:]} is disabled, and only it has {names}"
             yield blocker("repository-disabled", message)
+
+
+def _broken_limits(rules: Rules, facts: Facts, solution: Solution) -> Iterator[Finding]:
+    """The solver is told a limit only where some version meets it."""
+    for name, version in versions_after(facts, solution).items():
+        versions = (version,) if name in solution.arriving else facts.packages[name].versions
+        for limit in rules.limits_on(name):
+            if not any_matches(versions, limit.versions):
+                asked = " or ".join(limit.versions)
+                yield blocker("package-missing", f"{name} would be {version}, and no repository has {asked}")
+
+
+def _left_unconfigured(rules: Rules, facts: Facts, solution: Solution) -> Iterator[Finding]:
+    """Only a change that moves packages has dpkg finish what it had begun."""
+    present = {spec.name for _, spec in rules.requirements()} & facts.packages.keys()
+    if not solution.moving and (stuck := sorted(n for n in present if not facts.packages[n].configured)):
+        yield blocker("packages-unconfigured", f"dpkg has not finished installing {', '.join(stuck)}")
 
 
 def judge_missing(rules: Rules, manager: str, missing: Sequence[Missing]) -> Iterator[Finding]:

@@ -21,10 +21,12 @@ def standing_pins(rules: Rules, facts: Facts) -> dict[str, str]:
     """The recorded versions that still hold. A new release of the set ends them, as does an update."""
     if rules.update:
         return {}
+    # A half-installed package is purged only to be installed afresh.
+    leaving = {name for name in rules.purge if name not in facts.packages or facts.packages[name].configured}
     return {
         name: facts.sets[owner].packages[name]
         for name, owner in recorded_owners(facts).items()
-        if name not in rules.purge and _keeps_release(rules, facts, owner)
+        if name not in leaving and _keeps_release(rules, facts, owner)
     }
 
 

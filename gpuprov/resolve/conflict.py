@@ -68,7 +68,8 @@ def _parts(constraints: Constraints) -> Iterator[tuple[str, str, Any]]:
     if system := constraints.system:
         rows = catalog.releases(constraints.toolkit).values()
         here = [row.name for row in rows if os_level(system, row) is not Level.BROKEN]
-        yield f"{system.title} has {title} {runs(here, [row.name for row in rows])}", "system", system
+        has = f"{title} {runs(here, [row.name for row in rows])}" if here else f"no {title}"
+        yield f"{system.title} has {has}", "system", system
     if constraints.cudnn not in ("auto", "none"):
         yield f"cuDNN {constraints.cudnn} is asked for", "cudnn", constraints.cudnn
     if constraints.pythons:

@@ -199,11 +199,15 @@ def _locked(packages: Packages, exact: Mapping[str, str], facts: Facts) -> Packa
 def _purged(each: PackageSet, facts: Facts) -> list[str]:
     packages = each.packages
     named = {*packages.replace, *each.rules.unwanted}
+    record = facts.sets.get(each.name)
+    recorded = record.packages if record and packages.state == "present" else {}
     # A half-installed member is installed afresh, and a package's other architectures go with it.
     return [
         name
         for name, package in facts.packages.items()
-        if name in named or name.partition(":")[0] in named or (not package.configured and each.claims(name))
+        if name in named
+        or name.partition(":")[0] in named
+        or (not package.configured and (each.claims(name) or name in recorded))
     ]
 
 

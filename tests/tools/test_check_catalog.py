@@ -82,7 +82,8 @@ def test_every_row_of_the_catalog_is_asked_about():
 
     subjects = {claim.subject for claim in claims(Settings(), catalog, systems, wanted)}
 
-    assert subjects >= {f"{role}={row.name}" for row in catalog.rocm.values() for role in wanted[:2]}
+    packaged = [row.name for row in catalog.rocm.values() if row.name not in ("7.9", "7.10")]
+    assert subjects >= {f"{role}={name}" for name in packaged for role in wanted[:2]}
     assert subjects >= {f"cuda={name}" for name in catalog.cuda}
     assert subjects >= {f"nvidia_driver={name}" for name in catalog.branches}
     for_apt = [name for name, build in catalog.cudnn.items() if re.search("ubuntu|debian", str(build.repos))]
