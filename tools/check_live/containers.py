@@ -23,10 +23,12 @@ _INIT = "echo ready; cat >/dev/null; exit"
 # Empty volumes hide this machine's GPUs and their modules, which would decide what is refused or skipped.
 _HIDDEN = ("--volume=/sys/bus", "--volume=/sys/module")
 _BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
+# apt 3 finds the bundle by itself only through links that the openssl package makes.
 _LEND_BUNDLE = """
     bundle=/etc/ssl/certs/ca-certificates.crt
     if [ -s $bundle ] || ! command -v apt-get; then exec cat >/dev/null; fi
-    umask 022 && mkdir -p /etc/ssl/certs && cat >$bundle
+    umask 022 && mkdir -p /etc/ssl/certs && cat >$bundle &&
+        printf 'Acquire::https::CaInfo "%s";\\n' $bundle >/etc/apt/apt.conf.d/check-live
 """
 
 
