@@ -38,7 +38,7 @@ def command() -> None:
 
 
 @command.command()
-@click.option("--os", "system", required=True, metavar="NAME", help="ubuntu18.04, ubuntu20.04 or rhel9.")
+@click.option("--os", "system", required=True, metavar="NAME", help="Such as ubuntu24.04, debian13 or rhel9.")
 @click.option("--from", "start", multiple=True, metavar="SETTING=VALUE", help="Apply this first: rocm=3.8.")
 @click.option("--keep", is_flag=True, help="Leave the machine running, whatever the outcome.")
 @click.option("--lock", "lock_file", type=_FILE, help="Reproduce the packages in this lock.")
@@ -46,7 +46,10 @@ def command() -> None:
 @click.option("--provider", type=click.Choice(PROVIDERS), help="Default: whichever is installed.")
 @click.option("--box", default="", metavar="NAME", help="Another box than the system's default.")
 @click.option("--box-url", default="", metavar="URL|FILE", help="Where to get the box.")
+@click.option("--image", default="", metavar="URL|FILE", help="A qcow2 cloud image to make the box from.")
 @click.option("--box-sha256", default="", metavar="SUM", help="What the download must match.")
+@click.option("--box-checksums", default="", metavar="URL|FILE", help="A list with that sum, as SHA256SUMS.")
+@click.option("--disk", type=click.IntRange(0, 2**14), metavar="GB", help="[64; a box of yours as it is]")
 @click.option("--memory", type=click.IntRange(512, 2**24), metavar="MB", help="[4096]")
 @click.option("--cpus", type=click.IntRange(1, 1024), metavar="N", help="[2]")
 @click.option("--pci", multiple=True, metavar="03:00.0", help="Pass this device through; repeatable.")
@@ -79,6 +82,8 @@ def test(
         if not as_json:
             with progress.paused():
                 _print_outcome(outcome, shown, verbose)
+                for warning in trial.warnings if outcome.stage == "up" else ():
+                    print_item("warning ", "yellow", warning)
         if outcome.result == "interrupted" and not keep:
             progress.on_phase(trial.project.name, "interrupted; destroying the machine")
 

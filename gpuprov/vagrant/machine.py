@@ -26,7 +26,10 @@ class MachineSpec:
     provider: str | None = None
     box: str = ""
     box_url: str = ""
+    image: str = ""
     box_sha256: str = ""
+    box_checksums: str = ""
+    disk: int | None = None
     memory: int | None = None
     cpus: int | None = None
     pci: Sequence[str] = ()
@@ -34,37 +37,47 @@ class MachineSpec:
 
     def settings(self, catalog: Catalog) -> dict[str, Any]:
         system = self._system(catalog)
-        box = {"name": self.box, "url": self._url(), "sha256": self._checksum()}
-        cards, provider = self._cards(), choose_provider(self._providers())
-        if self.box_sha256 and not self.box_url and (self.box or "url" not in _defaults()[system][provider]):
-            raise InputError("goes with --box-url", "--box-sha256")
+        box, cards, providers = self._box(), self._cards(), self._providers(system)
         settings = {
             "os": system,
-            "provider": provider,
-            "box": {key: value for key, value in box.items() if value},
+            "provider": choose_provider(providers),
+            "box": box,
             "memory": self.memory,
             "cpus": self.cpus,
+            "disk": self.disk,
             "pci": cards,
             "vagrantfiles": [str(file.absolute()) for file in self.vagrantfiles],
         }
-        return {key: value for key, value in settings.items() if value}
+        return {key: value for key, value in settings.items() if value or value == 0}
 
     def _system(self, catalog: Catalog) -> str:
         if not self.system.strip():
             raise InputError(f"name a system: {', '.join(_defaults())}", "--os")
         system = installed_stack(stated_facts(self.system, (), catalog), catalog).os
-        if system not in _defaults() and not (self.box or self.box_url):
+        if system not in _defaults() and not (self.box or self.box_url or self.image):
             raise InputError(
-                f"there are boxes for {', '.join(_defaults())}; for {system}, pass --box or --box-url", "--os"
+                f"there are boxes for {', '.join(_defaults())}; "
+                f"for {system}, pass --box or --box-url, or --image",
+                "--os",
             )
         return system
 
-    def _url(self) -> str:
-        if not self.box_url or "://" in self.box_url:
-            return self.box_url
-        if not os.path.isfile(self.box_url):  # noqa: PTH113 (Path's raises for a name that is too long)
-            raise InputError(f"{self.box_url!r} is neither a URL nor a file", "--box-url")
-        return str(Path(self.box_url).absolute())
+    def _box(self) -> dict[str, str]:
+        if self.image and self.box_url:
+            raise InputError("pass either it or --box-url", "--image")
+        if self.box_sha256 and self.box_checksums:
+            raise InputError("pass either it or --box-sha256", "--box-checksums")
+        box = {
+            "name": self.box,
+            "url": _location(self.box_url, "--box-url"),
+            "image": _location(self.image, "--image"),
+            "sha256": self._checksum(),
+            "checksums": _location(self.box_checksums, "--box-checksums"),
+        }
+        for key in ("sha256", "checksums"):
+            if box[key] and self.box and not (self.box_url or self.image):
+                raise InputError("goes with --box-url or --image", f"--box-{key}")
+        return {key: value for key, value in box.items() if value}
 
     def _checksum(self) -> str:
         checksum = self.box_sha256.strip().lower().removeprefix("sha256:")
@@ -80,9 +93,28 @@ class MachineSpec:
             raise InputError("PCI passthrough needs the libvirt provider", "--pci")
         return list(self.pci)
 
-    def _providers(self) -> Sequence[str]:
-        asked = self.provider or ("libvirt" if self.pci else os.environ.get("VAGRANT_DEFAULT_PROVIDER"))
-        return [asked] if asked and asked in PROVIDERS else PROVIDERS
+    def _providers(self, system: str) -> Sequence[str]:
+        libvirt_only = self.pci or self.image
+        asked = self.provider or ("libvirt" if libvirt_only else os.environ.get("VAGRANT_DEFAULT_PROVIDER"))
+        if self.image and asked != "libvirt":
+            raise InputError("a cloud image needs the libvirt provider", "--image")
+        able = PROVIDERS if self.box or self.box_url or self.image else list(_defaults()[system])
+        if not asked or asked not in PROVIDERS:
+            return able
+        if asked not in able:
+            raise InputError(
+                f"{system} has no default box for {asked}; pass --provider {able[0]}, --box or --box-url",
+                "--os",
+            )
+        return [asked]
+
+
+def _location(given: str, flag: str) -> str:
+    if not given or "://" in given:
+        return given
+    if not os.path.isfile(given):  # noqa: PTH113 (Path's raises for a name that is too long)
+        raise InputError(f"{given!r} is neither a URL nor a file", flag)
+    return str(Path(given).absolute())
 
 
 def _defaults() -> Any:

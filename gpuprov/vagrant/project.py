@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from gpuprov.core.errors import InputError, suggest
+from gpuprov.core.redact import printable
 from gpuprov.core.resources import VAGRANT
 from gpuprov.core.state import state_directory
 from gpuprov.vagrant.program import Record, VagrantError, vagrant
+
+_FILES = ("Vagrantfile", "boxes.yml", "box_source.rb", "cloud_image.rb", "error.rb", "grow.sh")
 
 
 def _home() -> Path:
@@ -32,7 +35,7 @@ class Project:
         """Named after its system, with a number where that name is taken."""
         try:
             directory = _new_directory(settings["os"])
-            for name in ("Vagrantfile", "boxes.yml"):
+            for name in _FILES:
                 shutil.copyfile(VAGRANT / name, directory / name)
             # As JSON, every string is quoted, whatever Ruby's YAML would take it for.
             text = json.dumps(settings, indent=2, ensure_ascii=False)
@@ -55,14 +58,26 @@ class Project:
             raise InputError(f"there is no test machine {name!r}.{suggest(name, known) or others}")
         return known[name]
 
-    def up(self, announce: Callable[[str], None]) -> None:
+    def up(self, announce: Callable[[str], None]) -> list[str]:
+        """Returns the warnings for the user."""
+        complaints = []
+
         def on_record(record: Record) -> None:
             if percent := re.search(r"Progress: ([0-9]+)%", record.text):
                 announce(f"copying the box: {percent[1]}%")
             elif "Waiting for" in record.text:
                 announce("booting")
+            elif complaint := re.search(r"grow\.sh: (.+)", record.text):
+                complaints.append(printable(complaint[1]))
 
-        vagrant(self.directory, "up", "--no-destroy-on-error", on_record=on_record)
+        try:
+            vagrant(self.directory, "up", "--no-destroy-on-error", on_record=on_record)
+        except VagrantError as error:
+            # Of a provisioner that failed, Vagrant's error says only that it did.
+            if complaints:
+                raise VagrantError(f"{complaints[0]}. {error}") from error
+            raise
+        return complaints
 
     def destroy(self) -> None:
         """The directory stays for as long as Vagrant needs it to find the machine."""

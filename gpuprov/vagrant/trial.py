@@ -47,6 +47,7 @@ class Trial:
         for stage in stages:
             targets_of([self._host], stage.flags, stage.job)
         self.outcomes: list[Outcome] = []
+        self.warnings: list[str] = []
         self.project = Project.create(settings)
 
     def run(
@@ -69,7 +70,7 @@ class Trial:
     def _up(self, on_phase: Callable[[str, str], None]) -> None:
         project = self.project
         on_phase(project.name, f"starting with {self._settings['provider']}")
-        project.up(partial(on_phase, project.name))
+        self.warnings = project.up(partial(on_phase, project.name))
         self._host = Host(project.name, machine_login(project.directory, self._settings["os"]))
 
     def _serve(self, stage: Stage, on_phase: Callable[[str, str], None]) -> Report:
@@ -87,6 +88,7 @@ class Trial:
         return {
             "passed": self.exit_code == 0,
             "kept": str(project.directory) if project.directory.exists() else None,
+            "warnings": self.warnings,
             "stages": [outcome.to_json() for outcome in self.outcomes],
             "hosts": {host.name: host.to_json() for host in hosts[-1:]},
         }

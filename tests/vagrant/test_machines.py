@@ -9,6 +9,8 @@ import time
 
 import pytest
 
+from gpuprov.core.resources import VAGRANT
+from gpuprov.core.yamlfile import load_yaml
 from gpuprov.vagrant.inventory import login_of
 
 TEST = ("test", "--os", "ubuntu20.04", "--rocm", "3.5.1")
@@ -30,7 +32,13 @@ TEST = ("test", "--os", "ubuntu20.04", "--rocm", "3.5.1")
         (["--pci", "03:00.0", "--provider", "virtualbox"], "needs the libvirt provider"),
         (["--box-url", "missing.box"], "neither a URL nor a file"),
         (["--box-sha256", "abc"], "64 hexadecimal digits"),
-        (["--box-sha256", "a" * 64], "goes with --box-url"),
+        (["--box", "mine", "--box-sha256", "a" * 64], "goes with --box-url"),
+        (["--box", "mine", "--box-checksums", __file__], "goes with --box-url"),
+        (["--box-checksums", __file__, "--box-sha256", "a" * 64], "either it or --box-sha256"),
+        (["--image", "missing.img"], "--image: 'missing.img' is neither a URL nor a file"),
+        (["--image", __file__, "--box-url", __file__], "either it or --box-url"),
+        (["--image", __file__, "--provider", "virtualbox"], "a cloud image needs the libvirt provider"),
+        (["--os", "debian12", "--provider", "virtualbox"], "debian12 has no default box for virtualbox"),
         (["--provider", "virtualbox"], "Install VirtualBox"),
     ],
 )
@@ -55,7 +63,7 @@ def test_a_failed_start_is_explained_and_destroyed(gpuprov, vagrant, tmp_path, m
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my #1.box").touch()
 
-    result = gpuprov(*TEST, "--box-url", "my #1.box", "--pci", "03:00.0", "--json")
+    result = gpuprov(*TEST, "--box-url", "my #1.box", "--pci", "03:00.0", "--disk", "0", "--json")
 
     assert result.code == 1
     assert result.json["stages"][0]["error"] == "`vagrant up` failed: It broke, at http://boxes/a."
@@ -64,8 +72,29 @@ def test_a_failed_start_is_explained_and_destroyed(gpuprov, vagrant, tmp_path, m
         "os": "ubuntu20.04",
         "provider": "libvirt",
         "box": {"url": str(tmp_path / "my #1.box")},
+        "disk": 0,
         "pci": ["03:00.0"],
     }
+
+
+def test_a_root_that_cannot_grow_is_named_as_the_cause(gpuprov, vagrant):
+    vagrant.set("up.fails", "on-lvm")
+
+    error = gpuprov(*TEST, "--box", "mine", "--disk", "99", "--json").json["stages"][0]["error"]
+
+    assert error.startswith("cannot grow the root file system: it is on LVM or encrypted. ")
+
+
+def test_every_default_is_a_distributions_own_file_with_its_checksums():
+    sites = ("https://cloud-images.ubuntu.com/", "https://cloud.debian.org/", "https://dl.rockylinux.org/")
+    defaults = load_yaml(VAGRANT / "boxes.yml")
+
+    for providers in defaults.values():
+        for provider, box in providers.items():
+            file = "image" if provider == "libvirt" else "url"
+            assert box.keys() == {file, "checksums"}
+            assert box[file].startswith(sites)
+            assert box[file].rpartition("/")[0] == box["checksums"].rpartition("/")[0]
 
 
 def test_a_machine_that_was_never_made_needs_no_destroying(gpuprov, vagrant):

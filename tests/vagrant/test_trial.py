@@ -78,10 +78,12 @@ def test_an_upgrade_without_an_index_is_no_pass(lab, trial, tmp_path):
     assert "Failed to fetch" in message
 
 
-def test_a_box_of_another_system_is_left_unchanged(lab, trial):
+def test_a_box_of_another_system_is_left_unchanged(lab, vagrant, trial):
     host = lab.host("ubuntu20.04")
+    vagrant.set("on-lvm")
 
     result = trial(host, "--os", "rocky9", "--rocm", "6.1")
 
+    assert result.json["warnings"] == ["cannot grow the root file system: it is on LVM or encrypted"]
     assert failure(result) == ("identify", "wrong-box", "the box runs ubuntu20.04, not rhel9")
     assert host.snapshot().keys().isdisjoint({"/opt/rocm", "/var/lib/gpuprov"})

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Answers as Vagrant 2.3 does with --machine-readable. tests/vm has the real one.
-# Files beside it steer it: COMMAND.fails, COMMAND.waits, ssh-config and no-plugin.
+# Files beside it steer it: COMMAND.fails, COMMAND.waits, ssh-config, no-plugin, no-box and on-lvm.
 here=${0%/*}
 echo "$1" >>"$here/calls"
 cd "$VAGRANT_CWD" || exit
@@ -8,6 +8,8 @@ id=.vagrant/machines/ubuntu20.04/libvirt/id
 if [ "$1" = up ]; then
     cp settings.yml "$here"
     [ -e "$here/no-box" ] || { mkdir -p "${id%/*}" && : >"$id"; }
+    [ ! -e "$here/on-lvm" ] ||
+        echo '1,,ui,detail,    ubuntu20.04: grow.sh: cannot grow the root file system: it is on LVM or encrypted'
 fi
 while [ -e "$here/$1.waits" ]; do
     : >"$here/$1.is-waiting"

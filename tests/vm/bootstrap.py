@@ -9,7 +9,7 @@ from tests.lab.roots import debian_mirror
 
 GUEST = """
 systemd-sysv udev dbus kmod e2fsprogs iproute2 procps openssh-server sudo cloud-init
-linux-image-cloud-amd64 linux-headers-cloud-amd64 dkms
+linux-image-cloud-amd64 linux-headers-cloud-amd64 dkms cloud-guest-utils fdisk xfsprogs grub-pc-bin
 """
 TOOLS = """
 qemu-system-x86 qemu-utils genisoimage e2fsprogs netcat-openbsd vagrant vagrant-libvirt libvirt-daemon-system

@@ -33,10 +33,12 @@ ExecStart=mount --bind /.lab/card/class /sys/bus/pci/devices/0000:00:{CARD_SLOT}
 [Install]
 WantedBy=sysinit.target
 """
-SET_UP = """
+ADD_ACCOUNT = """
 useradd --create-home --shell /bin/bash --password '*' vagrant
 mv /tmp/ssh /home/vagrant/.ssh
 chown -R vagrant: /home/vagrant
+"""
+SET_UP = """
 dpkg --install /tmp/outdated.deb
 rm -f /etc/debian_version /etc/apt/apt.conf.d/*mmdebstrap /etc/apt/trusted.gpg.d/debian-*
 systemctl enable systemd-networkd pose-as-gpu
@@ -44,13 +46,12 @@ systemctl mask apt-daily.timer apt-daily-upgrade.timer e2scrub_all.timer fstrim.
 """
 
 
-def _files():
+def system_files():
     return {
         "/usr/lib/os-release": SYSTEM.os_release,
         "/etc/hostname": "testvm\n",
         "/etc/hosts": "127.0.0.1 localhost testvm\n",
         "/etc/fstab": "/dev/vda / ext4 defaults 0 0\n",
-        "/etc/sudoers.d/vagrant": "vagrant ALL=(ALL) NOPASSWD: ALL\n",
         "/etc/apt/sources.list": f"deb {MIRROR}/guest {SYSTEM.codename} main\n",
         "/etc/apt/trusted.gpg.d/lab.gpg": key("os").binary,
         # With only NoCloud, cloud-init asks no metadata service. Its locale module fails on this root.
@@ -73,22 +74,32 @@ def _files():
     }
 
 
+def account_files():
+    return {
+        "/etc/sudoers.d/vagrant": "vagrant ALL=(ALL) NOPASSWD: ALL\n",
+        "/tmp/ssh/authorized_keys": f"{identity.ssh_key()[1]}\n",
+    }
+
+
+def copy_root(root, files, script):
+    run("cp", "--archive", guest_root(), root)
+    write_files(files, root)
+    path = "PATH=/usr/sbin:/usr/bin"
+    run("unshare", "--net", "env", "-i", path, shutil.which("chroot"), root, "sh", "-ec", script)
+
+
 def disk():
     """A directory with `disk.raw`, `vmlinuz`, `initrd` and the `key` of the user `vagrant`."""
-    source, files = guest_root(), _files()
+    source, files, script = guest_root(), system_files() | account_files(), ADD_ACCOUNT + SET_UP
 
     def build(target):
         root = target / "root"
-        run("cp", "--archive", source, root)
-        private, public = identity.ssh_key()
+        copy_root(root, files, script)
         (target / "key").touch(0o600)
-        (target / "key").write_text(private)
-        write_files(files | {"/tmp/ssh/authorized_keys": f"{public}\n"}, root)
-        path = "PATH=/usr/sbin:/usr/bin"
-        run("unshare", "--net", "env", "-i", path, shutil.which("chroot"), root, "sh", "-ec", SET_UP)
+        (target / "key").write_text(identity.ssh_key()[0])
         shutil.copy(next(root.glob("boot/vmlinuz-*")), target / "vmlinuz")
         shutil.copy(next(root.glob("boot/initrd.img-*")), target / "initrd")
         run("mke2fs", "-q", "-t", "ext4", "-d", root, target / "disk.raw", f"{GIGABYTES}G")
         shutil.rmtree(root)
 
-    return cached("vm-disk", digest(str(source), files, SET_UP, GIGABYTES), build)
+    return cached("vm-disk", digest(str(source), files, script, GIGABYTES), build)

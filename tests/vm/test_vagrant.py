@@ -1,19 +1,36 @@
 """`gpuprov vagrant`, from an installed wheel, with real Vagrant and libvirt."""
 
 import hashlib
+import json
+import shutil
 import signal
 import sys
 from functools import partial
 
 import pytest
 
-from tests.lab import checkout, isolation
+from tests.lab import LabError, checkout, isolation
 from tests.lab.cache import digest, run
+from tests.vm import images
 from tests.vm.disk import MIRROR
-from tests.vm.libvirt import build_box, mirror_for_guests, start_libvirt, virsh
+from tests.vm.libvirt import (
+    build_box,
+    machines,
+    mirror_for_guests,
+    own_settings,
+    publish_default,
+    redirect_defaults,
+    root_file_system,
+    start_libvirt,
+    vagrant,
+    virsh,
+)
 from tests.vm.toolbox import wait_for
 
 pytestmark = [pytest.mark.vm, pytest.mark.timeout(3600)]
+
+DATA = "site/gpuprov/_data/vagrant"
+KEPT = "state/gpuprov/vagrant/ubuntu20.04"
 
 
 @pytest.fixture
@@ -23,23 +40,19 @@ def environment(lab, toolbox):
     toolbox.lend("vagrant", programs)
     with isolation.machine_network():
         run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, checkout.TOP)
+    redirect_defaults(lab.directory / DATA, lab.mirror)
     start_libvirt(toolbox)
     with mirror_for_guests(lab.mirror):
         yield {"PATH": f"{programs}:{lab.environment['PATH']}", "PYTHONPATH": str(site), "USER": "root"}
 
 
 @pytest.fixture
-def request_flags(lab, toolbox):
-    box, own = build_box(toolbox, lab.directory)
+def request_flags(lab):
     return [
         *("vagrant", "test", "--os", "ubuntu20.04", "--rocm", "3.5.1", "--json"),
         *("--amd-mirror", f"{MIRROR}/amd", "--trusted-keys", ",".join(lab.trusted_keys)),
-        *("--box-url", box, "--vagrantfile", own, "--memory", "1024", "--cpus", "1", "--timeout", "2m"),
+        *("--memory", "1024", "--cpus", "1", "--timeout", "2m"),
     ]
-
-
-def machines(toolbox):
-    return virsh(toolbox, "list", "--all", "--name").split()
 
 
 def assert_nothing_is_left(lab, toolbox):
@@ -53,9 +66,9 @@ def test_a_downgrade_is_tried_on_a_machine_that_is_then_listed_and_destroyed(
     lab, toolbox, environment, request_flags
 ):
     installed = digest(lab.directory / "site")
-    checksum = run("sha256sum", lab.directory / "local.box").split()[0].decode()
+    publish_default(lab.directory / DATA, lab.mirror, "ubuntu20.04", images.image(images.UBUNTU).read_bytes())
 
-    flags = [*request_flags, "--box-sha256", checksum, "--from", "rocm=3.8", "--keep"]
+    flags = [*request_flags, "--vagrantfile", own_settings(lab), "--from", "rocm=3.8", "--keep"]
     result = lab.gpuprov(*flags, env=environment, timeout=3000)
 
     assert result.code == 0, result
@@ -69,6 +82,11 @@ def test_a_downgrade_is_tried_on_a_machine_that_is_then_listed_and_destroyed(
     assert digest(lab.directory / "site") == installed
     (machine,) = machines(toolbox)
     assert "1048576 KiB" in virsh(toolbox, "dominfo", machine)
+    assert root_file_system(lab, toolbox, lab.home / KEPT, "ubuntu20.04") == (
+        "ext4",
+        pytest.approx(63, abs=1),
+    )
+    assert result.json["warnings"] == []
 
     listed = lab.gpuprov("vagrant", "inventory", env=environment)
     assert listed.code == 0, listed
@@ -81,11 +99,30 @@ def test_a_downgrade_is_tried_on_a_machine_that_is_then_listed_and_destroyed(
     assert_nothing_is_left(lab, toolbox)
 
 
+def test_a_users_box_without_cloud_init_grows_to_the_size_asked(lab, toolbox, environment, request_flags):
+    box, own = build_box(lab)
+    checksum = run("sha256sum", box).split()[0].decode()
+    flags = ["--box-url", box, "--box-sha256", checksum, "--vagrantfile", own, "--disk", "12", "--keep"]
+
+    result = lab.gpuprov(*request_flags, *flags, env=environment, timeout=3000)
+
+    assert result.code == 0, result
+    kept = lab.home / KEPT
+    assert root_file_system(lab, toolbox, kept, "ubuntu20.04") == ("xfs", pytest.approx(12, abs=0.2))
+    (kept / "settings.yml").write_text(
+        json.dumps(json.loads((kept / "settings.yml").read_text()) | {"disk": 20})
+    )
+    with pytest.raises(LabError, match="the provider left the disk at 12 GB, not 20"):
+        vagrant(lab, toolbox, kept, "provision")
+
+
 def test_a_wrong_checksum_and_ctrl_c_leave_no_machine(lab, toolbox, environment, request_flags):
+    image = shutil.copy(images.image(images.UBUNTU), lab.directory / "my #1.img")
+    request_flags += ["--image", image, "--vagrantfile", own_settings(lab)]
     wrong = hashlib.sha256(b"another box").hexdigest()
     refused = lab.gpuprov(*request_flags, "--box-sha256", wrong, env=environment)
     assert refused.code == 1, refused
-    assert "checksum" in refused.json["stages"][0]["error"]
+    assert f"not {wrong}" in refused.json["stages"][0]["error"]
 
     # A test run in the background would hand on its deafness to the signal.
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
