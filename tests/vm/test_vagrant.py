@@ -41,9 +41,17 @@ def environment(lab, toolbox):
     with isolation.machine_network():
         run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, checkout.TOP)
     redirect_defaults(lab.directory / DATA, lab.mirror)
+    variables = {"PATH": f"{programs}:{lab.environment['PATH']}", "PYTHONPATH": str(site), "USER": "root"}
+    # A warm start would run the checkout, whose defaults lead to the distributions' own sites.
+    lab.warm = False
+    where = [sys.executable, "-c", "from gpuprov.core.resources import VAGRANT; print(VAGRANT)"]
+    assert (
+        run(*where, env=lab.environment | variables, cwd=lab.directory).decode()
+        == f"{lab.directory / DATA}\n"
+    )
     start_libvirt(toolbox)
     with mirror_for_guests(lab.mirror):
-        yield {"PATH": f"{programs}:{lab.environment['PATH']}", "PYTHONPATH": str(site), "USER": "root"}
+        yield variables
 
 
 @pytest.fixture
