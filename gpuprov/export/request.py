@@ -21,6 +21,7 @@ from gpuprov.steps.context import Context, program_for
 from gpuprov.steps.program import Conditions, Program
 from gpuprov.steps.transaction import Lock
 from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.nvidia.driver_packages import with_locked_services
 
 NO_SECRETS = "an export can be read by whoever gets the file, so it holds no secrets"
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s]*@")
@@ -93,7 +94,8 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
     _refuse_secret_settings(settings)
     facts = replace(stated_facts(system, gpus, catalog, container=request.container), kernel=request.kernel)
     resolution = resolve(settings, facts, catalog)
-    stack, packages = resolution.stack, lock.packages if lock else {}
+    packages = lock.packages if lock else {}
+    stack = with_locked_services(resolution.stack, packages)
     if resolution.skipped and not settings.roles:
         return None, [blocker("gpu-unsupported", f"{resolution.skipped}.", "Use that flag instead.")]
     # With no stack, there is nothing that --allow could let through.

@@ -16,6 +16,7 @@ from gpuprov.vendors import distribution
 from gpuprov.vendors.amd.package_names import uncovered_families
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.installed import installed_stack
+from gpuprov.vendors.nvidia.driver_packages import with_locked_services
 from gpuprov.vendors.stack import Component, Stack
 
 
@@ -33,7 +34,7 @@ def locked_stack(stack: Stack, packages: Mapping[str, Mapping[str, str]]) -> Sta
         wanted = tuple(f"{name}={version.rpartition(':')[2]}|*" for name, version in theirs.items())
         components[distribution.ROLE] = Component(packages=wanted)
         stack = replace(stack, roles=(*stack.roles, distribution.ROLE))
-    return stack.with_components(**components)
+    return with_locked_services(stack.with_components(**components), packages)
 
 
 def lock_findings(stack: Stack, packages: Mapping[str, Mapping[str, str]], host: HostState) -> list[Finding]:

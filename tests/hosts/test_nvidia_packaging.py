@@ -89,6 +89,8 @@ def test_a_b200_board_gets_its_fabric_from_apply_and_from_a_script(lab):
     assert "nvidia_gpus: cuda starts" in done.results("passed")
     assert scripted.packages() == applied.packages()
     scripted.run("systemctl is-active nvidia-fabricmanager")
+    run(lab, applied, "rollback", "--no-verify")
+    assert not versions(applied, "fabric")
     assert_apply_finds_nothing(lab, scripted, *request)
 
 

@@ -1,16 +1,23 @@
 """The packages of NVIDIA's driver: from NVIDIA's repository, or from Debian's archive."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from gpuprov.catalog.patterns import fill, fill_all
+from gpuprov.catalog.patterns import fill, fill_all, matching
 from gpuprov.catalog.rows import ArchiveDriver, Branch
 from gpuprov.catalog.span import begins_with, leading
 from gpuprov.core.wording import listed
 from gpuprov.vendors.hardware import has_nvswitch, has_switch_bridge
 from gpuprov.vendors.kernels import build_needs, module_compiler, next_kernel_headers
 from gpuprov.vendors.nvidia.sources import NvidiaSources
-from gpuprov.vendors.stack import Driver
+from gpuprov.vendors.stack import Driver, Stack
 from gpuprov.vendors.verdict import DriverChoice
+
+# The packages that may hold each service.
+_SERVICE_PACKAGES = {
+    "nvidia-persistenced": ("nvidia-persistenced", "nvidia-compute-utils*"),
+    "nvidia-fabricmanager": ("nvidia-fabric*",),
+}
 
 
 def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None:
@@ -44,6 +51,16 @@ def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None
         # A branch that the archive lacks is refused, but a restore still needs a row, so any is used.
         return _from_archive(sources, choice, driver, archive.get(branch.key) or next(iter(archive.values())))
     return _from_nvidia(sources, choice, driver, branch, stays)
+
+
+def with_locked_services(stack: Stack, lock: Mapping[str, Collection[str]]) -> Stack:
+    """A lock, such as a rollback's, may be of a driver that had no fabric manager or persistence daemon."""
+    driver, names = stack.nvidia_driver, lock.get("nvidia_driver")
+    if not driver or not names:
+        return stack
+    services = tuple(each for each in driver.services if matching(_SERVICE_PACKAGES[each], names))
+    modules = driver.service_modules if "nvidia-fabricmanager" in services else ()
+    return stack.with_components(nvidia_driver=replace(driver, services=services, service_modules=modules))
 
 
 def _at_version(names: list[str], choice: DriverChoice) -> tuple[str, ...]:
