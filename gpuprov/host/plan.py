@@ -73,7 +73,9 @@ def make_plan(session: Session, goal: Goal) -> Plan | None:
 def _resolve(session: Session, goal: Goal) -> _Resolved | None:
     """Reading `session.facts` is what probes the host."""
     result, settings, update = session.result, goal.settings, session.options.update
-    resolution = resolve(settings, session.facts, session.catalog, update=update, remove=goal.remove)
+    resolution = resolve(
+        settings, session.facts, session.catalog, update=update, remove=goal.remove, locked=goal.lock
+    )
     stack = locked_stack(resolution.stack, goal.lock)
     result.stack, result.packages, result.changes = stack.versions, [], []
     result.notes += [
@@ -150,7 +152,7 @@ def _refuse(session: Session) -> None:
 
 
 def sets_of(session: Session, goal: Goal) -> tuple[PackageSet, ...]:
-    stack = resolve(goal.settings, session.facts, session.catalog, remove=goal.remove).stack
+    stack = resolve(goal.settings, session.facts, session.catalog, remove=goal.remove, locked=goal.lock).stack
     return program_for(session.context(goal.settings, stack), session.conditions, lock={}).transaction.sets
 
 

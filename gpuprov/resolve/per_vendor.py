@@ -1,5 +1,6 @@
 """Turns the settings into the constraints on each vendor's stack."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from gpuprov.catalog.model import Catalog
@@ -22,7 +23,11 @@ class VendorConstraints:
 
 
 def constraints_per_vendor(
-    settings: Settings, host: HostState, update: bool = False, remove: frozenset[str] = frozenset()
+    settings: Settings,
+    host: HostState,
+    update: bool = False,
+    remove: frozenset[str] = frozenset(),
+    locked: Collection[str] = (),
 ) -> VendorConstraints:
     catalog = host.catalog
     frameworks = framework_specs(settings, catalog)
@@ -34,7 +39,8 @@ def constraints_per_vendor(
     if remove:
         # A driver setting that is left over from the inventory must not make a removal install anything.
         drivers["rocm"] = drivers["rocm"] if versions["rocm"] else ""
-        drivers["cuda"] = drivers["cuda"] if versions["cuda"] or host.nvidia_driver.packaged else ""
+        wanted = versions["cuda"] or host.nvidia_driver.packaged or "nvidia_driver" in locked
+        drivers["cuda"] = drivers["cuda"] if wanted else ""
     if not versions["rocm"] and drivers["rocm"] in ("kernel", "dkms") and host.rocm.releases:
         versions["rocm"] = "auto"
     if not versions["cuda"] and host.cuda and set(settings.roles) & set(CUDA_EXTRAS):

@@ -1,5 +1,6 @@
 """From settings and facts to the stack that a host should have, with every finding at once."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from gpuprov.catalog.model import Catalog
@@ -52,11 +53,13 @@ def resolve(
     *,
     update: bool = False,
     remove: frozenset[str] = frozenset(),
+    locked: Collection[str] = (),
 ) -> Resolution:
+    """`locked` has the roles whose exact packages a lock gives."""
     host = HostState(facts, catalog)
     builder = _Builder(settings, host, remove)
     try:
-        request = constraints_per_vendor(settings, host, update, remove)
+        request = constraints_per_vendor(settings, host, update, remove, locked)
     except InputError as error:
         # Settings from a host or a lock have not been through check_settings.
         unknown = blocker("release-unknown", error.message, "Add it with a --catalog file.")

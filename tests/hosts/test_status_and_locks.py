@@ -126,6 +126,20 @@ def test_rollback_undoes_a_first_install_a_driver_switch_and_a_removal(lab):
     assert_package_manager_works(host)
 
 
+def test_a_driver_without_a_toolkit_comes_back(lab):
+    host = lab.host("ubuntu20.04", gpus=["t4"])
+    run(lab, host, "apply", "--nvidia-driver", "470", "--reboot")
+    first = stack_of(host)
+
+    run(lab, host, "remove", "cuda")
+    assert run(lab, host, "rollback").status == "changed"
+    assert stack_of(host) == first
+
+    host.fail_script("nvidia-dkms-535")
+    assert "restored" in run(lab, host, "apply", "--cuda", "12.2", "--nvidia-driver", "535", code=1).warnings
+    assert stack_of(host) == first
+
+
 def test_a_record_from_a_later_gpuprov_is_refused_not_misread(lab):
     host = lab.host("ubuntu20.04")
     host.write("/var/lib/gpuprov/sets/rocm", "format 2\nrelease 6.1.0\n")
