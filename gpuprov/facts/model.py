@@ -147,5 +147,7 @@ class Facts:
     """`running` while a gpuprov change is under way, `unfinished` after one was cut short, else empty."""
     change_failed: bool = False
     """Whether a change failed with packages half moved, and nothing has put that right since."""
+    returning: bool = False
+    """Whether a rollback or a restore was begun, and no run has seen it through."""
     first_boot_result: str = ""
     """The result that an exported script left: `ok`, `running`, `rebooting` or `failed`, and a message."""

@@ -57,6 +57,7 @@ def parse_facts(output: str) -> Facts:
         venv_packages={name.replace("_", "-"): version for name, _, version in distributions},
         change="".join(frames.texts("change")),
         change_failed="change-failed" in frames,
+        returning="returning" in frames,
         first_boot_result=files.get("/var/lib/gpuprov/first-boot.result", "").strip(),
     )
     return with_package_state(facts, frames.block("state"))

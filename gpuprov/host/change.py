@@ -46,10 +46,11 @@ def download(session: Session, rehearsal: Rehearsal) -> None:
     session.ask(rehearsal.program.standalone(body), on_pulse=on_pulse)
 
 
-def commit(session: Session, rehearsal: Rehearsal, before: str) -> set[int] | None:
+def commit(session: Session, rehearsal: Rehearsal, before: str, returning: str) -> set[int] | None:
     """The calls that changed something; None when the host moved after the rehearsal, and nothing began."""
     picked, program = rehearsal.picked, rehearsal.program
     files = lists.for_change(picked.rules, picked.facts, picked.picks, rehearsal.solution, rehearsal.records)
+    files |= {"returning.yml": returning} if returning else {}
     lines = ["set -e", 'cd "$GP_WORK"', put_files(files), call("gp_lock_host", _owner())]
     lines += ["gp_await_package_lock"] if program.transaction.sets else []
     script = program.standalone(program.change(rehearsal.changing_sets))

@@ -139,7 +139,7 @@ def _commit(session: Session, plan: Plan, rehearsal: Rehearsal) -> bool:
     before = lock_before(pinned, changing, moving, session.settings, session.facts, session.catalog)
     recorded = "" if goal.restoring or not pinned else dump_locks({session.host.name: before})
     session.phase("changing")
-    changed = change.commit(session, rehearsal, recorded)
+    changed = change.commit(session, rehearsal, recorded, goal.recorded_as)
     if changed is None:
         return False
     result.changes = pin_changes(rehearsal, session.facts) + [

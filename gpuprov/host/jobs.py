@@ -83,6 +83,8 @@ def _changing(name: str, goal_of: Callable[[Session], Goal]) -> Job:
             settle_reboot(session, converged)
             if session.options.verify and not session.options.check and not session.result.blocked:
                 check_host(session, converged.goal.settings, converged.stack)
+            if session.facts.returning and not session.options.check:
+                session.ask_runtime("gp_forget_return")
 
     return Job(name, work, partial(converge, goal_of=goal_of, download_only=True), verifies=True)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from gpuprov.core.codes import codes
 from gpuprov.core.errors import HostError, InputError
 from gpuprov.core.findings import Finding, blocker, finding_of, warning
+from gpuprov.core.frames import Frames
 from gpuprov.host.converge import converge
 from gpuprov.host.goal import Goal
 from gpuprov.host.result import HostResult
@@ -12,22 +13,29 @@ from gpuprov.host.session import Session
 from gpuprov.packages.lockfile import parse_locks
 
 _LAST_WHOLE = "/var/lib/gpuprov/restore.yml"
-_BEFORE_LAST_CHANGE = "/var/lib/gpuprov/rollback.yml"
 _NEVER_OVERRIDDEN = ("foreign-removal", "package-held", "disk-space")
 
 
 def recorded_goal(session: Session) -> Goal:
-    """After a failed change, the last stack that was whole; otherwise the one before the last change."""
-    failed = session.facts.change_failed
-    path = _LAST_WHOLE if failed else _BEFORE_LAST_CHANGE
-    text = "\n".join(session.ask_runtime("gp_report_file", path).texts("line"))
+    """That of a rollback that was cut short; else the last whole stack; else the one before the last change."""
+    frames = session.ask_runtime("gp_report_way_back")
+    return _goal(session, "".join(frames.texts("lock")), frames, restoring="restoring" in frames)
+
+
+def _last_whole_stack(session: Session) -> Goal:
+    return _goal(session, _LAST_WHOLE, session.ask_runtime("gp_report_file", _LAST_WHOLE), restoring=True)
+
+
+def _goal(session: Session, path: str, frames: Frames, *, restoring: bool) -> Goal:
+    text = "".join(f"{line}\n" for line in frames.texts("line"))
     if not text:
         raise HostError("no-rollback", "gpuprov has recorded no change on this host")
     try:
         (lock,) = parse_locks(text, path).values()
     except InputError as error:
         raise HostError("record-format", str(error)) from error
-    return replace(Goal.of_lock(lock, session.settings.without_request()), restoring=failed)
+    goal = Goal.of_lock(lock, session.settings.without_request())
+    return replace(goal, restoring=restoring, recorded_as=text)
 
 
 def restore(session: Session) -> None:
@@ -44,8 +52,8 @@ def restore(session: Session) -> None:
     try:
         if not undoing.probe().change_failed:
             return
-        if converge(undoing, recorded_goal):
-            undoing.ask_runtime("gp_clear_failures")
+        if converge(undoing, _last_whole_stack):
+            undoing.ask(undoing.with_runtime("gp_clear_failures\ngp_forget_return"))
     except HostError as error:
         undoing.result.findings.append(finding_of(error))
     session.result.findings.append(_verdict(session, undoing))

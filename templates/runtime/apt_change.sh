@@ -67,7 +67,8 @@ gp_pm_install() {
   if [ -n "$2" ]; then
     # apt refuses to work until dpkg's journal is replayed. An empty write does that, and configures no package.
     gp_dpkg --set-selections || :
-    for gp_name in $(gp_apt_unconfigured); do
+    # What had been configured is done again too: dpkg does not sync the files that a package's script writes.
+    for gp_name in $(gp_pm_state | awk '$1 == "install" { new[$2, $3] } $1 == "installed" && (!$4 || ($2, $3) in new) { print $2 }' plan -); do
       for gp_file in $gp_files; do
         case $gp_file in */"${gp_name%:*}"_*) gp_dpkg --unpack "$gp_file" || : ;; esac
       done

@@ -245,6 +245,10 @@ gp_apt_fetch_arriving() {
 
 gp_pm_download() {
   mkdir -p "$1/partial"
+  # apt takes a cached file of the right size on trust, and a power cut can leave one full of zeros.
+  find "$1" -maxdepth 1 -name '*.deb' -exec sha256sum {} + | while read -r gp_sum gp_file; do
+    grep -q "^SHA256: $gp_sum" details || rm "$gp_file"
+  done
   gp_apt_fetch_arriving -o Dir::Cache::archives="$1" >&2 || gp_fail mirror-failed "a package cannot be downloaded"
   # apt uses the files of a local repository where they lie.
   sed -n "s/^'file:\([^']*\)' \([^ ]*\).*/\1 \2/p" uris | while read -r gp_path gp_file; do

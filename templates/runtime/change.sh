@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # A change is a directory under /var/lib/gpuprov/changes with a script that runs detached and can be run
 # again. /var/lib/gpuprov/pending names it until it has ended; its runner holds a lock on the directory.
+# docs/recovery.md has its states and phases.
 
 # Sets GP_CHANGE to the change that has not ended, if there is one and nobody has deleted it.
 gp_is_pending() {
@@ -18,8 +19,10 @@ gp_start_change() {
   mkdir -p /var/lib/gpuprov/changes /var/lib/gpuprov/sets /var/log/gpuprov
   GP_CHANGE=$(mktemp -d "/var/lib/gpuprov/changes/$(date -u +%Y%m%dT%H%M%SZ)-XXXX")
   cp -R keys stage orders plan files cache state script "$GP_CHANGE"
+  cat /proc/sys/kernel/random/boot_id >"$GP_CHANGE/boot"
   [ -z "$1" ] || printf %s "$1" >"$GP_CHANGE/before.yml"
   find "$GP_CHANGE" -exec sync {} +
+  if [ -f returning.yml ]; then gp_write /var/lib/gpuprov/returning.yml 600 <returning.yml; else gp_forget_return; fi
   echo "${GP_CHANGE##*/}" | gp_write /var/lib/gpuprov/pending 644
   sync /var/lib/gpuprov
   gp_launch
@@ -36,7 +39,8 @@ gp_launch() {
   cd /
   exec 8<"$GP_CHANGE"
   flock 8
-  : >>"$GP_CHANGE/report"
+  # What an earlier attempt reported no longer holds, and a power cut may have garbled it.
+  : >"$GP_CHANGE/report"
   export GP_CHANGE
   setsid sh "$GP_CHANGE/script" </dev/null >>"$GP_CHANGE/report" 2>&1 &
   exec 8<&- 9>&-
@@ -93,7 +97,7 @@ gp_run_change() {
   gp_status=$?
   gp_save_rollback_point
   gp_say ended "$gp_status"
-  sync -f /var/lib/gpuprov /etc /usr
+  gp_sync_disks
   rm -f /var/lib/gpuprov/pending script
   [ "$gp_status" != 0 ] || gp_clear_cache
 }
@@ -120,6 +124,23 @@ gp_stack_has_moved() {
     [ -s orders/remove ] || [ -s orders/purge ] || [ -s orders/new-members ]
 }
 
+# Frames the lock that a rollback is to reach, after its name. A pending change may not have saved its own yet.
+gp_report_way_back() {
+  gp_is_pending || GP_CHANGE=/nonexistent
+  for gp_file in /var/lib/gpuprov/returning.yml /var/lib/gpuprov/restore.yml "$GP_CHANGE/before.yml" /var/lib/gpuprov/rollback.yml; do
+    [ -f "$gp_file" ] || continue
+    gp_say lock "$gp_file"
+    [ "$(cat "$gp_file")" != "$(cat /var/lib/gpuprov/restore.yml 2>/dev/null)" ] || gp_say restoring
+    gp_relay line <"$gp_file"
+    return
+  done
+}
+
+# Once a run has seen where a rollback ended, the next one is a new request.
+gp_forget_return() {
+  rm -f /var/lib/gpuprov/returning.yml
+}
+
 gp_clear_failures() {
   rm -f /var/lib/gpuprov/restore.yml
   ! grep -qs ^failed /var/lib/gpuprov/first-boot.result ||
@@ -136,34 +157,65 @@ gp_use_compiler() {
   export MAKEFLAGS="PATH=$PATH"
 }
 
-# gp_change_packages HANDLERS TREE...
-gp_change_packages() {
-  if [ -s plan ]; then
-    gp_say doing "changing packages"
-    gp_notify "$1"
-    shift
-    if [ -e begun ]; then gp_resumed=yes; else gp_resumed= && gp_pm_prepare; fi
+# A phase is entered only when all that came before it is on the disk.
+gp_enter() {
+  gp_sync_disks
+  echo "$1" | gp_write "$GP_CHANGE/phase" 644 && sync "$GP_CHANGE"
+  gp_phase=$1
+}
+
+# shellcheck disable=SC2120 # "$@" is its own list
+# Not a bare sync, which would wait for a hung network file system.
+gp_sync_disks() {
+  for gp_path in / /boot /etc /lib/modules /opt /usr /usr/local /var/lib/dkms /var/lib/gpuprov; do
+    [ ! -d "$gp_path" ] || set -- "$@" "$gp_path"
+  done
+  sync -f "$@"
+}
+
+# gp_move_packages HANDLERS TREE... goes on from the phase that the change has reached.
+gp_move_packages() {
+  gp_say doing "changing packages"
+  gp_notify "$1"
+  shift
+  gp_phase=$(cat phase 2>/dev/null) || gp_phase=ready
+  gp_resumed=${gp_phase#ready}
+  if [ "$gp_phase" = ready ]; then
+    gp_pm_prepare
     gp_files_are_cached || gp_fail package-failed "the downloaded files are gone"
     gp_save_restore_point
-    : >begun
-    sync begun .
-    gp_say touched
-    echo "== changing packages" >&2
-    if [ ! -e removed ]; then
-      gp_recreate_directories "$@"
-      gp_pm_remove || gp_abort_change "removing the old packages failed"
-      gp_prune "$@"
-      : >removed
-      sync removed .
-    fi
-    [ ! -s files ] || gp_pm_install "$(cat cache)" "$gp_resumed" || gp_abort_change "installing the packages failed"
-    gp_pm_state | awk '
-      $1 == "install" { wanted[$2 " " $3] }
-      $1 == "installed" && $4 { delete wanted[$2 " " $3] }
-      END { for (row in wanted) { print "error: not installed:", row; bad = 1 }; exit bad }' plan - >&2 ||
-      gp_abort_change "the package manager did not install what it was asked to"
-    gp_report_leftovers "$@"
+    gp_enter removing
   fi
+  gp_say touched
+  [ "$gp_phase" != undoing ] || gp_abort_change "installing the packages had failed"
+  echo "== changing packages" >&2
+  [ "$gp_phase" = installed ] || gp_files_are_cached || gp_abort_change "the downloaded files are gone"
+  if [ "$gp_phase" = removing ]; then
+    gp_recreate_directories "$@"
+    gp_pm_remove || gp_abort_change "removing the old packages failed"
+    gp_prune "$@"
+    gp_enter installing
+  fi
+  if [ "$gp_phase" = installing ]; then
+    [ ! -s files ] || gp_pm_install "$(cat cache)" "$gp_resumed" || gp_abort_change "installing the packages failed"
+    gp_unmet_plan | awk '{ print "error: not installed:", $0; bad = 1 } END { exit bad }' >&2 ||
+      gp_abort_change "the package manager did not install what it was asked to"
+    gp_enter installed
+  fi
+  gp_report_leftovers "$@"
+}
+
+# Prints NAME VERSION for what the plan installs and the host does not have whole.
+gp_unmet_plan() {
+  gp_pm_state | awk '
+    $1 == "install" { wanted[$2 " " $3] }
+    $1 == "installed" && $4 { delete wanted[$2 " " $3] }
+    END { for (row in wanted) print row }' plan -
+}
+
+# gp_change_packages HANDLERS TREE...
+gp_change_packages() {
+  [ ! -s plan ] || gp_move_packages "$@"
   gp_pin stage || gp_fail step-failed "cannot write the pins"
   gp_state | awk 'FILENAME == "-" { found[$0]; next } !($0 in found) { print "error: expected:", $0; bad = 1 }
     END { exit bad }' - orders/expected >&2 ||
@@ -185,12 +237,18 @@ gp_pin() {
   for gp_record in "$1"/*[!~]; do
     [ -f "$gp_record" ] || continue
     gp_pm_pin "${gp_record##*/}" "$gp_record" || return
-    [ "$1" != stage ] || gp_write "/var/lib/gpuprov/sets/${gp_record##*/}" 644 <"$gp_record" || return
+    [ "$1" != stage ] || gp_in_this_boot <"$gp_record" | gp_write "/var/lib/gpuprov/sets/${gp_record##*/}" 644 || return
   done
+}
+
+# The records were made before the change, which a power cut may have carried into a later boot.
+gp_in_this_boot() {
+  sed "s/^boot $(cat boot)\$/boot $(cat /proc/sys/kernel/random/boot_id)/"
 }
 
 # Takes off what arrived of the new sets, so that the package manager works again.
 gp_abort_change() {
+  gp_enter undoing || :
   gp_report_failure package-failed "$1"
   gp_pm_recover || :
   gp_pin /var/lib/gpuprov/sets || :

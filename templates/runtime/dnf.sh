@@ -138,15 +138,27 @@ gp_pm_remove() {
   gp_rpm_erase leaving
 }
 
+# FILE. A package that was cut short is in the database, with its files or its script still to come.
+gp_rpm_repair() {
+  gp_build=$(rpm -qp --nosignature --qf '%{NAME}-%{VERSION}-%{RELEASE}' "$1") || return
+  rpm -q --quiet "$gp_build" || return 0
+  if grep -qxF "${gp_build%-*-*}" orders/new-members; then
+    # It is forgotten, and arrives again. A reinstall runs the old copy's %preun last, which removes a DKMS module.
+    gp_retry_on_lock rpm -e --justdb --nodeps --noscripts --notriggers "$gp_build"
+  else
+    # Several kernels are installed side by side, and -U would take the others off.
+    case $gp_build in kernel-headers*) gp_how=-U ;; kernel*) gp_how=-i ;; *) gp_how=-U ;; esac
+    gp_rpm_checked rpm "$gp_how" --replacepkgs --oldpackage --nodeps --nosignature "$1"
+  fi
+}
+
 # gp_pm_install DIRECTORY RESUMED
 gp_pm_install() {
   gp_files=$(sed "s|^|$1/|" files)
+  for gp_file in ${2:+$gp_files}; do gp_rpm_repair "$gp_file" || return; done
   # shellcheck disable=SC2086 # rpm's file names hold no blanks
   gp_rpm_checked dnf -y --disablerepo='*' --disableplugin=versionlock --disableplugin=local --disableexcludes=all \
-    --setopt=install_weak_deps=0 --setopt=localpkg_gpgcheck=0 --setopt=clean_requirements_on_remove=0 install $gp_files || return
-  # A package that was cut short is in the database, with its files or its script still to come.
-  # shellcheck disable=SC2046 # as above
-  [ -z "$2" ] || gp_rpm_checked rpm -U --replacepkgs --oldpackage --nosignature $(echo "$gp_files" | grep -v '/kernel-[^/]*$')
+    --setopt=install_weak_deps=0 --setopt=localpkg_gpgcheck=0 --setopt=clean_requirements_on_remove=0 install $gp_files
 }
 
 gp_pm_recover() {

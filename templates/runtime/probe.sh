@@ -42,6 +42,7 @@ gp_probe_system() {
   elif [ -f /var/lib/gpuprov/restore.yml ]; then
     gp_say change-failed
   fi
+  [ ! -f /var/lib/gpuprov/returning.yml ] || gp_say returning
 }
 
 gp_probe_secure_boot() {

@@ -1,8 +1,6 @@
 """After any fault the host is as it was, or one rerun away from the request."""
 
-import random
 import signal
-import time
 
 import pytest
 
@@ -142,34 +140,6 @@ def test_a_power_cut_in_mid_change_is_repaired_from_the_cached_files(lab, system
     with mirror_off(lab):
         assert run(lab, host, "apply", *NEW).status == "changed"
     assert_has(host, "6.1")
-
-
-@both_managers
-def test_an_interruption_at_any_moment_is_one_rerun_from_the_request(lab, system, cuts):
-    host = lab.host(system)
-    run(lab, host, "apply", *OLD, "--no-verify")
-    began = time.monotonic()
-    run(lab, host, "apply", *NEW, "--no-verify")
-    duration = time.monotonic() - began
-    chance = random.Random(20240416)
-
-    for cut in range(cuts):
-        release = ("6.0", "6.1")[cut % 2]
-        process = start(lab, host, "--rocm", release, "--no-verify")
-        # One moment from each equal slice of the run.
-        time.sleep(duration * (cut + chance.random()) / cuts)
-        # Every other one is a power cut, the worst of them.
-        fault = "power" if cut % 2 else chance.choice(["link", signal.SIGINT, signal.SIGKILL])
-        if fault == "power":
-            host.power_cut()
-        elif fault == "link":
-            host.drop_connections()
-        else:
-            process.send_signal(fault)
-        lab.finish(process)
-
-        assert run(lab, host, "apply", "--rocm", release).results("failed") == []
-        assert_has(host, release)
 
 
 @both_managers

@@ -1,0 +1,106 @@
+"""What each command does in each state of a change: the table in docs/recovery.md."""
+
+import pytest
+
+from tests.hosts.support import assert_package_manager_works, both_managers, mirror_off, run
+
+NEW = ("apply", "--rocm", "6.1", "--no-verify")
+
+
+def host_with_6_0(lab, system="ubuntu20.04"):
+    host = lab.host(system)
+    host.install_by_hand(rocm="6.0")
+    return host
+
+
+def release_of(host):
+    assert_package_manager_works(host)
+    return host.packages()["rocm-core"][:3]
+
+
+def start_until(lab, host, command, package, script="postinst"):
+    host.pause_script(package, script)
+    process = lab.popen(*command, "-i", lab.inventory(host))
+    host.wait_for_pause()
+    return process
+
+
+def cut_power(lab, host, process):
+    host.power_cut()
+    assert lab.finish(process).code == 1
+    host.clear_faults()
+
+
+@pytest.mark.parametrize("fault", ["power", "link"])
+def test_a_rerun_finishes_a_rollback_and_only_the_next_one_undoes_it(lab, fault):
+    host = host_with_6_0(lab)
+    run(lab, host, *NEW)
+    process = start_until(lab, host, ["rollback"], "rocblas")
+    if fault == "power":
+        cut_power(lab, host, process)
+    else:
+        host.drop_connections()
+        lab.finish(process)
+        host.clear_faults()
+        host.wait_until("test ! -e /var/lib/gpuprov/pending")
+
+    run(lab, host, "rollback", "--no-verify")
+    assert release_of(host) == "6.0"
+
+    run(lab, host, "rollback", "--no-verify")
+    assert release_of(host) == "6.1"
+
+
+def test_a_first_change_that_was_cut_can_be_rolled_back(lab):
+    host = host_with_6_0(lab)
+    cut_power(lab, host, start_until(lab, host, NEW, "rocblas"))
+
+    run(lab, host, "rollback", "--no-verify")
+
+    assert release_of(host) == "6.0"
+
+
+def test_a_cut_while_a_failure_is_undone_keeps_the_way_back(lab):
+    host = host_with_6_0(lab)
+    host.fail_script("miopen-hip", once=True)
+    process = start_until(lab, host, NEW, "rocblas")
+    host.pause_script("rocblas", "prerm")
+    host.run("rm /run/lab/paused")
+    host.wait_for_pause()
+    cut_power(lab, host, process)
+
+    assert "an earlier change failed" in run(lab, host, *NEW).said("package-failed")
+    assert release_of(host) == "6.1"
+    run(lab, host, "rollback", "--no-verify")
+    assert release_of(host) == "6.0"
+
+
+@pytest.mark.parametrize(
+    ("system", "package"), [("ubuntu22.04", "nvidia-driver-535"), ("rhel9", "nvidia-driver-cuda")]
+)
+def test_a_cut_driver_change_builds_its_module_anew_and_still_reboots(lab, system, package):
+    host = lab.host(system, gpus=["a100"])
+    if system == "rhel9":
+        host.install("epel-release")
+    command = ("apply", "--nvidia-driver", "535", "--reboot")
+    cut_power(lab, host, start_until(lab, host, command, package))
+    # The module was built, and had not reached the disk.
+    assert host.run("find /lib/modules /var/lib/dkms -name nvidia.ko -print -exec shred -n 0 -z {} +").stdout
+    host.reboot()
+
+    with mirror_off(lab):
+        run(lab, host, *command)
+
+    assert " 535." in host.run("nvidia-smi").stdout
+
+
+@both_managers
+def test_a_download_that_a_power_cut_zeroed_is_fetched_again(lab, system):
+    host = lab.host(system)
+    with lab.mirror.missing("/amd/*/rocsolver[_-][0-9]*"):
+        run(lab, host, *NEW, code=1)
+    assert host.run("find /var/cache/gpuprov -name 'rocm-core*' -print -exec shred -n 0 -xz {} +").stdout
+
+    run(lab, host, *NEW)
+
+    assert release_of(host) == "6.1"
