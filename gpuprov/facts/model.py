@@ -113,6 +113,8 @@ class Facts:
     module_key_enrolled: bool = False
     """Whether the key that DKMS signs with is enrolled."""
     pci: tuple[PciDevice, ...] = ()
+    passed_through: tuple[PciDevice, ...] = ()
+    """Those that are bound to vfio-pci, for a virtual machine. `pci` leaves them out."""
     modules: Mapping[str, str] = field(default_factory=dict)
     """Loaded watched modules and their versions. An in-tree module has none."""
     packages: Mapping[str, Package] = field(default_factory=dict)

@@ -27,6 +27,10 @@ def parse_facts(output: str) -> Facts:
     pythons = sorted(found, key=version_key, reverse=True)
     libraries = _grouped(frames.rows("library", 2))
     distributions = (text.partition("-") for text in frames.texts("distribution"))
+    pci = [
+        PciDevice(slot, *(number.lower().removeprefix("0x") for number in numbers))
+        for slot, *numbers in frames.rows("pci", 4)
+    ]
     facts = Facts(
         os=parse_os_release(files.get("/etc/os-release") or files.get("/usr/lib/os-release", "")),
         arch="".join(frames.texts("arch")),
@@ -38,10 +42,8 @@ def parse_facts(output: str) -> Facts:
         kernels=_kernels(frames),
         secure_boot="secure-boot" in frames,
         module_key_enrolled="module-key" in frames,
-        pci=tuple(
-            PciDevice(slot, *(number.lower().removeprefix("0x") for number in numbers))
-            for slot, *numbers in frames.rows("pci", 4)
-        ),
+        pci=tuple(each for each in pci if each.slot not in frames.texts("passed-through")),
+        passed_through=tuple(each for each in pci if each.slot in frames.texts("passed-through")),
         modules=frames.pairs("module"),
         owners=_owners(frames, [path for paths in libraries.values() for path in paths]),
         deleted=_grouped([tree, package] for package, tree in frames.rows("deleted", 2)),

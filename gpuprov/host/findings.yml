@@ -14,7 +14,7 @@ check-failed:
   cause: A check of the host's state failed.
   remedy: Run status for the likely cause, and plan with the same request to see whether apply would mend it.
 disk-space:
-  cause: A file system has less room than the download and the packages need.
+  cause: A file system has less room, or fewer inodes, than the change needs for the download, the packages, a module's build, the initramfs, logs or the rehearsal.
   remedy: Free that much space and run again.
 files-left:
   cause: A replaced release's directory holds files that no package owns.
@@ -97,6 +97,9 @@ path-in-the-way:
 probe-failed:
   cause: The host's shell could not run the probe, or could not list the packages.
   remedy: Check that sh, awk, and dpkg-query -W or rpm -qa work on the host.
+read-only:
+  cause: A file system that the change writes to is mounted read-only.
+  remedy: Mount it writable and run again. If the kernel made it read-only after an error, check the disk first.
 reboot-failed:
   cause: The host did not come back with a new boot id, or still owes a reboot.
   remedy: Look at its console, then run verify.

@@ -19,7 +19,7 @@ class Goal:
     restoring: bool = False
     """Set for the restore after a failed change. A restore is not recorded, and is never itself undone."""
     recorded_as: str = ""
-    """The text of the host's own lock, where that is the goal. The host keeps it until a run has seen it met."""
+    """The host's own lock, where that is the goal. The host keeps it until a run has seen it met."""
 
     @classmethod
     def of_lock(cls, lock: HostLock, settings: Settings) -> "Goal":

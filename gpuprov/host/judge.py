@@ -1,20 +1,31 @@
 """The judge phase: hands a rehearsal to the functions in packages/ that say what blocks it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from posixpath import dirname
 
 from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.frames import Frames
-from gpuprov.core.sizes import BOOT_BYTES
 from gpuprov.core.wording import first_few
 from gpuprov.host.rehearsal import Rehearsal
+from gpuprov.host.session import Session
+from gpuprov.packages import space
 from gpuprov.packages.judge import judge_solution
-from gpuprov.packages.space import BOOT, CACHE, Disk, build_needs, judge_space, package_needs
+
+_WRITES_AT_ITS_PATH = ("file", "directory", "link", "absent")
+_BLOCK_BYTES = 4096
 
 
-def judge(rehearsal: Rehearsal) -> Iterator[Finding]:
+def judge(session: Session, rehearsal: Rehearsal, pending: Collection[int]) -> Iterator[Finding]:
+    """`pending` has the indexes of the calls that will change something."""
     yield from judge_solution(rehearsal.picked.rules, rehearsal.picked.facts, rehearsal.solution)
-    yield from judge_space(_needs(rehearsal), _disks(rehearsal.frames))
+    if pending or rehearsal.solution.moving or rehearsal.drifted:
+        needs = _needs(rehearsal, pending)
+        yield from space.judge_space(needs, _disks(session, sorted(needs)))
+
+
+def judge_scratch(session: Session) -> list[Finding]:
+    return [finding for disk in _disks(session, [space.SCRATCH]) for finding in space.judge_scratch(disk)]
 
 
 def judge_links(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
@@ -27,25 +38,36 @@ def judge_links(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
         yield blocker("path-owned", f"{path} must become a link, and belongs to {first_few(names, 4, ', ')}")
 
 
-def _needs(rehearsal: Rehearsal) -> Counter[str]:
-    needs = package_needs(rehearsal.picked.rules, rehearsal.solution, rehearsal.records)
-    needs[CACHE] -= 1024 * int("".join(rehearsal.frames.texts("cached")) or 0)
+def _needs(rehearsal: Rehearsal, pending: Collection[int]) -> Counter[str]:
+    facts, solution, frames = rehearsal.picked.facts, rehearsal.solution, rehearsal.frames
+    needs = space.package_needs(rehearsal.picked.rules, solution, rehearsal.records)
+    needs.update(space.own_needs(facts.manager, moves_packages=bool(solution.moving)))
+    needs[space.CACHE] -= 1024 * int("".join(frames.texts("cached")) or 0)
+    for call in (rehearsal.program.calls[index] for index in pending):
+        if call.kind in _WRITES_AT_ITS_PATH:
+            needs[dirname(call.arguments[0])] += _BLOCK_BYTES + sum(map(len, call.arguments))
     changing = rehearsal.changing_sets
     if any(each.packages.boot_space for each in changing):
-        needs[BOOT] += BOOT_BYTES
+        needs.update(space.initramfs_needs(map(int, frames.texts("initramfs"))))
     builders = {call.step.role for call in rehearsal.program.calls if call.kind == "module"}
-    headers = any(name.startswith(("linux-headers-", "kernel-devel")) for name in rehearsal.solution.arriving)
+    headers = any(name.startswith(("linux-headers-", "kernel-devel")) for name in solution.arriving)
     if builders and (headers or any(each.step.role in builders for each in changing)):
-        needs.update(build_needs(rehearsal.picked.facts))
+        needs.update(space.build_needs(facts))
     return needs
 
 
-def _disks(frames: Frames) -> Iterator[Disk]:
-    """Each frame has a path, its device, and the line that `df -Pk` printed for it."""
-    devices: dict[str, dict[str, str]] = {}
-    for path, device, line in frames.rows("space", 3):
-        devices.setdefault(device, {})[path] = line
-    for lines in devices.values():
-        *_, free_kilobytes, _, mount = next(iter(lines.values())).split(None, 5)
-        if free_kilobytes.isdigit():
-            yield Disk(mount, 1024 * int(free_kilobytes), tuple(lines))
+def _disks(session: Session, paths: Iterable[str]) -> Iterator[space.Disk]:
+    # One file system may be mounted in several places, and read-only in some.
+    mounts: dict[tuple[str, str], list[list[str]]] = {}
+    for row in session.ask_runtime("gp_report_space", *paths).rows("space", 8):
+        mounts.setdefault((row[1], row[2]), []).append(row)
+    for rows in mounts.values():
+        _, _, writable, block, blocks, inodes, free_inodes, mount = rows[0]
+        on_it = tuple(row[0] for row in rows)
+        yield space.Disk(
+            mount,
+            int(block) * int(blocks),
+            on_it,
+            int(free_inodes) if int(inodes) else None,
+            writable == "yes",
+        )

@@ -9,7 +9,7 @@ from gpuprov.host.busy import busy_findings
 from gpuprov.host.carry import carry_over
 from gpuprov.host.diffs import package_changes, pin_changes, step_changes
 from gpuprov.host.goal import Converged, Goal
-from gpuprov.host.judge import judge, judge_links
+from gpuprov.host.judge import judge, judge_links, judge_scratch
 from gpuprov.host.pick import RehearsalError
 from gpuprov.host.rehearsal import Rehearsal, pick_and_rehearse, rehearse_without_packages
 from gpuprov.host.result import Change
@@ -61,6 +61,7 @@ def make_plan(session: Session, goal: Goal) -> Plan | None:
                 return make_plan(session, smaller)
             # Packages are missing for a release that the catalog refuses. Saying so too would add nothing.
             said = result.blocked and any(finding.blocks for finding in resolved.findings)
+            result.findings += judge_scratch(session)
             result.findings += [
                 each for each in error.findings if not (said and error.missing and each.blocks)
             ]
@@ -132,7 +133,7 @@ def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> 
     steps = step_changes(tests.frames, rehearsal)
     result.packages = package_changes(rehearsal, facts)
     result.changes = [*pin_changes(rehearsal, facts), *steps.values()]
-    found = [*judge(rehearsal), *judge_links(tests.frames, rehearsal)]
+    found = [*judge(session, rehearsal, steps), *judge_links(tests.frames, rehearsal)]
     if not session.options.wait:
         found += busy_findings(session, rehearsal.changing_sets)
     result.findings += [*rehearsal.warnings, *overridden(found, plan.converged.goal.settings.allow)]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from gpuprov.core.errors import HostError
 from gpuprov.core.findings import Finding, finding_of
 from gpuprov.core.frames import Frames
-from gpuprov.core.runtime import call
 from gpuprov.facts.model import PinnedSet
 from gpuprov.host.failures import failure_in
 from gpuprov.host.pick import Picked, RehearsalError, pick_nothing, pick_versions, put_files, warnings_in
@@ -16,7 +15,6 @@ from gpuprov.packages.convergence import drifted
 from gpuprov.packages.judge import EXTRA_REPOSITORY_HINT, judge_missing
 from gpuprov.packages.ownership import recorded_unavailable, records_after
 from gpuprov.packages.solution import Solution, parse_solution
-from gpuprov.packages.space import locations
 from gpuprov.steps.program import RIVALS, Program
 from gpuprov.steps.transaction import PackageSet
 
@@ -81,7 +79,7 @@ def rehearse(session: Session, picked: Picked) -> Rehearsal:
         put_files(lists.for_solver(rules, picks, picked.transitional)),
         "gp_with_keepalive gp_pm_solve",
         "gp_relay plan <plan",
-        call("gp_report_space", *locations(rules)),
+        "gp_report_sizes",
         "set +e",
         "gp_pm_warnings",
         program.test(RIVALS),

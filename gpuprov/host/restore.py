@@ -13,11 +13,11 @@ from gpuprov.host.session import Session
 from gpuprov.packages.lockfile import parse_locks
 
 _LAST_WHOLE = "/var/lib/gpuprov/restore.yml"
-_NEVER_OVERRIDDEN = ("foreign-removal", "package-held", "disk-space")
+_NEVER_OVERRIDDEN = ("foreign-removal", "package-held", "disk-space", "read-only")
 
 
 def recorded_goal(session: Session) -> Goal:
-    """That of a rollback that was cut short; else the last whole stack; else the one before the last change."""
+    """That of an interrupted rollback; else the last whole stack; else the one before the last change."""
     frames = session.ask_runtime("gp_report_way_back")
     return _goal(session, "".join(frames.texts("lock")), frames, restoring="restoring" in frames)
 

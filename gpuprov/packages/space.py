@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from gpuprov.core.findings import Finding, blocker
-from gpuprov.core.sizes import BUILD_BYTES, MODULE_BYTES, UNPACKED_RATIO, human_size
+from gpuprov.core.sizes import BOOT_BYTES, BUILD_BYTES, MODULE_BYTES, UNPACKED_RATIO, human_size
 from gpuprov.facts.model import Facts, PinnedSet
 from gpuprov.packages.rules import Rules
 from gpuprov.packages.solution import Solution
@@ -14,7 +14,11 @@ CACHE = "/var/cache/gpuprov"
 BOOT = "/boot"
 DKMS = "/var/lib/dkms"
 MODULES = "/lib/modules"
+SCRATCH = "/tmp"
 _ELSEWHERE = "/usr"
+_MIB = 2**20
+# No index says how many files a package has.
+_BYTES_PER_INODE = 100_000
 
 
 @dataclass(frozen=True)
@@ -22,11 +26,26 @@ class Disk:
     mount: str
     free_bytes: int
     paths: tuple[str, ...]
-    """Those of `locations` that are on it."""
+    """Those of the needs' paths that are on it."""
+    free_inodes: int | None = None
+    """None where the file system makes them as it needs them."""
+    writable: bool = True
 
 
-def locations(rules: Rules) -> list[str]:
-    return sorted({CACHE, BOOT, DKMS, MODULES, _ELSEWHERE, *(each.location for each in rules.sets)})
+def own_needs(manager: str, *, moves_packages: bool) -> Counter[str]:
+    """What any change writes: its directory, its log and its pins; then the package database and its logs."""
+    needs = Counter({"/var/lib/gpuprov": _MIB, "/var/log/gpuprov": _MIB, "/etc": _MIB})
+    if moves_packages:
+        needs.update(
+            {"/var/lib/dpkg" if manager == "apt" else "/var/lib/rpm": 32 * _MIB, "/var/log": 4 * _MIB}
+        )
+    return needs
+
+
+def initramfs_needs(sizes: Iterable[int]) -> dict[str, int]:
+    """The new image is written beside the old, and may grow by a driver. It is put together uncompressed."""
+    largest = max(sizes, default=0)
+    return {BOOT: max(BOOT_BYTES, largest * 5 // 4), "/var/tmp": 2 * largest}
 
 
 def package_needs(rules: Rules, solution: Solution, records: Mapping[str, PinnedSet]) -> Counter[str]:
@@ -57,9 +76,31 @@ def judge_space(needs: Counter[str], disks: Iterable[Disk]) -> Iterator[Finding]
         downloading = needs[CACHE] if CACHE in disk.paths else 0
         installing = sum(needs[path] for path in disk.paths if path != CACHE)
         needed = max(downloading, 0) + max(installing, 0)
-        if needed > disk.free_bytes:
-            paths = ", ".join(path for path in disk.paths if needs[path] > 0)
+        paths = ", ".join(path for path in disk.paths if needs[path] > 0)
+        inodes = max(installing, 0) // _BYTES_PER_INODE + 10 if needed else 0
+        if not disk.writable and any(needs[path] for path in disk.paths):
+            written = ", ".join(path for path in disk.paths if needs[path])
+            yield blocker("read-only", f"{disk.mount} is read-only, and the change writes to {written}")
+        elif needed > disk.free_bytes:
             sizes = f"{human_size(disk.free_bytes)} free and needs {human_size(needed)} for {paths}"
             yield blocker(
                 "disk-space", f"{disk.mount} has {sizes}: {human_size(needed - disk.free_bytes)} short"
             )
+        elif disk.free_inodes is not None and inodes > disk.free_inodes:
+            message = f"{disk.mount} has {disk.free_inodes} free inodes, and needs about {inodes} for {paths}"
+            yield blocker("disk-space", message, "Delete files there, however small, and run again.")
+
+
+def judge_scratch(disk: Disk) -> Iterator[Finding]:
+    """For a failed rehearsal. apt and dnf blame the repository for an index that they could not store."""
+    if not disk.writable:
+        yield blocker("read-only", f"{disk.mount} is read-only, and the rehearsal writes to {SCRATCH}")
+    elif disk.free_bytes < 64 * _MIB or (disk.free_inodes is not None and disk.free_inodes < 100):
+        room = (
+            f"{human_size(disk.free_bytes)} and {disk.free_inodes} inodes"
+            if disk.free_inodes is not None
+            else human_size(disk.free_bytes)
+        )
+        yield blocker(
+            "disk-space", f"{disk.mount} has only {room} free for the rehearsal in {SCRATCH}, which failed"
+        )

@@ -10,6 +10,9 @@ gpu-unknown:
 gpu-override-conflict:
   cause: One GPU needs `HSA_OVERRIDE_GFX_VERSION`, and that value would be wrong for another GPU of the host.
   remedy: Set the variable for each job, together with `ROCR_VISIBLE_DEVICES`.
+gpu-passed-through:
+  cause: A card is bound to vfio-pci, so it belongs to a virtual machine. gpuprov treats the host as if it lacked that card.
+  remedy: None is needed. Run gpuprov in the virtual machine, or unbind the card to use it on the host.
 no-gpu:
   cause: The host has no AMD or NVIDIA GPU, or none was named with `--gpu`. It gets the user space and no driver.
   remedy: None is needed for a build host. Otherwise check that the card is seated or passed through.

@@ -1,8 +1,11 @@
 """Findings about a host that hold whichever release is chosen."""
 
+from dataclasses import replace
+
 from gpuprov.core.findings import Finding, blocker, warning
+from gpuprov.core.wording import listed
 from gpuprov.vendors.constraints import TITLES, VENDORS, Constraints
-from gpuprov.vendors.hardware import distinct
+from gpuprov.vendors.hardware import distinct, find_gpus
 from gpuprov.vendors.host_state import HostState
 
 
@@ -37,8 +40,8 @@ def platform_findings(host: HostState) -> list[Finding]:
 
 def gpu_findings(constraints: Constraints) -> list[Finding]:
     host = constraints.host
-    if host.gpus:
-        return unknown_gpus(host, constraints.toolkit)
+    if host.gpus or passed_through(host):
+        return [*unknown_gpus(host, constraints.toolkit), *passed_through(host)]
     if host.facts.stated and (host.facts.container or not host.facts.os.id):
         return []
     seen = "named" if host.facts.stated else "found"
@@ -46,6 +49,13 @@ def gpu_findings(constraints: Constraints) -> list[Finding]:
         f"No GPU was {seen}, so {TITLES[constraints.toolkit]} gets no driver and no check against a card."
     )
     return [warning("no-gpu", message, "Name it with --gpu." if host.facts.stated else "")]
+
+
+def passed_through(host: HostState) -> list[Finding]:
+    cards = find_gpus(replace(host.facts, pci=host.facts.passed_through), host.catalog)
+    named = listed([f"{gpu.name} at {gpu.slot}" for gpu in cards])
+    message = f"Bound to vfio-pci for a virtual machine, and so given no driver and no check: {named}."
+    return [warning("gpu-passed-through", message)] if cards else []
 
 
 def unknown_gpus(host: HostState, toolkit: str) -> list[Finding]:

@@ -10,7 +10,7 @@ from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.resolve.conflict import nearest
-from gpuprov.resolve.host_findings import platform_findings, unknown_gpus
+from gpuprov.resolve.host_findings import passed_through, platform_findings, unknown_gpus
 from gpuprov.status.drift import drift_findings
 from gpuprov.status.venv_check import foreign_builds
 from gpuprov.vendors.amd.diagnosis import (
@@ -36,6 +36,7 @@ def diagnose(settings: Settings, facts: Facts, catalog: Catalog) -> tuple[Findin
     host = HostState(facts, catalog)
     findings = [
         *(replace(finding, severity="warning") for finding in platform_findings(host)),
+        *passed_through(host),
         *_compatibility(host, "rocm"),
         *_compatibility(host, "cuda"),
         *mixed_releases(host),

@@ -76,6 +76,8 @@ gp_probe_pci() {
     read -r gp_vendor <"$gp_slot/vendor"
     read -r gp_device <"$gp_slot/device"
     gp_say pci "${gp_slot##*/}" "$gp_vendor" "$gp_device" "$gp_class"
+    # shellcheck disable=SC3013 # every sh has -ef
+    [ ! "$gp_slot/driver" -ef /sys/bus/pci/drivers/vfio-pci ] || gp_say passed-through "${gp_slot##*/}"
   done
 }
 

@@ -44,16 +44,23 @@ gp_index() {
   tr ' ' '\t' <offers | gp_relay offer
 }
 
-# Frames the file system and its free kilobytes for each path, or for its nearest existing parent.
+# Frames "space PATH DEVICE WRITABLE BLOCK_SIZE FREE_BLOCKS INODES FREE_INODES MOUNT" for each path, or its nearest parent.
 gp_report_space() {
   for gp_path; do
     gp_parent=$gp_path
     until [ -e "$gp_parent/" ]; do gp_parent=${gp_parent%/*}; done
-    gp_line=$(df -Pk "$gp_parent/") || :
-    case $gp_line in *"Mounted on"?*) ;; *) continue ;; esac
-    gp_say space "$gp_path" "$(stat -c %d "$gp_parent/")" "${gp_line#*Mounted on?}"
+    gp_room=$(stat -f -c '%S	%a	%c	%d' "$gp_parent/") || continue
+    gp_place=$(stat -c '%d %m' "$gp_parent/") || continue
+    # The shell's own test may judge by the mode alone, and to root everything is then writable.
+    if env test -w "$gp_parent/"; then gp_writable=yes; else gp_writable=no; fi
+    gp_say space "$gp_path" "${gp_place%% *}" "$gp_writable" "$gp_room" "${gp_place#* }"
   done
+}
+
+# Frames the kilobytes that are downloaded already, and the bytes of each initramfs.
+gp_report_sizes() {
   du -sk "$(gp_cache)" 2>/dev/null | cut -f 1 | gp_relay cached
+  stat -c '@gp	initramfs	%s' /boot/initrd.img-[1-9]* /boot/initramfs-[1-9]*.img 2>/dev/null || :
 }
 
 # Named after the plan: two releases can have different files of one name.

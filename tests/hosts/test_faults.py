@@ -249,13 +249,6 @@ def test_someone_elses_half_configured_package_is_finished_or_named(lab):
         run(lab, host, "status")
 
 
-def test_a_disk_that_df_cannot_read_is_passed_over(lab):
-    host = lab.host("ubuntu20.04")
-    host.write("/usr/local/bin/df", '#!/bin/sh\n[ "$2" != /boot/ ] && exec /bin/df "$@"\n', mode=0o755)
-
-    assert run(lab, host, "plan", *NEW).status == "pending"
-
-
 def test_the_room_for_a_modules_build_is_counted(lab):
     host = lab.host("ubuntu22.04", gpus=["t4"])
     host.small_disk("/var/lib/dkms", free_kb=100_000)

@@ -66,15 +66,19 @@ def pytest_generate_tests(metafunc):
 
 def lose_unsynced_writes(host, chance):
     """Before its packages are all in, a change has not synced what their scripts wrote."""
-    damage = chance.choice([': >"$file"', 'size=$(stat -c %s "$file"); : >"$file"; truncate -s $size "$file"'])
+    damage = chance.choice(
+        [': >"$file"', 'size=$(stat -c %s "$file"); : >"$file"; truncate -s $size "$file"']
+    )
     host.run(
-        f"""cd /var/lib/gpuprov && read -r name <pending && cd changes/$name && grep -qx installing phase || exit 0
-        for file in $(find /lib/modules /var/lib/dkms -name 'nvidia*.ko' -newer phase) report; do {damage}; done"""
+        f"""cd /var/lib/gpuprov && read -r name <pending && cd changes/$name || exit 0
+        grep -qx installing phase || exit 0
+        for file in $(find /lib/modules /var/lib/dkms -name 'nvidia*.ko' -newer phase) report
+        do {damage}; done"""
     )
 
 
 def interrupt(lab, host, command, chance, seconds):
-    """True if the command had ended by itself. Half of the cuts wait for the change, which is a run's last part."""
+    """True if the command had ended by itself. Half of the cuts wait for the change to begin."""
     process = lab.popen(*command, "-i", lab.inventory(host), "--reboot", "--no-verify")
     if chance.random() < 0.5:
         deadline = time.monotonic() + 4 * seconds

@@ -55,10 +55,16 @@
     - item.0 == '/dev/kfd' or item.0.startswith('/dev/dri/')
     - item.1 not in ['root', 'UNKNOWN', 'video', rocm_group]
 
+# The name sorts first, so that any rule of the site's or the system's wins, and nobody loses access.
 - name: Give /dev/kfd to the group {{ rocm_group }}
   file:
-    path: /etc/udev/rules.d/70-gpuprov-kfd.rules
+    path: /etc/udev/rules.d/00-gpuprov-kfd.rules
     content: |
-      SUBSYSTEM=="kfd", KERNEL=="kfd", TAG+="uaccess", GROUP="{{ rocm_group }}", MODE="0660"
+      SUBSYSTEM=="kfd", KERNEL=="kfd", TAG+="uaccess", GROUP="{{ rocm_group }}"
   when: not facts.container
   notify: Apply the udev rule
+
+- name: Remove the rule that came after the site's own
+  file:
+    path: /etc/udev/rules.d/70-gpuprov-kfd.rules
+    state: absent

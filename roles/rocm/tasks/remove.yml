@@ -22,5 +22,6 @@
   loop:
     - /etc/ld.so.conf.d/00-gpuprov-rocm.conf
     - /etc/profile.d/zz-gpuprov-rocm.sh
+    - /etc/udev/rules.d/00-gpuprov-kfd.rules
     - /etc/udev/rules.d/70-gpuprov-kfd.rules
   notify: Rebuild the loader's cache
