@@ -80,7 +80,7 @@ def judge_space(needs: Counter[str], disks: Iterable[Disk]) -> Iterator[Finding]
         inodes = max(installing, 0) // _BYTES_PER_INODE + 10 if needed else 0
         if not disk.writable and any(needs[path] for path in disk.paths):
             written = ", ".join(path for path in disk.paths if needs[path])
-            yield blocker("read-only", f"{disk.mount} is read-only, and the change writes to {written}")
+            yield blocker("read-only", f"the change writes where the host is mounted read-only: {written}")
         elif needed > disk.free_bytes:
             sizes = f"{human_size(disk.free_bytes)} free and needs {human_size(needed)} for {paths}"
             yield blocker(
@@ -94,7 +94,7 @@ def judge_space(needs: Counter[str], disks: Iterable[Disk]) -> Iterator[Finding]
 def judge_scratch(disk: Disk) -> Iterator[Finding]:
     """For a failed rehearsal. apt and dnf blame the repository for an index that they could not store."""
     if not disk.writable:
-        yield blocker("read-only", f"{disk.mount} is read-only, and the rehearsal writes to {SCRATCH}")
+        yield blocker("read-only", f"the rehearsal writes to {SCRATCH}, which is mounted read-only")
     elif disk.free_bytes < 64 * _MIB or (disk.free_inodes is not None and disk.free_inodes < 100):
         room = (
             f"{human_size(disk.free_bytes)} and {disk.free_inodes} inodes"

@@ -155,10 +155,20 @@ gp_rpm_repair() {
 # gp_pm_install DIRECTORY RESUMED
 gp_pm_install() {
   gp_files=$(sed "s|^|$1/|" files)
+  [ -z "$2" ] || find /var/lib/dkms -mindepth 5 -maxdepth 5 -name module -newer phase >doubtful-builds 2>/dev/null || :
   for gp_file in ${2:+$gp_files}; do gp_rpm_repair "$gp_file" || return; done
   # shellcheck disable=SC2086 # rpm's file names hold no blanks
   gp_rpm_checked dnf -y --disablerepo='*' --disableplugin=versionlock --disableplugin=local --disableexcludes=all \
-    --setopt=install_weak_deps=0 --setopt=localpkg_gpgcheck=0 --setopt=clean_requirements_on_remove=0 install $gp_files
+    --setopt=install_weak_deps=0 --setopt=localpkg_gpgcheck=0 --setopt=clean_requirements_on_remove=0 install $gp_files || return
+  [ -z "$2" ] || gp_rebuild_modules <doubtful-builds
+}
+
+# Reads /var/lib/dkms/MODULE/VERSION/KERNEL/ARCH/module. DKMS would keep a build that a power cut has zeroed.
+gp_rebuild_modules() {
+  while IFS=/ read -r _ _ _ _ gp_module gp_version gp_release gp_arch _; do
+    rm -rf "/var/lib/dkms/$gp_module/$gp_version/$gp_release/${gp_arch:?}"
+    dkms install --force -m "$gp_module" -v "$gp_version" -k "$gp_release" >&2 </dev/null || return
+  done
 }
 
 gp_pm_recover() {

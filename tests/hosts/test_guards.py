@@ -13,7 +13,7 @@ REQUEST = ("--rocm", "6.1")
         ("-t tmpfs -o size=4k tmpfs /var/log", "/var/log", "disk-space", "/var/log has"),
         ("-t tmpfs -o nr_inodes=5 tmpfs /opt", "/opt", "disk-space", "free inodes"),
         ("-t tmpfs -o size=300k,mode=1777 tmpfs /tmp", "/tmp", "disk-space", "rehearsal in /tmp"),
-        ("-o bind,ro /etc /etc", "/etc", "read-only", "/etc is read-only"),
+        ("-o bind,ro /etc /etc", "/etc", "read-only", "read-only: /etc"),
         ("-o bind,ro /var/lib/dpkg /var/lib/dpkg", "/var/lib/dpkg", "read-only", "/var/lib/dpkg"),
     ],
 )
