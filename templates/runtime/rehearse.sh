@@ -51,8 +51,7 @@ gp_report_space() {
     until [ -e "$gp_parent/" ]; do gp_parent=${gp_parent%/*}; done
     gp_room=$(stat -f -c '%S	%a	%c	%d' "$gp_parent/") || continue
     gp_place=$(stat -c '%d %m' "$gp_parent/") || continue
-    # The shell's own test may judge by the mode alone, and to root everything is then writable.
-    if env test -w "$gp_parent/"; then gp_writable=yes; else gp_writable=no; fi
+    if [ -w "$gp_parent/" ]; then gp_writable=yes; else gp_writable=no; fi
     gp_say space "$gp_path" "${gp_place%% *}" "$gp_writable" "$gp_room" "${gp_place#* }"
   done
 }
