@@ -22,7 +22,7 @@ def assert_rocm(host, release):
     else:
         assert host.packages()["rocm-core"].startswith(f"{release}.")
         assert trees(host) == ["/opt/rocm", f"/opt/rocm-{(release + '.0')[:5]}"]
-        host.run("hipcc --version && ldconfig -p | grep librocblas", user=host.user)
+        host.run("hipcc --version && /sbin/ldconfig -p | grep librocblas", user=host.user)
 
 
 def assert_driver(host, branch):
