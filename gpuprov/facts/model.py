@@ -47,6 +47,8 @@ class PciDevice:
     vendor: str
     device: str
     pci_class: str
+    driver: str = ""
+    """The kernel's driver that has it, if any."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,13 @@ class Facts:
     """Those that are bound to vfio-pci, for a virtual machine. `pci` leaves them out."""
     modules: Mapping[str, str] = field(default_factory=dict)
     """Loaded watched modules and their versions. An in-tree module has none."""
+    new_modules: tuple[str, ...] = ()
+    """Watched modules that are not loaded, and that the running kernel got only after the boot."""
+    modprobe_rules: tuple[str, ...] = ()
+    """`FILE:LINE:TEXT` for each line of modprobe.d that keeps a watched module from loading."""
+    kernel_command_line: tuple[str, ...] = ()
+    dkms_orphans: tuple[str, ...] = ()
+    """Directories of DKMS whose module's source is gone."""
     packages: Mapping[str, Package] = field(default_factory=dict)
     holds: frozenset[str] = frozenset()
     """Every held or version-locked package, gpuprov's among them."""

@@ -27,9 +27,10 @@ def parse_facts(output: str) -> Facts:
     pythons = sorted(found, key=version_key, reverse=True)
     libraries = _grouped(frames.rows("library", 2))
     distributions = (text.partition("-") for text in frames.texts("distribution"))
+    drivers = frames.pairs("pci-driver")
     pci = [
-        PciDevice(slot, *(number.lower().removeprefix("0x") for number in numbers))
-        for slot, *numbers in frames.rows("pci", 4)
+        PciDevice(slot, _bare(vendor), _bare(device), _bare(pci_class), drivers.get(slot, ""))
+        for slot, vendor, device, pci_class in frames.rows("pci", 4)
     ]
     facts = Facts(
         os=parse_os_release(files.get("/etc/os-release") or files.get("/usr/lib/os-release", "")),
@@ -42,9 +43,13 @@ def parse_facts(output: str) -> Facts:
         kernels=_kernels(frames),
         secure_boot="secure-boot" in frames,
         module_key_enrolled="module-key" in frames,
-        pci=tuple(each for each in pci if each.slot not in frames.texts("passed-through")),
-        passed_through=tuple(each for each in pci if each.slot in frames.texts("passed-through")),
+        pci=tuple(each for each in pci if each.driver != "vfio-pci"),
+        passed_through=tuple(each for each in pci if each.driver == "vfio-pci"),
         modules=frames.pairs("module"),
+        new_modules=tuple(frames.texts("new-module")),
+        modprobe_rules=tuple(frames.texts("modprobe")),
+        kernel_command_line=tuple(files.get("/proc/cmdline", "").split()),
+        dkms_orphans=tuple(frames.texts("dkms-orphan")),
         owners=_owners(frames, [path for paths in libraries.values() for path in paths]),
         deleted=_grouped([tree, package] for package, tree in frames.rows("deleted", 2)),
         links=frames.pairs("link"),
@@ -94,6 +99,10 @@ def _packages(rows: list[list[str]]) -> dict[str, Package]:
             *older, version = sorted(dict.fromkeys([*packages[name].versions, version]), key=rpm_key)
         packages[name] = Package(name, version, configured == "1", tuple(older))
     return packages
+
+
+def _bare(number: str) -> str:
+    return number.lower().removeprefix("0x")
 
 
 def _rows(state: list[list[str]], kind: str, width: int) -> list[list[str]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from gpuprov.core.errors import InputError
-from gpuprov.core.findings import blocker, overridden, warning
+from gpuprov.core.findings import blocker, overridden
 from gpuprov.host.change import ChangeError
 from gpuprov.host.checking import check_host
 from gpuprov.host.converge import converge, unsettled_change
@@ -19,7 +19,8 @@ from gpuprov.resolve.resolver import removal_roles, resolve
 from gpuprov.status.diagnose import diagnose
 from gpuprov.steps.transaction import Lock
 from gpuprov.vendors.constraints import TITLES
-from gpuprov.vendors.installed import installed_stack
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.installed import installed_stack, reboot_finding
 
 REMOVABLE = tuple(TITLES)
 
@@ -129,7 +130,7 @@ def _status(session: Session) -> None:
     result.stack, result.reboot_required = found.versions, bool(found.reboot_reasons)
     findings = list(diagnose(session.settings, facts, session.catalog))
     if found.reboot_reasons:
-        findings.append(warning("reboot-required", f"a reboot is owed: {'; '.join(found.reboot_reasons)}"))
+        findings.append(reboot_finding(HostState(facts, session.catalog)))
     if facts.change:
         # Any other remedy, a reboot above all, would be wrong in the middle of a change.
         findings, result.reboot_required = [unsettled_change(session)], False

@@ -7,6 +7,8 @@ from gpuprov.core.findings import overridden, warning
 from gpuprov.host.busy import busy_findings
 from gpuprov.host.goal import Converged
 from gpuprov.host.session import Session
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.installed import reboot_finding
 
 _POLL_SECONDS = 1
 
@@ -17,7 +19,8 @@ def settle_reboot(session: Session, converged: Converged) -> None:
     result.reboot_required = bool(reasons)
     if not reasons:
         return
-    owed = f"a reboot is owed: {'; '.join(reasons)}"
+    # The change itself has succeeded, so here it is never more than a warning.
+    owed = reboot_finding(HostState(session.facts, session.catalog)).message
     if not session.settings.reboot or session.options.check:
         result.findings.append(warning("reboot-required", owed))
         result.status = "pending" if session.settings.reboot else result.status

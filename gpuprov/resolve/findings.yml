@@ -105,7 +105,16 @@ driver-mismatch:
   remedy: Reboot when the running jobs are done, then apply, which pins the whole driver.
 driver-not-loaded:
   cause: The GPU's kernel module is not loaded, and no reboot is owed that would explain it.
-  remedy: Follow the finding; `dmesg` after `modprobe` gives the kernel's reason.
+  remedy: Follow the finding, which names the cause where the host shows one.
+module-blocked:
+  cause: A line in modprobe.d, or the kernel's command line, keeps the driver's module from loading at boot.
+  remedy: Remove what the finding names before you reboot, unless you load the module by hand on purpose.
+dkms-orphan:
+  cause: A module's entry in `/var/lib/dkms` has lost its source. DKMS then fails for every module.
+  remedy: Delete the directory that the finding names.
+driver-foreign:
+  cause: NVIDIA's driver on the host is another packager's, or a vGPU guest's, and cannot be replaced safely by NVIDIA's packages.
+  remedy: Use `--nvidia-driver keep` with a toolkit that it serves. A packaged one can also be removed whole first.
 next-kernel-no-module:
   cause: The kernel that boots next has no module from the installed driver.
   remedy: Before the reboot, run the `apply` that the finding names. It installs the headers and builds the module.

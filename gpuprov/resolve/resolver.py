@@ -22,13 +22,14 @@ from gpuprov.vendors.amd.sources import AmdSources
 from gpuprov.vendors.constraints import DRIVERS, TITLES, VENDORS, Constraints
 from gpuprov.vendors.hardware import narrow_alike
 from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.module_obstacles import obstacles_ahead
 from gpuprov.vendors.nvidia import toolkit as cuda_stack
 from gpuprov.vendors.nvidia.driver import choose_nvidia_driver
 from gpuprov.vendors.nvidia.driver_packages import nvidia_driver
 from gpuprov.vendors.nvidia.sources import NvidiaSources
 from gpuprov.vendors.nvidia.toolkit import other_toolkits, unseen_roles
 from gpuprov.vendors.sources import unconfirmed_keys
-from gpuprov.vendors.stack import CUDA_EXTRAS, Component, Stack, Venv
+from gpuprov.vendors.stack import CUDA_EXTRAS, Component, Driver, Stack, Venv
 from gpuprov.vendors.support import what_is_published
 from gpuprov.vendors.verdict import DriverChoice
 
@@ -77,6 +78,8 @@ def resolve(
             builder.add_driver_alone(constraints)
     builder.add_extras(request)
     builder.add_removals()
+    for driver in builder.components.values():
+        builder.findings += obstacles_ahead(host, driver) if isinstance(driver, Driver) else []
     sources = (source for each in builder.components.values() if each for source in each.sources)
     if unconfirmed := unconfirmed_keys(sources):
         return Resolution(Stack(versions=builder.versions), (*builder.findings, *unconfirmed))

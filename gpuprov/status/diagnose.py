@@ -6,17 +6,17 @@ from posixpath import basename
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.rows import Level, RocmRelease
-from gpuprov.core.findings import Finding, blocker, warning
+from gpuprov.core.findings import Finding, warning
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.resolve.conflict import nearest
 from gpuprov.resolve.host_findings import passed_through, platform_findings, unknown_gpus
 from gpuprov.status.drift import drift_findings
+from gpuprov.status.drivers import driver_findings
 from gpuprov.status.venv_check import foreign_builds
 from gpuprov.vendors.amd.diagnosis import (
     incomplete_rocm,
     mixed_releases,
-    next_kernel_without_amdgpu,
     skipped_devices,
 )
 from gpuprov.vendors.amd.driver import judge_kept
@@ -24,10 +24,9 @@ from gpuprov.vendors.constraints import TITLES, VENDORS, Constraints
 from gpuprov.vendors.distribution import distribution_findings
 from gpuprov.vendors.hardware import distinct
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.installed import reboot_reasons
-from gpuprov.vendors.nvidia.diagnosis import cudnn_findings, driver_mismatch, driver_packaging, runfile_driver
+from gpuprov.vendors.nvidia.diagnosis import cudnn_findings
 from gpuprov.vendors.nvidia.driver import judge_driver
-from gpuprov.vendors.remedies import apply_again, apply_to_rebuild, apply_with_nvidia_driver
+from gpuprov.vendors.remedies import apply_again, apply_with_nvidia_driver
 from gpuprov.vendors.support import judge_gpu
 
 
@@ -43,7 +42,7 @@ def diagnose(settings: Settings, facts: Facts, catalog: Catalog) -> tuple[Findin
         *incomplete_rocm(host),
         *distribution_findings(host),
         *_links(host),
-        *(_drivers(host) if host.has_own_kernel else ()),
+        *(driver_findings(host) if host.has_own_kernel else ()),
         *(replace(finding, severity="blocker") for finding in skipped_devices(host)),
         *cudnn_findings(host),
         *foreign_builds(host),
@@ -100,58 +99,3 @@ def _links(host: HostState) -> Iterator[Finding]:
         else:
             continue
         yield warning("link-wrong", message, f"Run {apply_again(host, role)}, which sets the link.")
-
-
-def _drivers(host: HostState) -> Iterator[Finding]:
-    facts, nvidia = host.facts, host.nvidia_driver
-    yield from driver_mismatch(host)
-    yield from driver_packaging(host)
-    yield from runfile_driver(host)
-    yield from next_kernel_without_amdgpu(host)
-    is_settled = not reboot_reasons(host)
-    amdgpu, is_dkms = facts.modules.get("amdgpu"), bool(host.amd_driver.version)
-    for vendor, module, is_packaged, has_toolkit, is_loaded in (
-        (
-            "amd",
-            "amdgpu",
-            is_dkms,
-            bool(host.rocm.releases),
-            amdgpu is not None and (bool(amdgpu) or not is_dkms),
-        ),
-        ("nvidia", "nvidia", nvidia.packaged, bool(host.cuda), bool(nvidia.loaded)),
-    ):
-        if not host.gpus_of(vendor):
-            continue
-        if (is_packaged or has_toolkit) and not is_loaded and is_settled:
-            yield _not_loaded(host, module, is_packaged)
-        if is_packaged and facts.kernels and not host.has_module(module, host.next_kernel):
-            yield warning(
-                "next-kernel-no-module",
-                f"The kernel that boots next, {host.next_kernel}, has no {module} module of this driver.",
-                f"Before you reboot, {_way_to_module(host, module)}.",
-            )
-
-
-def _way_to_module(host: HostState, module: str) -> str:
-    if module == "nvidia" and host.nvidia_driver.precompiled:
-        return "upgrade the system with the driver unpinned, which brings that kernel's precompiled modules"
-    return f"run {apply_to_rebuild(host, module)}, which builds it"
-
-
-def _not_loaded(host: HostState, module: str, is_packaged: bool) -> Finding:
-    facts = host.facts
-    cause, remedy = "", f"Read `dmesg` after `modprobe {module}`."
-    if not is_packaged and module == "nvidia":
-        cause, remedy = ": no driver is installed", f"Run {apply_with_nvidia_driver(host)}."
-    elif is_packaged and not host.has_module(module, facts.kernel):
-        way = _way_to_module(host, module)
-        cause, remedy = f": it is not built for {facts.kernel}", f"{way[0].upper()}{way[1:]}."
-    elif is_packaged and facts.secure_boot and not facts.module_key_enrolled:
-        cause, remedy = (
-            ": Secure Boot is on and its key is not enrolled",
-            "Enrol the key with `mokutil --import`.",
-        )
-    if module in facts.modules:
-        message = f"The kernel's own {module} is loaded in the place of the installed DKMS module{cause}."
-        return warning("driver-not-loaded", message, remedy)
-    return blocker("driver-not-loaded", f"The {module} module is not loaded{cause}.", remedy)

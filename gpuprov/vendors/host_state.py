@@ -107,6 +107,9 @@ class HostState:
         record = self.facts.sets.get(role)
         return bool(record and record.changed_in_boot and record.changed_in_boot == self.facts.boot_id)
 
+    def got_module_since_boot(self, module: str) -> bool:
+        return not self.catalog.module_files(module).isdisjoint(self.facts.new_modules)
+
     def has_module(self, module: str, kernel: str) -> bool:
         files = self.catalog.module_files(module)
         return any(files.intersection(one.modules) for one in self.facts.kernels if one.release == kernel)

@@ -7,6 +7,7 @@ from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.patterns import fill_all, matching
 from gpuprov.catalog.rows import rocm_name
 from gpuprov.catalog.span import leading, numbers, upstream
+from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.facts.model import Facts
 from gpuprov.vendors.amd import diagnosis as amd
 from gpuprov.vendors.amd.toolkit import graphics_packages
@@ -135,3 +136,16 @@ def reboot_reasons(host: HostState) -> tuple[str, ...]:
     if not host.has_own_kernel:
         return ()
     return tuple(filter(None, (amd.reboot_reason(host), nvidia.reboot_reason(host))))
+
+
+def reboot_finding(host: HostState) -> Finding:
+    """For a host that owes a reboot. It is a blocker while no loaded driver can serve new jobs."""
+    owed = f"a reboot is owed: {'; '.join(reboot_reasons(host))}"
+    driver = host.nvidia_driver
+    nvidia_is_down = (
+        nvidia.reboot_reason(host) and driver.packaged and numbers(driver.loaded) != numbers(driver.version)
+    )
+    amd_is_down = amd.reboot_reason(host) and not any("/dri/" in path for path in host.facts.device_groups)
+    if (nvidia_is_down and host.gpus_of("nvidia")) or (amd_is_down and host.gpus_of("amd")):
+        return blocker("reboot-required", f"{owed}. GPU jobs cannot start until then")
+    return warning("reboot-required", owed)

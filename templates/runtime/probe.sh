@@ -23,7 +23,7 @@ gp_in_container() {
 
 gp_probe_system() {
   [ -f /etc/os-release ] || gp_probe_files /usr/lib/os-release
-  gp_probe_files /etc/os-release /proc/version /proc/sys/kernel/osrelease \
+  gp_probe_files /etc/os-release /proc/version /proc/cmdline /proc/sys/kernel/osrelease \
     /proc/sys/kernel/random/boot_id /var/lib/gpuprov/first-boot.result
   # /proc saves a process where both kernel and programs are x86_64. Under an emulator only uname is right.
   read -r gp_arch </proc/sys/kernel/arch && [ "$gp_arch" = x86_64 ] && [ -e /lib64/ld-linux-x86-64.so.2 ] || gp_arch=$(uname -m)
@@ -76,8 +76,7 @@ gp_probe_pci() {
     read -r gp_vendor <"$gp_slot/vendor"
     read -r gp_device <"$gp_slot/device"
     gp_say pci "${gp_slot##*/}" "$gp_vendor" "$gp_device" "$gp_class"
-    # shellcheck disable=SC3013 # every sh has -ef
-    [ ! "$gp_slot/driver" -ef /sys/bus/pci/drivers/vfio-pci ] || gp_say passed-through "${gp_slot##*/}"
+    if cd -P "$gp_slot/driver"; then gp_say pci-driver "${gp_slot##*/}" "${PWD##*/}" && cd /; fi
   done
 }
 
@@ -92,11 +91,32 @@ gp_probe_kernels() {
     for gp_module; do gp_built_modules "$gp_release" "$gp_module"; done
   done
   for gp_module; do
-    [ -d "/sys/module/$gp_module" ] || continue
+    [ -d "/sys/module/$gp_module" ] || { gp_probe_new_module "$gp_module" && continue; }
     gp_version=
     read -r gp_version <"/sys/module/$gp_module/version"
     gp_say module "$gp_module" "$gp_version"
   done
+  for gp_file in /var/lib/dkms/*/*/source; do
+    [ ! -h "$gp_file" ] || [ -e "$gp_file" ] || gp_say dkms-orphan "${gp_file%/source}"
+  done
+}
+
+# NAME. Frames it if the running kernel got that module after the boot, and so has not tried to load it.
+gp_probe_new_module() {
+  gp_module_files "$gp_running" "$1"
+  [ -n "$gp_files" ] || return 0
+  # Field 22 of PID 1's stat is its start, in hundredths of a second since the kernel's.
+  gp_booted=$(date +%s.%N | awk 'NR == 1 { now = $1 } NR == 2 { up = $1 }
+    NR == 3 { sub(/.*\) /, ""); printf "%.2f", now - up + $20 / 100 }' - /proc/uptime /proc/1/stat)
+  # shellcheck disable=SC2086 # no blanks
+  [ -z "$(find $gp_files -newerct "@$gp_booted")" ] || gp_say new-module "$1"
+}
+
+# gp_probe_modprobe PATTERN frames FILE:LINE:TEXT for the settings that keep such a module from loading.
+gp_probe_modprobe() {
+  grep -HnE "^[[:space:]]*(blacklist +($1)|alias +($1) +off|install +($1) +[/a-z]*(false|true))[[:space:]]*(#|\$)" \
+    /etc/modprobe.d/*.conf /run/modprobe.d/*.conf /lib/modprobe.d/*.conf |
+    while IFS= read -r gp_line; do gp_say modprobe "$gp_line"; done
 }
 
 # gp_probe_paths SONAME_PREFIXES PATH...

@@ -104,3 +104,19 @@ def test_a_download_that_a_power_cut_zeroed_is_fetched_again(lab, system):
     run(lab, host, *NEW)
 
     assert release_of(host) == "6.1"
+
+
+def test_a_module_that_is_built_after_the_boot_owes_a_reboot(lab):
+    host, request = lab.host("ubuntu22.04", gpus=["a100"]), ("--nvidia-driver", "535")
+    run(lab, host, "apply", *request, "--no-verify")
+    host.install_kernel("5.15.0-139-generic", headers=False)
+    host.reboot()
+
+    assert "GPU jobs cannot start" in run(lab, host, "apply", *request).warnings["reboot-required"]["message"]
+    assert "reboot-required" in run(lab, host, "status", code=1).blockers
+
+    # After a boot that had the module, another reboot would not help.
+    host.write("/etc/modprobe.d/ours.conf", "# no GPU for now\nblacklist nvidia\n")
+    host.run("mv /lib/systemd/system/nvidia-persistenced.service /root")
+    host.reboot()
+    assert "line 2 of /etc/modprobe.d/ours.conf" in run(lab, host, "status", code=1).said("driver-not-loaded")

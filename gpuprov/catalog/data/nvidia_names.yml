@@ -46,3 +46,6 @@ names:
     globs: nvidia-container-toolkit nvidia-container-toolkit-base libnvidia-container-tools libnvidia-container1
     evidence: NVIDIA/cloud-native-docs
   distribution-cuda: {globs: nvidia-cuda-toolkit, evidence: Debian's archive}
+  # Other packagers' drivers, whose files NVIDIA's rpms have too.
+  nvidia-driver-rpmfusion: {globs: akmod-nvidia* xorg-x11-drv-nvidia*, evidence: "gridhead/nvidia-auto-installer-for-fedora-linux#44"}
+  nvidia-driver-elrepo: {globs: nvidia-x11-drv*, evidence: ELRepo's spec file}

@@ -34,7 +34,7 @@ watch:
   paths:
     - /lib/firmware/amdgpu /lib/modules/*/kernel/drivers/gpu/drm/amd/amdgpu/amdgpu.ko*
     - /usr/local/lib/libcudnn.so.[0-9]
-    - /usr/bin/nvidia-uninstall /usr/bin/nvidia-smi /etc/yum.repos.d/ubi.repo
+    - /usr/bin/nvidia-uninstall /usr/bin/nvidia-gridd /usr/bin/nvidia-smi /etc/yum.repos.d/ubi.repo
     - /usr/local/nvidia/lib64/libcuda.so.1
   files: /proc/driver/nvidia/version
   modules: amdgpu nvidia nouveau
@@ -42,5 +42,5 @@ watch:
   devices: /dev/kfd /dev/dri/renderD* /dev/nvidia[0-9]* /dev/nvidia-uvm
   # What marks the bridges to the switches of B200's and B300's boards (NVIDIA/gpu-driver-container).
   vpd: SW_MNG
-  kernel_log: "kfd.*(skipped device|not supported)|NVRM: .*(mismatch|not supported)"
+  kernel_log: "kfd.*(skipped device|not supported)|NVRM: |(amdgpu|nvidia).*([Ee]rror|[Ff]ailed|Unknown symbol)|module.* (is rejected|is restricted)"
   package_log: "nvidia-(driver|dkms|utils)|libnvidia-compute|amdgpu-dkms|rock-dkms"

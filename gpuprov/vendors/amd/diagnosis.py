@@ -53,6 +53,8 @@ def reboot_reason(host: HostState) -> str:
     loaded = facts.modules.get("amdgpu")
     if host.changed_this_boot("amd_driver"):
         return "AMD's driver has changed since the host booted" if host.gpus_of("amd") else ""
+    if loaded is None and installed.version and host.got_module_since_boot("amdgpu") and host.gpus_of("amd"):
+        return "AMD's module was built since the host booted"
     record = facts.sets.get("amd_driver")
     if loaded is None or (record and record.changed_in_boot):
         return ""

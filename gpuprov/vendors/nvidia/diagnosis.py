@@ -25,6 +25,8 @@ def reboot_reason(host: HostState) -> str:
         return f"NVIDIA's driver {driver.loaded} is loaded, but {driver.version} is installed"
     if "nouveau" in host.facts.modules:
         return f"nouveau is loaded in the place of NVIDIA's driver {driver.version}"
+    if not driver.loaded and host.got_module_since_boot("nvidia") and host.gpus_of("nvidia"):
+        return f"the module of NVIDIA's driver {driver.version} was built since the host booted"
     banner = host.facts.files.get("/proc/driver/nvidia/version", "")
     if changed and (not driver.loaded or (banner and ("Open Kernel" in banner) != driver.open)):
         return f"NVIDIA's driver {driver.version} was installed since the host booted"
@@ -71,7 +73,7 @@ def driver_packaging(host: HostState) -> Iterator[Finding]:
 
 
 def runfile_driver(host: HostState) -> Iterator[Finding]:
-    if host.nvidia_driver.runfile:
+    if host.nvidia_driver.runfile and not host.nvidia_driver.vgpu:
         driver = f"NVIDIA's driver {host.nvidia_driver.version}".strip()
         remedy = f"Remove it with `nvidia-uninstall`, then run {apply_again(host, 'nvidia_driver')}."
         yield warning("driver-runfile", f"{driver} came from a runfile, so it cannot be pinned.", remedy)

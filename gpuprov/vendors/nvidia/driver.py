@@ -36,6 +36,7 @@ def choose_nvidia_driver(constraints: Constraints, release: CudaRelease | None) 
         works = installed.loaded or host.has_module("nvidia", host.facts.kernel)
         known = installed.branch in (archive_branches(constraints) or constraints.catalog.branches)
         is_theirs = asked == "auto" and works and not installed.ours
+        is_theirs |= bool(installed.vgpu or installed.packager)
         if not installed.packaged or not known or is_theirs or (works and _is_whole_without_dkms(host)):
             return _keep(host, present)
         return _by_dkms(constraints, release, installed.branch if asked == "auto" else asked, installed.open)
@@ -143,6 +144,17 @@ def _judge_archive(constraints: Constraints, row: ArchiveDriver, is_open: bool) 
     ]
 
 
+def _not_replaceable(host: HostState) -> Verdict:
+    installed = host.nvidia_driver
+    remedy = "Use --nvidia-driver keep with a toolkit that it serves"
+    text = f"Driver {installed.version} is a vGPU guest's, and only its provider's build drives this GPU"
+    if installed.packager:
+        who, names = installed.packager
+        text = f"The installed driver is {who}'s, and NVIDIA's packages have the same files"
+        remedy += f"; or take it off first, with `dnf remove {' '.join(names)}`"
+    return Verdict("driver", Level.BROKEN, text, "", "driver-foreign", f"{remedy}.")
+
+
 def _by_dkms(
     constraints: Constraints, release: CudaRelease | None, version: str, is_open: bool
 ) -> DriverChoice:
@@ -170,7 +182,9 @@ def _by_dkms(
             verdicts.append(Verdict("driver", Level.BROKEN, text, branch.evidence, "not-published", remedy))
     if row:
         verdicts += _judge_archive(constraints, row, is_open)
-    if installed.runfile:
+    if installed.vgpu or installed.packager:
+        verdicts.append(_not_replaceable(host))
+    elif installed.runfile:
         text = f"Driver {installed.version or 'files'} came from a runfile, and packages would write over it"
         remedy = (
             "Remove it with `nvidia-uninstall`, or use --nvidia-driver keep with a toolkit that it serves."

@@ -10,6 +10,7 @@ from gpuprov.catalog.span import leading, numbers, upstream
 from gpuprov.facts.model import Facts
 
 _DRIVER_VERSION = re.compile(r"\d{3}\.\d+(\.\d+)?")
+_PACKAGERS = {"nvidia-driver-rpmfusion": "RPM Fusion", "nvidia-driver-elrepo": "ELRepo"}
 
 
 def find_toolkits(facts: Facts, catalog: Catalog) -> tuple[str, ...]:
@@ -73,6 +74,10 @@ class InstalledNvidiaDriver:
     """Whether it has such modules, and no part that gpuprov installed. It is then left unpinned."""
     nvml: Mapping[str, str]
     """The rpms that hold NVML, with their upstream versions."""
+    vgpu: bool = False
+    """Whether it is a guest's driver for a slice of a card, which no public driver can replace."""
+    packager: tuple[str, tuple[str, ...]] | None = None
+    """Who packaged it under names of their own, and those packages."""
 
     @property
     def branch(self) -> str:
@@ -122,4 +127,8 @@ def find_nvidia_driver(facts: Facts, catalog: Catalog) -> InstalledNvidiaDriver:
         precompiled=precompiled,
         follows_kernel=bool(modules and precompiled) and not own,
         nvml={name: upstream(facts.packages[name].version) for name in installed("nvidia-nvml")},
+        vgpu="/usr/bin/nvidia-gridd" in facts.owners and bool(loaded or runfile),
+        packager=next(
+            ((who, tuple(names)) for family, who in _PACKAGERS.items() if (names := installed(family))), None
+        ),
     )

@@ -170,7 +170,7 @@ def other_toolkits(host: HostState, wanted: str) -> list[Finding]:
         }
         ours = release.key if metas & (record.packages.keys() - record.adopted) else ""
     others = [version for version in host.toolkits if version not in (wanted, ours)]
-    others += [f"{version} of the distribution"] if (version := cuda_version(host)) else []
+    others += [f"{version} of the distribution (/usr/bin/nvcc)"] if (version := cuda_version(host)) else []
     if not others:
         return []
     message = f"CUDA {listed(others)} was installed by someone else, and stays."

@@ -55,12 +55,18 @@ gp_boot_kernels() {
   [ ! -e "/lib/modules/${gp_newest#*-}/build" ] || echo "${gp_newest#*-}"
 }
 
-# gp_built_modules KERNEL NAME: where DKMS, precompiled packages and vendors' installers put a module.
-gp_built_modules() {
+# gp_module_files KERNEL NAME sets gp_files. These are the places of DKMS, precompiled packages and vendors' installers.
+gp_module_files() {
+  gp_files=
   for gp_place in updates 'updates/*' extra 'extra/*' 'extra/*/*/*' weak-updates "kernel/$2-*" kernel/drivers/video; do
     # shellcheck disable=SC2231 # a glob on purpose
     for gp_file in "/lib/modules/$1"/$gp_place/"$2".ko*; do
-      [ ! -s "$gp_file" ] || gp_say built "$1" "$2"
+      [ ! -s "$gp_file" ] || gp_files="$gp_files $gp_file"
     done
   done
+}
+
+gp_built_modules() {
+  gp_module_files "$@"
+  [ -z "$gp_files" ] || gp_say built "$1" "$2"
 }
