@@ -59,6 +59,8 @@ class Kernel:
     has_headers: bool = False
     modules: tuple[str, ...] = ()
     """The watched modules that are installed for it outside its own tree, by DKMS or precompiled."""
+    compiler: str = ""
+    """The line of its configuration that names its compiler. The running kernel has `kernel_banner`."""
 
 
 @dataclass(frozen=True)

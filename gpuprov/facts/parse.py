@@ -129,9 +129,11 @@ def _files(frames: Frames) -> dict[str, str]:
 
 
 def _kernels(frames: Frames) -> tuple[Kernel, ...]:
-    built = _grouped(frames.rows("built", 2))
+    built, compilers = _grouped(frames.rows("built", 2)), frames.pairs("compiler")
     return tuple(
-        Kernel(release, release in frames.texts("headers"), built.get(release, ()))
+        Kernel(
+            release, release in frames.texts("headers"), built.get(release, ()), compilers.get(release, "")
+        )
         for release in sorted(frames.texts("kernel"), key=kernel_key)
     )
 

@@ -155,7 +155,7 @@ link-wrong:
   cause: "`/opt/rocm` or `/usr/local/cuda` is gone, or leads to another tree than that of the installed release."
   remedy: Apply the release again.
 drift:
-  cause: The host differs from its settings, or a pinned package has moved.
+  cause: The host differs from its settings, or a pinned package has moved or lost its pin.
   remedy: Apply the release again.
 sibling-differs:
   cause: The host's GPUs, system, kernel, driver or packages differ from those of others in its group. Hosts in no group are compared only if they have the same models of GPU and the same request.

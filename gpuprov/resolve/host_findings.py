@@ -44,6 +44,11 @@ def gpu_findings(constraints: Constraints) -> list[Finding]:
         return [*unknown_gpus(host, constraints.toolkit), *passed_through(host)]
     if host.facts.stated and (host.facts.container or not host.facts.os.id):
         return []
+    if "microsoft" in host.facts.kernel.lower():
+        message = (
+            f"This is WSL2, whose GPU is driven by Windows, so {TITLES[constraints.toolkit]} gets no driver."
+        )
+        return [warning("no-gpu", message, "Keep the driver up to date in Windows, and install none here.")]
     seen = "named" if host.facts.stated else "found"
     message = (
         f"No GPU was {seen}, so {TITLES[constraints.toolkit]} gets no driver and no check against a card."

@@ -74,3 +74,11 @@ def _moved_packages(host: HostState) -> Iterator[Finding]:
         if moved:
             message = f"The pinned set {role} has changed: {first_few(moved, _SHOWN)}."
             yield warning("drift", message, f"Run {apply_again(host, role)}.")
+        loose = [
+            name
+            for name in record.packages
+            if name in facts.packages and not (name in facts.pins and name in facts.holds)
+        ]
+        if loose:
+            message = f"The set {role} has lost the pin or the hold of {first_few(loose, _SHOWN, ', ')}."
+            yield warning("drift", message, f"Run {apply_again(host, role)}.")

@@ -51,12 +51,12 @@ def judge_secure_boot(host: HostState) -> list[Verdict]:
 
 
 def module_compiler(host: HostState, system: System) -> str:
-    """The gcc that built the running kernel, where the default one is older and the system has it."""
+    """The newest gcc that built the running or next kernel, if the default is older and the system has it."""
     facts = host.facts
-    built_with = re.search(rf"{BUILT_WITH}(\d+)\.", facts.kernel_banner)
-    if not built_with or facts.kernel not in facts.kernel_banner:
-        return ""
-    return built_with[2] if built_with[2] in newer_compilers(facts, system) else ""
+    banners = [facts.kernel_banner if facts.kernel in facts.kernel_banner else ""]
+    banners += [kernel.compiler for kernel in facts.kernels[-1:]]
+    majors = [match[2] for banner in banners if (match := re.search(rf"{BUILT_WITH}(\d+)\.", banner))]
+    return max((major for major in majors if major in newer_compilers(facts, system)), key=int, default="")
 
 
 def newer_compilers(facts: Facts, system: System) -> list[str]:

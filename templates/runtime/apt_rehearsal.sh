@@ -117,8 +117,16 @@ gp_pm_index() {
   # Of two builds with one version apt takes the first source's, so ours come first, in their order.
   while read -r gp_name gp_url; do cat "ours/$gp_name.list" 2>/dev/null || :; done <repositories >sources/000.list
   gp_clear_log
-  gp_apt apt-cache gencaches >&2 || gp_fail sources-broken "apt cannot read the host's sources"
+  gp_apt apt-cache gencaches >&2 || gp_fail sources-broken "apt cannot read the host's sources$(gp_apt_culprits)"
   gp_apt_look_up
+}
+
+# Of two entries that disagree, apt names only the URL. Any other error names the copy of a file.
+gp_apt_culprits() {
+  sed -n 's,.* regarding source \([^ ]*[^ /]\).*,\1,p' "$GP_LOG" >disputed
+  sed -i "s,$PWD/sources/[0-9]*-,,g" "$GP_LOG"
+  grep -lFf disputed /etc/apt/sources.list /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources 2>/dev/null |
+    awk '{ printf "%s%s", (NR == 1 ? " in " : " and "), $0 }'
 }
 
 # Adds the offers of all sources for the controller's names and pattern, and frames "depends NAME VERSION DEPENDS".

@@ -88,6 +88,7 @@ gp_probe_kernels() {
     [ "$gp_release" = "$gp_running" ] || [ -e "/boot/vmlinuz-$gp_release" ] || [ -d "$gp_tree/kernel" ] || continue
     gp_say kernel "$gp_release"
     [ ! -e "$gp_tree/build" ] || gp_say headers "$gp_release"
+    [ "$gp_release" = "$gp_running" ] || grep -m 1 ^CONFIG_CC_VERSION_TEXT "/boot/config-$gp_release" | gp_relay compiler "$gp_release"
     for gp_module; do gp_built_modules "$gp_release" "$gp_module"; done
   done
   for gp_module; do

@@ -68,5 +68,5 @@ gp_copy_sources() {
 
 gp_copy_source() {
   gp_count=$((gp_count + 1))
-  (umask 077 && gp_without_rivals "$1" | sed '/^deb.* cdrom:/d' >"$GP_WORK/sources/$gp_count.${1##*.}")
+  (umask 077 && gp_without_rivals "$1" | sed '/^deb.* cdrom:/d' >"$GP_WORK/sources/$gp_count-${1##*/}")
 }

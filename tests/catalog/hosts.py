@@ -63,7 +63,12 @@ def install(facts, packages, tree="", pinned_as=None, boot=""):
         facts = replace(facts, owners={**facts.owners, tree: (*facts.owners.get(tree, ()), *packages)})
     if pinned_as:
         record = PinnedSet(pinned_as[1], packages, changed_in_boot=boot)
-        facts = replace(facts, sets={**facts.sets, pinned_as[0]: record}, holds=facts.holds | set(packages))
+        facts = replace(
+            facts,
+            sets={**facts.sets, pinned_as[0]: record},
+            holds=facts.holds | set(packages),
+            pins={**facts.pins, **packages},
+        )
     return facts
 
 

@@ -80,3 +80,19 @@ def test_a_card_that_belongs_to_a_virtual_machine_is_passed_over(lab):
     assert (host.boots, "dkms" in host.packages()) == (1, False)
     assert "T4 at 0000:03:00.0" in done.said("gpu-passed-through")
     assert "gpu-passed-through" in status_of(lab, host).warnings
+
+
+def test_sources_that_apt_cannot_read_are_named(lab):
+    host = lab.host("ubuntu20.04")
+    url, directory = f"{lab.mirror.url}/tools/stable/", "/etc/apt/sources.list.d"
+    host.write(f"{directory}/new.list", f"deb [signed-by=/usr/share/keyrings/tools.gpg] {url} /\n")
+    host.write(f"{directory}/old.list", f"deb {url} /\n")
+    assert f"in {directory}/new.list and {directory}/old.list" in refused(lab, host, *REQUEST).said(
+        "sources-broken"
+    )
+
+    host.write(f"{directory}/old.list", "deb\n")
+    assert " old.list" in refused(lab, host, *REQUEST).said("sources-broken")
+
+    host.run(f"rm {directory}/old.list")
+    assert run(lab, host, "plan", *REQUEST).status == "pending"

@@ -120,3 +120,16 @@ def test_a_module_that_is_built_after_the_boot_owes_a_reboot(lab):
     host.run("mv /lib/systemd/system/nvidia-persistenced.service /root")
     host.reboot()
     assert "line 2 of /etc/modprobe.d/ours.conf" in run(lab, host, "status", code=1).said("driver-not-loaded")
+
+
+def test_an_emptied_module_is_built_again_also_for_a_kernel_that_needs_a_newer_compiler(lab):
+    host, request = lab.host("ubuntu22.04", gpus=["a100"]), ("apply", "--nvidia-driver", "535")
+    run(lab, host, *request, "--no-verify")
+    host.run("find /lib/modules /var/lib/dkms -name nvidia.ko -exec truncate -s 0 {} +")
+    host.install_kernel("6.8.0-45-generic", headers=False)
+
+    run(lab, host, *request, "--no-verify")
+
+    for kernel in ("5.15.0-105-generic", "6.8.0-45-generic"):
+        host.reboot(kernel)
+        assert " 535." in host.run("nvidia-smi").stdout

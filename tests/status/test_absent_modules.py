@@ -114,3 +114,9 @@ def test_another_packagers_driver_is_kept_or_named(name, packager):
     assert ask(facts, cuda="12.2", nvidia_driver="550").stack.nvidia_driver.mode == "keep"
     refusal = only(ask(facts, cuda="13.0"), "driver-foreign")
     assert packager in refusal.message and f"dnf remove {name}" in refusal.remedy
+
+
+def test_wsl2_is_named():
+    facts = host("22.04", kernel="5.15.167.4-microsoft-standard-WSL2")
+
+    assert "WSL2" in only(ask(facts, cuda="12.2"), "no-gpu").message

@@ -235,3 +235,11 @@ def test_a_remedy_names_what_to_apply(facts, values, code, flags):
 )
 def test_a_link_through_another_link_is_right(links):
     assert findings(replace(PINNED, links=links)) == ()
+
+
+@pytest.mark.parametrize("lost", [{"pins": {}}, {"holds": frozenset()}])
+def test_a_lost_pin_is_a_finding(lost):
+    facts = nvidia("earlier", modules={"nvidia": "470.82.01"})
+
+    assert codes(findings(facts)) == []
+    assert "has lost the pin" in only(findings(replace(facts, **lost)), "drift").message

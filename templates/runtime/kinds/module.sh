@@ -17,6 +17,8 @@ gp_fix_module() {
       gp_damaged_build "$gp_release" "$gp_module" || continue
       # DKMS goes by its own records, and without --force says that all is installed.
       gp_version=$(readlink "$gp_build")
+      # A power cut may have emptied DKMS's own copy too, and then the module is built again.
+      for gp_object in "$gp_build/module/$gp_name".ko*; do [ -s "$gp_object" ] || rm -rf "${gp_build%/*}/${gp_version:?}"; done
       dkms install --force -m "$(basename "${gp_build%/*}")" -v "${gp_version%%/*}" -k "$gp_release" || return
     done
     # autoinstall also fails if an unrelated module does not build, so its status is ignored and the test decides.
