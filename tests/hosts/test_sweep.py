@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.hosts.support import assert_package_manager_works, driver_versions, run, trees
+from tests.hosts.support import Outcome, assert_package_manager_works, driver_versions, run, trees
 from tests.lab import LabError
 
 NOTHING = ""
@@ -77,6 +77,17 @@ def lose_unsynced_writes(host, chance):
     )
 
 
+def rerun(lab, host, command):
+    """A controller that was killed may just have asked for a reboot, which is one more interruption."""
+    boots = host.machine.boots
+    arguments = (*command, "--reboot", "-i", lab.inventory(host), "--json")
+    outcome = Outcome(lab.gpuprov(*arguments), host.name)
+    if outcome.status == "unreachable":
+        host.machine.wait_for_boot(after=boots)
+        outcome = Outcome(lab.gpuprov(*arguments), host.name)
+    assert outcome.status in ("ok", "changed") and outcome.results("failed") == [], outcome
+
+
 def interrupt(lab, host, command, chance, seconds):
     """True if the command had ended by itself. Half of the cuts wait for the change to begin."""
     process = lab.popen(*command, "-i", lab.inventory(host), "--reboot", "--no-verify")
@@ -100,7 +111,9 @@ def interrupt(lab, host, command, chance, seconds):
             process.kill()  # the host is rebooting
     else:
         process.send_signal(fault)
-    return lab.finish(process).code == 0
+    result = lab.finish(process)
+    print(f"{' '.join(command)}: {fault}, exit {result.code}\n{result.stdout}")
+    return result.code == 0
 
 
 @pytest.mark.sweep
@@ -130,7 +143,7 @@ def test_a_walk_with_interruptions(lab, name, seed, rounds):
             command = scene.command(goal)
         if not ended:
             print(f"{now or 'nothing'}: {' '.join(command)}")
-            assert run(lab, host, *command, "--reboot").results("failed") == []
+            rerun(lab, host, command)
         now = goal
         scene.assert_has(host, now)
         assert_package_manager_works(host)
