@@ -25,6 +25,9 @@ first-boot-failed:
 components-dropped:
   cause: The old release had a component that the new release does not publish under that name, or that cannot be installed on this host.
   remedy: If you need it, stay on the old release, or install its successor afterwards.
+essential-removal:
+  cause: The change would remove an Essential or protected package, the package manager or sshd. `--allow` does not override this.
+  remedy: Change the request, or the role, so that the package can stay.
 foreign-removal:
   cause: The change would remove a package that is no part of the stack.
   remedy: Remove or upgrade that package yourself, or pass --allow foreign-removal.
@@ -56,7 +59,7 @@ lock-mismatch:
   cause: The lock has no entry, or no single entry, that suits this host.
   remedy: Write the lock from one host with the same OS and kind of GPU.
 lock-partial:
-  cause: A part of the lock does not apply here, such as a driver in a container, or can no longer be had.
+  cause: A part of the lock does not apply here, such as a driver in a container, or can no longer be had; or the lock leaves a toolkit out.
   remedy: ""
 locks-enabled:
   cause: dnf's versionlock plugin is switched off and has entries. Pinning switches it on.

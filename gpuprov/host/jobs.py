@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from gpuprov.core.errors import InputError
-from gpuprov.core.findings import blocker, overridden
+from gpuprov.core.findings import blocker, overridden, warning
+from gpuprov.core.wording import listed
 from gpuprov.host.change import ChangeError
 from gpuprov.host.checking import check_host
 from gpuprov.host.converge import converge, unsettled_change
@@ -155,6 +156,10 @@ def _lock(session: Session) -> None:
     lock = lock_of(session.settings, session.facts, session.catalog)
     if lock.packages:
         result.lock = lock
+        toolkits = HostState(session.facts, session.catalog).toolkits
+        if others := [each for each in toolkits if each != lock.settings.get("cuda")]:
+            message = f"a lock holds one toolkit, so CUDA {listed(others)} is left out"
+            result.findings.append(warning("lock-partial", message))
     else:
         result.status = "skipped"
         result.notes.append(_only_the_distributions(session, "locks") or "No GPU stack is installed.")

@@ -14,6 +14,8 @@ from gpuprov.packages.judge import judge_solution
 
 _WRITES_AT_ITS_PATH = ("file", "directory", "link", "absent")
 _BLOCK_BYTES = 4096
+# Without these, nobody could mend the host from afar.
+_WAY_IN = ("apt", "dnf", "openssh-server")
 
 
 def judge(session: Session, rehearsal: Rehearsal, pending: Collection[int]) -> Iterator[Finding]:
@@ -26,6 +28,13 @@ def judge(session: Session, rehearsal: Rehearsal, pending: Collection[int]) -> I
 
 def judge_scratch(session: Session) -> list[Finding]:
     return [finding for disk in _disks(session, [space.SCRATCH]) for finding in space.judge_scratch(disk)]
+
+
+def judge_essential(rehearsal: Rehearsal) -> Iterator[Finding]:
+    """No `--allow` reaches this one."""
+    solution, essential = rehearsal.solution, {*rehearsal.frames.texts("essential"), *_WAY_IN}
+    if lost := sorted(essential & solution.leaving.keys() - solution.arriving.keys()):
+        yield blocker("essential-removal", f"the change would remove {', '.join(lost)}, which the host needs")
 
 
 def judge_links(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:

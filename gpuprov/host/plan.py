@@ -9,7 +9,7 @@ from gpuprov.host.busy import busy_findings
 from gpuprov.host.carry import carry_over
 from gpuprov.host.diffs import package_changes, pin_changes, step_changes
 from gpuprov.host.goal import Converged, Goal
-from gpuprov.host.judge import judge, judge_links, judge_scratch
+from gpuprov.host.judge import judge, judge_essential, judge_links, judge_scratch
 from gpuprov.host.pick import RehearsalError
 from gpuprov.host.rehearsal import Rehearsal, pick_and_rehearse, rehearse_without_packages
 from gpuprov.host.result import Change
@@ -136,7 +136,13 @@ def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> 
     found = [*judge(session, rehearsal, steps), *judge_links(tests.frames, rehearsal)]
     if not session.options.wait:
         found += busy_findings(session, rehearsal.changing_sets)
-    result.findings += [*rehearsal.warnings, *overridden(found, plan.converged.goal.settings.allow)]
+    if essential := list(judge_essential(rehearsal)):
+        found = [each for each in found if each.code != "foreign-removal"]
+    result.findings += [
+        *rehearsal.warnings,
+        *essential,
+        *overridden(found, plan.converged.goal.settings.allow),
+    ]
     if not (result.packages or result.changes or rehearsal.drifted):
         close_scratch(session)
         return plan

@@ -82,6 +82,7 @@ def rehearse(session: Session, picked: Picked) -> Rehearsal:
         "gp_report_sizes",
         "set +e",
         "gp_pm_warnings",
+        "! grep -q ^remove plan || gp_pm_essential | gp_relay essential",
         program.test(RIVALS),
         "gp_say rehearsed",
     ]

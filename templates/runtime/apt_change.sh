@@ -121,6 +121,11 @@ gp_pm_warnings() {
   :
 }
 
+gp_pm_essential() {
+  # shellcheck disable=SC2016 # dpkg's own variables
+  dpkg-query -W -f '${Package} ${Essential}${Protected}\n' | sed -n 's/ .*yes.*//p'
+}
+
 gp_pm_broken() {
   apt-get -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= check 2>&1 | awk '$2 == ":" { print $1 }'
 }

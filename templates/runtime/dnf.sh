@@ -209,6 +209,10 @@ gp_pm_warnings() {
     gp_say problem locks-enabled "pinning switches versionlock on, and with it the entries in $gp_list"
 }
 
+gp_pm_essential() {
+  cat /etc/dnf/protected.d/*.conf 2>/dev/null
+}
+
 # Prints nothing: unlike apt, dnf goes on working when an installed package lacks a dependency.
 gp_pm_broken() {
   :

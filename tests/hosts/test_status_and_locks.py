@@ -145,3 +145,15 @@ def test_a_record_from_a_later_gpuprov_is_refused_not_misread(lab):
     host.write("/var/lib/gpuprov/sets/rocm", "format 2\nrelease 6.1.0\n")
 
     assert "format 2" in refused(lab, host, "--rocm", "6.1").said("record-format")
+
+
+def test_a_lock_names_the_toolkit_that_it_leaves_out(lab):
+    host = lab.host("ubuntu20.04")
+    host.install_by_hand(cuda="11.2")
+    host.install("cuda-toolkit-11-8")
+    lock = lab.directory / "gpu.lock"
+
+    locked = run(lab, host, "lock", "-o", lock)
+
+    assert "cuda-toolkit-11-8" in lock.read_text()
+    assert "CUDA 11.2 is left out" in locked.said("lock-partial")
