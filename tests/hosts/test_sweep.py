@@ -90,7 +90,8 @@ def rerun(lab, host, command):
 
 def interrupt(lab, host, command, chance, seconds):
     """True if the command had ended by itself. Half of the cuts wait for the change to begin."""
-    process = lab.popen(*command, "-i", lab.inventory(host), "--reboot", "--no-verify")
+    unverified = () if command[0] == "remove" else ("--no-verify",)
+    process = lab.popen(*command, "-i", lab.inventory(host), "--reboot", *unverified)
     if chance.random() < 0.5:
         deadline = time.monotonic() + 4 * seconds
         pending = host.machine.disk / "var/lib/gpuprov/pending"
@@ -113,6 +114,7 @@ def interrupt(lab, host, command, chance, seconds):
         process.send_signal(fault)
     result = lab.finish(process)
     print(f"{' '.join(command)}: {fault}, exit {result.code}\n{result.stdout}")
+    assert result.code != 2, result
     return result.code == 0
 
 
