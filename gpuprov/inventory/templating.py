@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, UndefinedError, nodes
-from jinja2.runtime import Context
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from gpuprov.core.errors import InputError
+from gpuprov.core.sandbox import Render, Sandbox
 from gpuprov.core.settings import parse_boolean
 from gpuprov.core.textfile import read_text
 from gpuprov.inventory.errors import MissingError
@@ -91,47 +90,28 @@ def _default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
     return default_value if _is_missing(value) or (boolean and not value) else value
 
 
-class _Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**"})
-
-    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        if operator == "**":
-            too_large = abs(right) > 64 or abs(left) > MAX_RESULT
-        else:
-            sizes = [len(side) if isinstance(side, str | list | tuple) else side for side in (left, right)]
-            too_large = sizes != [left, right] and sizes[0] * sizes[1] > MAX_RESULT
-        if too_large:
-            raise InputError(_TOO_LARGE)
-        return super().call_binop(context, operator, left, right)
-
-
-_SANDBOX = _Sandbox(
-    undefined=StrictUndefined,
-    keep_trailing_newline=True,
-    trim_blocks=True,
-    finalize=lambda value: "" if value is None else _checked(value),
-)
+_FILTERS: dict[str, Callable[..., Any]] = {
+    "b64decode": lambda text: base64.b64decode(str(text)).decode(),
+    "basename": lambda path: os.path.basename(str(path)),  # noqa: PTH119
+    "bool": parse_boolean,
+    "d": _default,
+    "default": _default,
+    "dirname": lambda path: os.path.dirname(str(path)),  # noqa: PTH120
+    "expanduser": lambda path: str(Path(str(path)).expanduser()),
+    "mandatory": _checked,
+    "quote": lambda text: shlex.quote(str(text)),
+    "regex_replace": lambda text, pattern, replacement="": re.sub(pattern, replacement, str(text)),
+    "split": lambda text, *arguments: str(text).split(*arguments),
+    "ternary": lambda test, yes, no: yes if test else no,
+}
+_SANDBOX = Sandbox(lambda value: "" if value is None else _checked(value), _FILTERS)
 _SANDBOX.globals["lookup"] = _lookup
 _SANDBOX.tests.update(undefined=_is_missing, defined=lambda value: not _is_missing(value))
-_SANDBOX.filters.update(
-    b64decode=lambda text: base64.b64decode(str(text)).decode(),
-    basename=lambda path: os.path.basename(str(path)),  # noqa: PTH119
-    bool=parse_boolean,
-    d=_default,
-    default=_default,
-    dirname=lambda path: os.path.dirname(str(path)),  # noqa: PTH120
-    expanduser=lambda path: str(Path(str(path)).expanduser()),
-    mandatory=_checked,
-    quote=lambda text: shlex.quote(str(text)),
-    regex_replace=lambda text, pattern, replacement="": re.sub(pattern, replacement, str(text)),
-    split=lambda text, *arguments: str(text).split(*arguments),
-    ternary=lambda test, yes, no: yes if test else no,
-)
 
 
 @lru_cache(maxsize=1024)
-def _compile(text: str) -> tuple[Callable[[dict[str, Any]], Any], set[str]]:
+def _compile(text: str) -> tuple[Render, set[str]]:
     names = {node.name for node in _SANDBOX.parse(text).find_all(nodes.Name)} - {"lookup", "range", "dict"}
     if expression := _EXPRESSION.fullmatch(text):
-        return _SANDBOX.compile_expression(expression[1], undefined_to_none=False), names
-    return _SANDBOX.from_string(text).render, names
+        return _SANDBOX.value(expression[1]), names
+    return _SANDBOX.text(text), names
