@@ -10,12 +10,10 @@ from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.steps.expand import expand, try_out
 from gpuprov.steps.program import Conditions, Program, compile_steps
-from gpuprov.steps.roles import Role, built_in_roles, find_roles
+from gpuprov.steps.roles import HOST_VARIABLES, Role, built_in_roles, find_roles
 from gpuprov.steps.step import Step
 from gpuprov.steps.transaction import Lock
 from gpuprov.vendors.stack import Stack
-
-_FROM_THE_HOST = ("stack", "facts", "gpu_users", "reboot_owed")
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Context:
 
     def scope(self) -> Mapping[str, Any]:
         known = self.stack, self.facts, self.users, bool(self.reboot_reasons)
-        builtin = {"settings": self.settings, **dict(zip(_FROM_THE_HOST, known, strict=True))}
+        builtin = {"settings": self.settings, **dict(zip(HOST_VARIABLES, known, strict=True))}
         return ChainMap(builtin, self.variables)  # type: ignore[arg-type]
 
 
@@ -56,7 +54,7 @@ def check_roles(settings: Settings, variables: Mapping[str, Any]) -> tuple[Role,
     replacements = [name for name in built_in_roles() if any((each / name).is_dir() for each in directories)]
     roles = find_roles((*settings.roles, *replacements), settings.roles_path)
     for role in find_roles(settings.roles, settings.roles_path):
-        try_out(role, scope, _FROM_THE_HOST)
+        try_out(role, scope, HOST_VARIABLES)
     return roles
 
 

@@ -1,10 +1,15 @@
 """A role's tasks and one host's variables to Steps."""
 
+import re
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import is_dataclass, replace
 from typing import Any
 
+import jinja2
+
+from gpuprov.core.budget import one_budget
 from gpuprov.core.errors import InputError
 from gpuprov.core.yamlfile import Map, Tagged
 from gpuprov.steps import templating
@@ -12,7 +17,9 @@ from gpuprov.steps.kinds import KINDS
 from gpuprov.steps.kinds.file import File
 from gpuprov.steps.roles import Role
 from gpuprov.steps.step import Action, Step
-from gpuprov.steps.tasks import Condition, Task, blamed_on, read_template
+from gpuprov.steps.tasks import MAX_TASKS, BadValueError, Condition, Task, blamed_on, read_template
+
+_UNDEFINED = re.compile(r"'\w+' is undefined")
 
 
 class _HostNeededError(Exception):
@@ -20,32 +27,35 @@ class _HostNeededError(Exception):
 
 
 class _Scope(Mapping[str, Any]):
-    """The given variables over the defaults of a role and its dependencies, which are filled in on use."""
+    """A role's `vars`, over the given variables, over its defaults; those of its dependencies count too.
+
+    The role's own are filled in on use.
+    """
 
     def __init__(self, role: Role, variables: Mapping[str, Any], unknown: Iterable[str] = ()) -> None:
-        self._defaults = {
-            name: each.defaults for each in (*role.dependencies, role) for name in each.defaults
-        }
+        defaults = {name: file for each in role.lineage for file in each.defaults for name in file}
+        self._fixed = {name: file for each in role.lineage for file in each.variables for name in file}
+        self._files = defaults | self._fixed
         self._variables = variables
         self._unknown = frozenset(unknown)
         self._filled: dict[str, Any] = {}
 
     def __contains__(self, name: object) -> bool:
-        return name in self._unknown or name in self._variables or name in self._defaults
+        return name in self._unknown or name in self._variables or name in self._files
 
     def __getitem__(self, name: str) -> Any:
         if name in self._unknown:
             raise _HostNeededError
-        if name in self._variables:
+        if name in self._variables and name not in self._fixed:
             return self._variables[name]
         if name not in self._filled:
-            defaults = self._defaults[name]
-            with blamed_on(defaults.where(name), name):
-                self._filled[name] = _fill(defaults[name], self)
+            file = self._files[name]
+            with blamed_on(file.where(name), name):
+                self._filled[name] = _fill(file[name], self)
         return self._filled[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter({*self._variables, *self._defaults})
+        return iter({*self._variables, *self._files})
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -54,16 +64,22 @@ class _Scope(Mapping[str, Any]):
 def expand(role: Role, variables: Mapping[str, Any], *, removing: bool = False) -> list[Step]:
     """The role's steps, and then its handlers."""
     scope = _Scope(role, variables)
-    steps = [
-        step for task in (role.removal if removing else role.tasks) for step in _steps(role, task, scope)
-    ]
+    steps: list[Step] = []
+    for task in role.removal if removing else role.tasks:
+        steps += _steps(role, task, scope)
+        _check_count(len(steps), task)
     return steps + list(_handlers(role, variables))
+
+
+def _check_count(steps: int, task: Task) -> None:
+    if steps > MAX_TASKS:
+        raise InputError(f"loops make more than the limit of {MAX_TASKS:,} tasks", task.source.where())
 
 
 def _handlers(role: Role, variables: Mapping[str, Any]) -> Iterator[Step]:
     """The role's handlers, and those of each dependency that it notifies, all under the role's name."""
     notified = {role.handler_owners[name] for task in (*role.tasks, *role.removal) for name in task.notify}
-    for owner in role.lineage():
+    for owner in role.lineage:
         if owner in notified or (owner is role and role.tasks):
             scope = _Scope(owner, variables)
             for task in owner.handlers:
@@ -74,14 +90,26 @@ def _handlers(role: Role, variables: Mapping[str, Any]) -> Iterator[Step]:
 def try_out(role: Role, variables: Mapping[str, Any], host_variables: Iterable[str]) -> None:
     """Raises what `expand` would, for the tasks that use none of `host_variables`."""
     scope = _Scope(role, variables, host_variables)
+    count = 0
     for task in (*role.tasks, *role.handlers):
-        try:
-            list(_steps(role, task, scope))
-        except _HostNeededError:
-            continue
+        with suppress(_HostNeededError):
+            count += len(_steps(role, task, scope))
+        _check_count(count, task)
 
 
-def _steps(role: Role, task: Task, scope: Mapping[str, Any]) -> Iterator[Step]:
+def _steps(role: Role, task: Task, scope: Mapping[str, Any]) -> list[Step]:
+    try:
+        with one_budget():
+            return list(_each_step(role, task, scope))
+    except BadValueError as error:
+        cause = error.__cause__
+        names_a_variable = isinstance(cause, jinja2.UndefinedError) and _UNDEFINED.fullmatch(str(cause))
+        if task.secret and not names_a_variable:
+            raise InputError("a value here is wrong, and no_log hides how", error.where) from None
+        raise
+
+
+def _each_step(role: Role, task: Task, scope: Mapping[str, Any]) -> Iterator[Step]:
     source = task.source
     if "loop" not in source:
         scopes = [scope]
@@ -94,11 +122,12 @@ def _steps(role: Role, task: Task, scope: Mapping[str, Any]) -> Iterator[Step]:
             items = _fill(source["loop"], scope)
             if not isinstance(items, list):
                 raise ValueError("expected a list")
+        _check_count(len(items), task)
         scopes = [ChainMap({"item": item}, scope) for item in items]  # type: ignore[arg-type]
     for each in scopes:
         if all(_holds(condition, each) for condition in task.conditions):
             with blamed_on(source.where("name"), "name"):
-                title = " ".join(str(_fill(task.name, each)).split())
+                title = " ".join(str(task.name if task.secret else _fill(task.name, each)).split())
             notify = tuple(role.handler_owners[name].handler_key(name) for name in task.notify)
             yield Step(role.name, title, source.where(), _action(role, task, each), notify, task.secret)
 

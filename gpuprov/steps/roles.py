@@ -1,6 +1,7 @@
 """Finds and reads roles, with their dependencies."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -10,7 +11,10 @@ from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.once import once
 from gpuprov.core.resources import ROLES
 from gpuprov.core.yamlfile import Map, load_yaml
-from gpuprov.steps.tasks import Task, as_list, check_templates, read_tasks
+from gpuprov.inventory.varfiles import files_under
+from gpuprov.steps.tasks import MAX_DEPTH, Task, TaskReader, as_list, check_templates
+
+HOST_VARIABLES = ("stack", "facts", "gpu_users", "reboot_owed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,24 +22,39 @@ class Role:
     name: str
     path: Path
     needs: tuple[str, ...]
-    defaults: Map
+    defaults: tuple[Map, ...]
+    variables: tuple[Map, ...]
+    """From `vars/`. They win over the inventory's."""
     tasks: tuple[Task, ...]
     removal: tuple[Task, ...]
     handlers: tuple[Task, ...]
+    files: frozenset[Path]
+    """The YAML files that were read, with their links resolved."""
     dependencies: tuple["Role", ...] = ()
     """The roles that `needs` names, once they have been found."""
 
     def handler_key(self, name: str) -> str:
-        return f"{self.name}.{re.sub('[^a-z0-9]+', '-', name.lower())}"
+        return self._handler_keys[name]
 
+    @cached_property
+    def _handler_keys(self) -> dict[str, str]:
+        """A key is a file's name on the host. Names that differ only in other characters get a number."""
+        keys, taken = {}, Counter[str]()
+        for name in dict.fromkeys(handler.name for handler in self.handlers):
+            key = f"{self.name}.{re.sub('[^a-z0-9]+', '-', name.lower())}"
+            taken[key] += 1
+            keys[name] = key if taken[key] == 1 else f"{key}.{taken[key]}"
+        return keys
+
+    @cached_property
     def lineage(self) -> tuple["Role", ...]:
         """All that it depends on, however indirectly, and then itself."""
-        return (*dict.fromkeys(role for each in self.dependencies for role in each.lineage()), self)
+        return (*dict.fromkeys(role for each in self.dependencies for role in each.lineage), self)
 
     @cached_property
     def handler_owners(self) -> dict[str, "Role"]:
         """By handler name, the role that defines it. This role's handlers hide those of its dependencies."""
-        return {handler.name: role for role in self.lineage() for handler in role.handlers}
+        return {handler.name: role for role in self.lineage for handler in role.handlers}
 
 
 @once
@@ -47,6 +66,8 @@ def find_roles(names: tuple[str, ...], search: tuple[str, ...]) -> tuple[Role, .
     def visit(name: str, chain: tuple[str, ...], where: str) -> None:
         if name in chain:
             raise InputError(f"roles depend on each other in a circle: {' > '.join((*chain, name))}", where)
+        if len(chain) > MAX_DEPTH:
+            raise InputError(f"dependencies nest deeper than the limit of {MAX_DEPTH} levels", where)
         if name not in found:
             role = load_role(_locate(name, directories, where))
             for dependency in role.needs:
@@ -84,23 +105,45 @@ def _locate(name: str, directories: Sequence[Path], where: str) -> Path:
 
 @cache
 def load_role(path: Path) -> Role:
-    needs = _dependencies(_map(path, "meta/main"))
-    handlers = _tasks(path, "handlers/main")
+    files = _Files(path)
+    needs = tuple(name for meta in files.maps("meta") for name in _dependencies(meta))
+    handlers = files.tasks("handlers/main")
     only_lends_handlers = handlers and not (path / "tasks").exists() and path.name not in built_in_roles()
     if not needs and not only_lends_handlers:
         _check_main_tasks(path)
-    defaults = _map(path, "defaults/main")
-    for key, value in defaults.items():
-        check_templates(value, defaults.where(key))
-    return Role(
-        name=path.name,
-        path=path,
-        needs=needs,
-        defaults=defaults,
-        tasks=_tasks(path, "tasks/main"),
-        removal=_tasks(path, "tasks/remove"),
-        handlers=handlers,
-    )
+    defaults, variables = files.maps("defaults"), files.maps("vars")
+    for each in (*defaults, *variables):
+        for key, value in each.items():
+            check_templates(value, each.where(key))
+    for each in variables:
+        for key in each.keys() & {"settings", *HOST_VARIABLES}:
+            raise InputError(f"{key} is gpuprov's own variable, and cannot be set", each.where(key))
+    tasks = files.tasks("tasks/main")
+    removal = files.tasks("tasks/remove") if path.name in built_in_roles() else ()
+    return Role(path.name, path, needs, defaults, variables, tasks, removal, handlers, frozenset(files.read))
+
+
+class _Files:
+    """Reads a role's YAML files, and remembers which."""
+
+    def __init__(self, role: Path) -> None:
+        self._role = role
+        self.read: set[Path] = set()
+
+    def tasks(self, stem: str) -> tuple[Task, ...]:
+        path = _file(self._role, stem)
+        reader = TaskReader(self._role, are_handlers=stem.startswith("handlers"))
+        tasks = reader.read(path) if path else ()
+        self.read.update(map(Path.resolve, reader.files))
+        return tasks
+
+    def maps(self, folder: str) -> tuple[Map, ...]:
+        """FOLDER/main.yml, or else the files under FOLDER/main/. A later one wins."""
+        main = _file(self._role, f"{folder}/main")
+        several = files_under(self._role / folder / "main", lambda path: path.suffix in ("", ".yml", ".yaml"))
+        paths = [main] if main else list(several)
+        self.read.update(map(Path.resolve, paths))
+        return tuple(map(_map, paths))
 
 
 def _check_main_tasks(role: Path) -> None:
@@ -119,14 +162,8 @@ def _file(role: Path, stem: str) -> Path | None:
     return next((path for suffix in ("yml", "yaml") if (path := role / f"{stem}.{suffix}").is_file()), None)
 
 
-def _tasks(role: Path, stem: str) -> tuple[Task, ...]:
-    path = _file(role, stem)
-    return tuple(read_tasks(role, path, are_handlers=stem.startswith("handlers"))) if path else ()
-
-
-def _map(role: Path, stem: str) -> Map:
-    path = _file(role, stem)
-    document = load_yaml(path) if path else None
+def _map(path: Path) -> Map:
+    document = load_yaml(path)
     if document is not None and not isinstance(document, Map):
         raise InputError("expected a map of names to values", f"{path}:1")
     return document or Map(str(path))
@@ -134,9 +171,14 @@ def _map(role: Path, stem: str) -> Map:
 
 def _dependencies(meta: Map) -> tuple[str, ...]:
     meta.refuse_unknown(("description", "dependencies", "galaxy_info"))
-    names = [
-        item.get("role") if isinstance(item, Map) else item for item in as_list(meta.get("dependencies"))
-    ]
+    entries = as_list(meta.get("dependencies"))
+    for entry in entries:
+        for key in entry if isinstance(entry, Map) else ():
+            # Tags choose nothing here, so every task runs, as it does in Ansible without --tags.
+            if key not in ("role", "tags"):
+                advice = "Name it with `role`. Put a variable in vars/main.yml, and a condition on its tasks."
+                raise InputError(f"a dependency takes no {key!r}. {advice}", entry.where(key))
+    names = [entry.get("role") if isinstance(entry, Map) else entry for entry in entries]
     if not all(isinstance(name, str) and re.fullmatch(r"\w[\w.-]*", name) for name in names):
         raise InputError("dependencies is a list of roles' names", meta.where("dependencies"))
     return tuple(map(str, names))

@@ -1,7 +1,7 @@
 """A Step is one task for one host. Its Action turns the arguments into Calls of the runtime."""
 
 from collections.abc import Collection
-from dataclasses import MISSING, Field, dataclass, field, fields
+from dataclasses import MISSING, Field, dataclass, field, fields, replace
 from typing import Any
 
 from gpuprov.core.errors import suggest
@@ -69,7 +69,8 @@ class Step:
     """Set on a handler: the name of its notice on the host."""
 
     def calls(self) -> list["Call"]:
-        return self.action.calls(self)
+        calls = self.action.calls(self)
+        return [replace(each, subject="") for each in calls] if self.secret else calls
 
 
 @dataclass(frozen=True)

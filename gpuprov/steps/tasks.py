@@ -17,8 +17,11 @@ from gpuprov.steps import templating
 from gpuprov.steps.kinds import KINDS
 from gpuprov.steps.kinds.command import NEEDS_TEST
 
+MAX_TASKS = 10_000
+MAX_DEPTH = 100
+
 _KEYWORDS = ("name", "when", "loop", "notify", "no_log", "become")
-_HANDLER_KEYS = ("name", "when", "become", "command", "service")
+_HANDLER_KEYS = ("name", "when", "no_log", "become", "command", "service")
 _IMPORTS = ("import_tasks", "include_tasks")
 _IMPORT_KEYS = ("name", "when", "no_log", "become")
 _ANSIBLE_MODULES = {
@@ -58,6 +61,10 @@ def read_template(role: Path, name: str) -> str:
     return read_text(role / "templates" / name)
 
 
+class BadValueError(InputError):
+    """What a template or an argument's parser raised. Its message may quote the value."""
+
+
 @contextmanager
 def blamed_on(where: str, subject: str = "") -> Iterator[None]:
     """Turns whatever a user's template or value raises into an error at `where`."""
@@ -73,36 +80,59 @@ def blamed_on(where: str, subject: str = "") -> Iterator[None]:
         TypeError,
         LookupError,
         ArithmeticError,
+        AttributeError,
         RecursionError,
+        SyntaxError,
     ) as error:
-        raise InputError(f"{subject}: {error}" if subject else str(error), where) from error
+        raise BadValueError(f"{subject}: {error}" if subject else str(error), where) from error
 
 
 def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def read_tasks(
-    role: Path, path: Path, *, are_handlers: bool, importers: tuple[Path, ...] = ()
-) -> Iterator[Task]:
-    """The file's tasks, with those of an imported file in the place of each import."""
-    document = load_yaml(path)
-    if document is None:
-        return
-    if not isinstance(document, list) or not all(isinstance(item, Map) for item in document):
-        raise InputError("expected a list of tasks, each beginning with `- name:`", f"{path}:1")
-    chain = (*importers, path)
-    for source in document:
+class TaskReader:
+    """Reads one list of tasks. Each file is read once, however often it is imported."""
+
+    def __init__(self, role: Path, *, are_handlers: bool) -> None:
+        self.files: dict[Path, tuple[Task, ...]] = {}
+        self._role = role
+        self._are_handlers = are_handlers
+
+    def read(self, path: Path, importers: tuple[Path, ...] = ()) -> tuple[Task, ...]:
+        """The file's tasks, with those of an imported file in the place of each import."""
+        key = path.parent.resolve() / path.name
+        if key not in self.files:
+            tasks: list[Task] = []
+            for source in _sources(path):
+                tasks += self._tasks_of(source, (*importers, path))
+                if len(tasks) > MAX_TASKS:
+                    raise InputError(f"there are more than the limit of {MAX_TASKS:,} tasks", source.where())
+            self.files[key] = tuple(tasks)
+        return self.files[key]
+
+    def _tasks_of(self, source: Map, chain: tuple[Path, ...]) -> list[Task]:
         _check_become(source)
         keyword = next((key for key in _IMPORTS if key in source), "")
         if not keyword:
-            yield _task(role, source, are_handlers)
-            continue
+            return [_task(self._role, source, self._are_handlers)]
         source.refuse_unknown((*_IMPORT_KEYS, keyword))
+        if len(chain) > MAX_DEPTH:
+            raise InputError(f"imports nest deeper than the limit of {MAX_DEPTH} levels", source.where())
         conditions, secret = _conditions(source), _is_secret(source)
-        imported = _imported_file(source, keyword, chain)
-        for task in read_tasks(role, imported, are_handlers=are_handlers, importers=chain):
-            yield replace(task, conditions=(*conditions, *task.conditions), secret=secret or task.secret)
+        return [
+            replace(task, conditions=(*conditions, *task.conditions), secret=secret or task.secret)
+            for task in self.read(_imported_file(source, keyword, chain), chain)
+        ]
+
+
+def _sources(path: Path) -> list[Map]:
+    document = load_yaml(path)
+    if document is None:
+        return []
+    if not isinstance(document, list) or not all(isinstance(item, Map) for item in document):
+        raise InputError("expected a list of tasks, each beginning with `- name:`", f"{path}:1")
+    return document
 
 
 def _imported_file(source: Map, keyword: str, chain: tuple[Path, ...]) -> Path:

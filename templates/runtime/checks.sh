@@ -44,3 +44,40 @@ gp_find_library() {
     case $gp_line in ?$1" ("*64*") => "*) exec readlink -f "${gp_line#*=> }" ;; esac
   done
 }
+
+# gp_ask_shells SECONDS SCRIPT ACCOUNT... runs the script under each account's own shell, started in each of the
+# ways that read different start-up files. $GP_ASKED names the account and the way.
+gp_ask_shells() {
+  gp_seconds=$1 gp_script=$2 gp_path=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin gp_libraries=
+  shift 2
+  # sshd has PAM read this file.
+  [ ! -f /etc/environment ] || while IFS='=' read -r gp_name gp_value || [ -n "$gp_name" ]; do
+    gp_value=${gp_value#[\"\']}
+    case ${gp_name#export } in
+      PATH) gp_path=${gp_value%[\"\']} ;;
+      LD_LIBRARY_PATH) gp_libraries=${gp_value%[\"\']} ;;
+    esac
+  done </etc/environment
+  for gp_account; do
+    gp_entry=$(getent passwd "$gp_account") || continue
+    gp_shell_path=${gp_entry##*:} gp_entry=${gp_entry%:*}
+    gp_ask_shell login -l &
+    gp_ask_shell interactive -l -i &
+    gp_ask_shell terminal -i &
+    gp_ask_shell command &
+    wait
+  done
+}
+
+# gp_ask_shell WAY OPTION... Without a session of its own, an interactive shell would take over the terminal of a
+# local run. It ignores SIGTERM. SSH_CLIENT is what makes bash read ~/.bashrc for a command.
+# shellcheck disable=SC2016 # for the shells that are started
+gp_ask_shell() {
+  gp_way=$1
+  shift
+  exec setsid -w timeout -s KILL "$gp_seconds" chroot --userspec="$gp_account" / \
+    env -i HOME="${gp_entry##*:}" USER="$gp_account" LOGNAME="$gp_account" SHELL="${gp_shell_path:-/bin/sh}" TERM=dumb \
+    PATH="$gp_path" ${gp_libraries:+"LD_LIBRARY_PATH=$gp_libraries"} SSH_CLIENT='127.0.0.1 0 22' \
+    GP_ASKED="$gp_account $gp_way" GP_SCRIPT="$gp_script" \
+    /bin/sh -c 'cd || cd /; exec "$SHELL" "$@"' sh "$@" -c '/bin/sh -c '\''eval "$GP_SCRIPT"'\' </dev/null 2>/dev/null
+}

@@ -18,5 +18,10 @@ class Command(Action):
 
     def calls(self, step: Step) -> list[Call]:
         if step.key:
-            return [Call(step, "handler", (step.key, self.run))]
+            return [Call(step, "handler", (step.key, self._unless_done() if self.test.strip() else self.run))]
         return [Call(step, "command", (self.test, self.run))]
+
+    def _unless_done(self) -> str:
+        """A handler's test and command as one script. In an `if`, the shell would ignore the test's -e."""
+        test = f"set +e\n(\nset -e\n{self.test}\n)\n[ $? != 0 ] || exit 0\nset -e\n"
+        return test + self.run
