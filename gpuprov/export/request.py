@@ -20,6 +20,7 @@ from gpuprov.resolve.stated import stated_facts
 from gpuprov.steps.context import Context, program_for
 from gpuprov.steps.program import Conditions, Program
 from gpuprov.steps.transaction import Lock
+from gpuprov.steps.unread import unread_in
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia.driver_packages import with_locked_services
 
@@ -113,6 +114,7 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
         settings.proxy, settings.no_proxy, spare_repositories="repository-disabled" in settings.allow
     )
     program = program_for(context, conditions, lock=packages).superseding()
+    findings += [each for role in context.roles() for each in unread_in(role)]
     if facts.manager == "dnf" and any(each.kind == "module" for each in program.calls):
         findings.append(_NEEDS_EPEL)
     for where, secret in _secrets(program):

@@ -8,6 +8,7 @@ from gpuprov.catalog.load import load_catalog
 from gpuprov.catalog.model import Catalog
 from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import InputError
+from gpuprov.core.findings import Finding
 from gpuprov.core.settings import Settings, flag_of
 from gpuprov.host.jobs import Job
 from gpuprov.inventory.model import Host
@@ -21,6 +22,7 @@ class Target:
     host: Host
     settings: Settings
     catalog: Catalog
+    warnings: tuple[Finding, ...] = ()
 
 
 def targets_of(hosts: Sequence[Host], flags: Mapping[str, Any], job: Job) -> list[Target]:
@@ -37,11 +39,12 @@ def targets_of(hosts: Sequence[Host], flags: Mapping[str, Any], job: Job) -> lis
             where = {**host.origins, **{name: flag_of(name) for name in flags}}
             check_settings(settings, catalog, where)
             check_codes(settings.allow, where.get("allow", ""))
+        warnings = []
         if settings.roles or settings.roles_path:
-            from gpuprov.verify.runner import tests_of
+            from gpuprov.verify.collect import role_warnings
 
-            tests_of(check_roles(settings, host.variables))
-        targets.append(Target(host, settings, catalog))
+            warnings = role_warnings(check_roles(settings, host.variables))
+        targets.append(Target(host, settings, catalog, tuple(warnings)))
     if job.needs_request and not any(target.settings.asks_for_something for target in targets):
         raise InputError(
             "nothing is asked for. Pass --rocm, --cuda, --framework, --roles or --lock, "

@@ -17,7 +17,8 @@ def check_host(session: Session, settings: Settings, stack: Stack) -> None:
     context = session.context(settings, stack)
     result.reboot_required = bool(context.reboot_reasons)
     session.phase("verifying")
-    result.checks = run_checks(session.shell, session.host.name, context)
+    result.checks, warnings = run_checks(session.shell, session.host.name, context)
+    result.findings += warnings
     if session.options.compute:
         session.phase("computing")
         result.checks += _compute(session, context)
