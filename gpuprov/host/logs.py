@@ -8,11 +8,15 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from gpuprov.core.redact import printable
+from gpuprov.core.redact import printable, without_credentials
 from gpuprov.core.settings import Settings
 from gpuprov.core.state import state_directory
 
 KEPT_RUNS = 100
+"""Of each kind: runs that changed a host, those that could have and did not, and those that only read."""
+
+_CHANGING = ("apply", "remove", "rollback")
+_NO_CHANGE = ".no-change"
 
 
 def new_run_directory(command: str) -> Path | None:
@@ -20,11 +24,27 @@ def new_run_directory(command: str) -> Path | None:
     try:
         root = state_directory() / "logs"
         root.mkdir(parents=True, exist_ok=True)
-        for old in sorted(root.glob("[0-9]*T*-*"))[: 1 - KEPT_RUNS]:
-            shutil.rmtree(old, ignore_errors=True)
-        return Path(tempfile.mkdtemp(prefix=time.strftime(f"%Y%m%dT%H%M%S-{command}-"), dir=root))
+        run = Path(tempfile.mkdtemp(prefix=time.strftime(f"%Y%m%dT%H%M%S-{command}-"), dir=root))
+        if command in _CHANGING:
+            (run / _NO_CHANGE).touch()
+        _drop_old_runs(run)
+        return run
     except (OSError, RuntimeError):
         return None
+
+
+def _drop_old_runs(run: Path) -> None:
+    """Makes room for `run` among those of its own kind."""
+    kind = _kind(run)
+    others = sorted(each for each in run.parent.glob("[0-9]*T*-*") if each != run and _kind(each) == kind)
+    for old in others[: 1 - KEPT_RUNS]:
+        shutil.rmtree(old, ignore_errors=True)
+
+
+def _kind(run: Path) -> str:
+    if run.name.split("-")[1] not in _CHANGING:
+        return "read"
+    return "unchanged" if (run / _NO_CHANGE).exists() else "changed"
 
 
 def scrubber(settings: Settings, passwords: Iterable[str]) -> Callable[[str], str]:
@@ -45,7 +65,26 @@ def scrubber(settings: Settings, passwords: Iterable[str]) -> Callable[[str], st
 class HostLog:
     def __init__(self, directory: Path | None, name: str, scrub: Callable[[str], str]) -> None:
         self._path = directory and directory / f"{quote(name, safe='')[:200]}.log"
-        self.scrub = scrub
+        self._scrub = scrub
+        self._hidden: list[str] = []
+
+    def scrub(self, text: str) -> str:
+        text = self._scrub(text)
+        for url in self._hidden:
+            text = text.replace(url, "***")
+        return text
+
+    def hide(self, urls: Iterable[str]) -> None:
+        """Keeps these URLs out of the output and the log, also where they begin a longer one."""
+        bare = {without_credentials(url).partition(":")[2].lstrip("/") for url in urls}
+        self._hidden = sorted({*self._hidden, *filter(None, bare)}, key=len, reverse=True)
+
+    def note_change(self) -> None:
+        """From now on, only the logs of other changes can push this run's out."""
+        if self._path:
+            with suppress(OSError):
+                (self._path.parent / _NO_CHANGE).unlink()
+                _drop_old_runs(self._path.parent)
 
     def write(self, text: str) -> None:
         if self._path and text:

@@ -26,6 +26,12 @@ gp_apply() {
   gp_say changed "$gp_id"
 }
 
+# As gp_apply, for a task with no_log. What its programs print is kept nowhere.
+gp_apply_unlogged() {
+  printf '== %s\nno_log hides its output, in the log too; to see it, take no_log off the task\n' "$2" >&2
+  gp_apply "$@" 2>/dev/null
+}
+
 # A notice is a file, written before the change, so that it outlives a failure or a power cut.
 gp_notify() {
   for gp_handler in $1; do
