@@ -35,6 +35,7 @@ class Run:
     def session(self, target: Target, work: Callable[[Session], object]) -> HostResult:
         host = target.host
         result = HostResult(host.name, findings=[warning("inventory", text) for text in host.warnings])
+        result.findings += target.warnings
         log = HostLog(
             self.logs, host.name, scrubber(target.settings, (host.login.password, host.login.become_password))
         )
@@ -58,6 +59,8 @@ class Run:
             self._record(session, error)
         finally:
             session.disconnect()
+        if result.status == "changed":
+            log.note_change()
         result.findings = sorted((_scrubbed(f, log) for f in result.findings), key=lambda f: not f.blocks)
         result.changes = [_scrubbed(change, log) for change in result.changes]
         result.checks = [_scrubbed(check, log) for check in result.checks]

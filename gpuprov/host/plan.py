@@ -97,6 +97,7 @@ def _compile(session: Session, goal: Goal, stack: Stack) -> Program:
     context = session.context(goal.settings, stack)
     session.result.reboot_required = bool(context.reboot_reasons)
     program = program_for(context, session.conditions, lock=goal.lock, update=session.options.update)
+    session.log.hide(program.secret_urls())
     session.phase("testing")
     transaction = _retire(session, replace(program.transaction, adopted=goal.adopted))
     return replace(program, transaction=transaction)

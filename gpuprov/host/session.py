@@ -120,6 +120,7 @@ class Session:
                 self.announce(self.log.scrub(f"{self._phase}: {words[:1].lower()}{words[1:]}"))
             elif kind == "change":
                 self.changing = True
+                self.log.note_change()
             elif kind == "alive" and on_pulse:
                 on_pulse(text)
 

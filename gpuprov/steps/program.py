@@ -14,7 +14,7 @@ from gpuprov.steps.transaction import Lock, PackageSet, Transaction, merge
 RIVALS = 0
 """The index of the call that disables rival sources."""
 
-_VERBS = {"gp_plan": ("test", "show"), "gp_apply": ("test", "fix")}
+_VERBS = {"gp_plan": ("test", "show"), "gp_apply": ("test", "fix"), "gp_apply_unlogged": ("test", "fix")}
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,11 @@ class Program:
         text = "".join(dict.fromkeys(logins(url, transaction.manager) for url in urls))
         return f"GP_LOGINS={shlex.quote(text)}\n"
 
+    def secret_urls(self) -> list[str]:
+        """Those of repositories with no_log, which a package manager prints whenever it fails."""
+        repositories = [each for step, each in self.transaction.repositories if step.secret]
+        return [url for each in repositories for url in (each.url, each.key_url)]
+
     def index(self) -> str:
         """The calls that fetch keys and indexes into the open scratch directory, and report the offers."""
         transaction = self.transaction
@@ -90,7 +95,8 @@ class Program:
         ]
         for index, each in enumerate(self.calls):
             about = index, each.step.title, " ".join(each.step.notify), each.failure_code
-            lines.append(call("gp_apply", *about, each.kind, *each.arguments))
+            function = "gp_apply_unlogged" if each.step.secret else "gp_apply"
+            lines.append(call(function, *about, each.kind, *each.arguments))
         return "gp_steps() {\n" + "".join(f"{line}\n" for line in lines) + "}\ngp_run_change gp_steps\n"
 
     def standalone(self, body: str) -> str:
