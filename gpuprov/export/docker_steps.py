@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from urllib.parse import urlsplit
 
+from gpuprov.export.steps import attributes_of
 from gpuprov.export.templating import command, quote
 from gpuprov.steps.kinds.venv import Venv
 from gpuprov.steps.step import Call
@@ -33,14 +34,16 @@ def runs_of(calls: Sequence[Call], manager: str, notified: Iterable[str]) -> Ite
 
 def run_of(call: Call, manager: str = "") -> str:
     match call.kind, call.arguments:
-        case "file", (path, mode, owner, content, *package):
+        case "file", (path, _, _, content, *package):
             text = _printed(content)
             if package:
                 version = _UPSTREAM_VERSION[manager].format(quote(package[0]))
                 text += f' |\nsed "s/@VERSION@/$({version})/g"'
-            return f"{text} |\n{_words('install', '-DTm', mode, *_owned_by(owner), '/dev/stdin', path)}"
-        case "directory", (path, mode, owner):
-            return _words("install", "-dm", mode, *_owned_by(owner), path)
+            return f"{text} |\ninstall -DT{_attributes(call)} /dev/stdin {_word(path)}"
+        case "directory", (path, mode, _):
+            # Without the zeros, a directory would keep its set-group-ID bit.
+            exact = f" && {_words('chmod', f'00{mode}', path)}" if mode else ""
+            return f"install -d{_attributes(call)} {_word(path)}{exact}"
         case "absent", (path,):
             return _words("rm", "-df", path)
         case "link", (path, target):
@@ -90,9 +93,14 @@ def _shell(script: str) -> str:
     return f'sh -ec "$({_printed(script + chr(10))})"'
 
 
-def _owned_by(owner: str) -> list[str]:
-    user, group = owner.split(":")
-    return [] if owner == "root:root" else ["-o", user, "-g", group]
+def _attributes(call: Call) -> str:
+    """install's options, from its `m` on. What the task does not state stays as the base image has it."""
+    path = _word(call.arguments[0])
+    mode, user, group = (
+        _word(stated) if stated else f'"$(stat -Lc {form} {path} 2>/dev/null || echo {default})"'
+        for stated, form, default in attributes_of(call)
+    )
+    return f"m {mode}" if user == group == "root" else f"m {mode} -o {user} -g {group}"
 
 
 def _link(path: str, target: str, parent: str) -> str:
@@ -116,9 +124,9 @@ def _venv(venv: Venv) -> str:
     path, python = _word(venv.path), _word(f"{venv.path}/bin/python")
     pip = f"{python} -m pip --no-cache-dir"
     urls = [urlsplit(url) for url in (venv.index_url, venv.find_links)]
-    options = [
-        word for url in urls if url.scheme == "http" for word in ("--trusted-host", url.hostname or "")
-    ]
+    # An IPv6 address keeps its brackets.
+    hosts = [re.sub(r":[0-9]*$", "", url.netloc) for url in urls if url.scheme == "http"]
+    options = [word for host in hosts for word in ("--trusted-host", host)]
     own_index = ["-i", venv.index_url] if venv.index_url and not venv.fallback else []
     lines = [
         f"{{ [ -x {python} ] || {_words(venv.python, '-m', 'venv')} {path}; }}",

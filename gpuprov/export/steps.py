@@ -35,6 +35,8 @@ def kinds_of(calls: Iterable[Call]) -> set[str]:
     kinds = set()
     for each in calls:
         kinds.add(each.kind)
+        if each.kind in ("file", "directory") and any(isinstance(word, Shell) for word in _attributes(each)):
+            kinds.add("kept")
         match each.kind, each.arguments:
             case "file", (_, _, _, _, _):
                 kinds.add("versioned")
@@ -47,12 +49,12 @@ def kinds_of(calls: Iterable[Call]) -> set[str]:
 
 def _line(call: Call) -> str:
     match call.kind, call.arguments:
-        case "file", (path, mode, owner, content, *package):
-            attributes = (mode, *owner.split(":"))
+        case "file", (path, _, _, content, *package):
+            attributes = _attributes(call)
             text = _with_version(content, package[0]) if package else content
             return command("ensure_file", path, text, *(attributes if attributes != _PLAIN_FILE else ()))
-        case "directory", (path, mode, owner):
-            return command("ensure_directory", path, mode, *owner.split(":"))
+        case "directory", (path, _, _):
+            return command("ensure_directory", path, *_attributes(call))
         case "key", (path, _, name):
             return command("ensure_key", name, path)
         case "group", (name, create, user):
@@ -71,6 +73,20 @@ def _line(call: Call) -> str:
             return command("ensure_module", module_pattern(*names))
     assert call.kind in ("absent", "link", "venv"), call.kind
     return command(f"ensure_{call.kind}", *call.arguments)
+
+
+def attributes_of(call: Call) -> list[tuple[str, str, str]]:
+    """For the mode, owner and group: what the task states, stat's format, and what a new path gets."""
+    _, mode, owner, *_ = call.arguments
+    user, group = owner.split(":")
+    return [(mode, "%a", "644" if call.kind == "file" else "755"), (user, "%u", "0"), (group, "%g", "0")]
+
+
+def _attributes(call: Call) -> tuple[str, ...]:
+    return tuple(
+        stated or Shell(f'"$({command("kept", call.arguments[0], *kept)})"')
+        for stated, *kept in attributes_of(call)
+    )
 
 
 def _with_version(content: str, package: str) -> Shell:

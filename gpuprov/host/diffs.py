@@ -68,12 +68,18 @@ def _diff(index: str, call: Call, frames: Frames, rehearsal: Rehearsal) -> str:
         lines = [f"- {path} -> {target}" for target in old.get(path, [])]
         lines += [f"- {path} (kept as {path}.before-gpuprov)"] if index in frames.texts("aside") else []
         return "\n".join([*lines, f"+ {path} -> {call.arguments[1]}"])
-    if call.kind != "file":
+    if call.kind not in ("file", "directory"):
         return call.subject
-    _, mode, owner, content, *package = call.arguments
-    modes = [mode, *(found for each, found in frames.rows("mode", 2) if each == index)]
-    if not all(int(each, 8) & 0o004 for each in modes):
-        return f"+ {path} (not shown: it is not readable by all)"
+    has = next((row[1:] for row in frames.rows("attributes", 6) if row[0] == index), None)
+    attributes = _attribute_changes(call, has)
+    if call.kind == "directory":
+        return attributes or call.subject
+    _, mode, _, content, *package = call.arguments
+    # A file that passed its test has not reported its mode.
+    if not mode and f"{index}\tok" in frames.texts("step"):
+        return f"+ {path}"
+    if not all(int(each, 8) & 0o004 for each in (mode, has and has[0]) if each):
+        return f"+ {path} (not shown: it is not readable by all)\n{attributes}".rstrip()
     if package:
         pinned = {
             name: version for members in rehearsal.members.values() for name, version in members.items()
@@ -81,7 +87,18 @@ def _diff(index: str, call: Call, frames: Frames, rehearsal: Rehearsal) -> str:
         content = content.replace(
             "@VERSION@", pinned.get(package[0], "").rpartition(":")[2].rpartition("-")[0]
         )
-    return _unified(path, old.get(path, []), content.splitlines()) or f"+ {path} (mode {mode}, owner {owner})"
+    return _unified(path, old.get(path, []), content.splitlines()) + attributes or f"+ {path}"
+
+
+def _attribute_changes(call: Call, has: list[str] | None) -> str:
+    """`has` is the mode, owner, owner's id, group and group's id of what exists."""
+    if not has:
+        return ""
+    path, mode, owner, *_ = call.arguments
+    user, group = owner.split(":")
+    pairs = ("mode", mode, has[:1]), ("owner", user, has[1:3]), ("group", group, has[3:])
+    changes = [f"{what} {old[0]} -> {new}" for what, new, old in pairs if new and new not in old]
+    return f"~ {path} ({', '.join(changes)})" if changes else ""
 
 
 def _files(frames: Frames, kind: str, index: str) -> dict[str, list[str]]:
