@@ -3,7 +3,9 @@
 
 function rival(line,  words, count, url, i, j) {
   if (format != "repo") sub(/#.*/, "", line)
-  count = split(line, words, /[] \t\r=,]+/)
+  # These brackets hold apt's options. Any others hold an IPv6 address.
+  sub(/^[ \t]*deb(-src)?[ \t]*\[[^]]*\]/, "", line)
+  count = split(line, words, /[ \t\r=,]+/)
   for (i = 1; i <= count; i++) {
     url = words[i]
     if (!sub(/^[a-z+]*:\/*([^\/]*@)?/, "", url)) continue

@@ -72,7 +72,9 @@ def logins(url: str, manager: str) -> str:
     if parts.username is None:
         return ""
     place = parts.netloc.rpartition("@")[2]
-    machines = [f"{parts.scheme}://{place}", place] if manager == "apt" else [place]
+    # apt compares an IPv6 address without its brackets.
+    bare = re.sub(r"[\[\]]", "", place)
+    machines = [f"{parts.scheme}://{bare}", bare] if manager == "apt" else [place]
     secret = f"login {unquote(parts.username)} password {unquote(parts.password or '')}"
     return "".join(f"machine {machine} {secret}\n" for machine in machines)
 
