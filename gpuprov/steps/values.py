@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from gpuprov.core.packages import NAME
 
@@ -61,6 +62,10 @@ def url(value: Any) -> str:
     # The message leaves the URL out, because it may hold a password.
     if not re.fullmatch(r"""(https?://|file:/)[^\s"#\\]+""", text(value)):
         raise ValueError("expected an http, https or file URL without blanks or quotes")
+    try:
+        urlsplit(text(value))
+    except ValueError:
+        raise ValueError("expected a URL with brackets around an IPv6 address, and nowhere else") from None
     return text(value).rstrip("/")
 
 
@@ -78,6 +83,6 @@ glob = matching(_GLOB, "a name or a glob")
 wanted = matching(rf"{NAME}(={_GLOB}(\|{_GLOB})*)?", "a package, as NAME or NAME=VERSION")
 limit = matching(rf"{_GLOB}={_GLOB}(\|{_GLOB})*", "a limit, as NAME=VERSION")
 device = matching(r"/dev/[\w/*?\[\].-]+", "a device node or a glob of them")
-url_part = matching(r"[\w./:%~+=-]{4,}", "a part of a URL")
+url_part = matching(r"[\w./:%~+=\[\]-]{4,}", "a part of a URL")
 suite = matching(r"[\w./-]+( [\w.-]+)*", "a suite and its components")
 requirement = matching(r"[A-Za-z0-9][\w.-]*(\[[\w,-]+\])?(===?[\w.+!*]+)?", "NAME or NAME==VERSION")

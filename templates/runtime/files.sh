@@ -3,7 +3,18 @@
 
 gp_backup() {
   [ -e "$1" ] || [ -h "$1" ] || return 0
-  [ -e "$GP_CHANGE/backup$1" ] || { mkdir -p "$GP_CHANGE/backup${1%/*}" && cp -a "$1" "$GP_CHANGE/backup$1"; }
+  [ -e "$GP_CHANGE/backup$1" ] || { mkdir -p "$GP_CHANGE/backup${1%/*}" && cp -a "$1" "$GP_CHANGE/backup$1"; } || return
+  case $1 in /etc/apt/*.d/gpuprov-* | /etc/yum.repos.d/gpuprov-*) gp_drop_saved_passwords ;; esac
+}
+
+# A mirror's password is in the inventory, and needs no backup. Earlier releases and the exports saved it too.
+gp_drop_saved_passwords() {
+  for gp_saved in /var/lib/gpuprov/backup /var/lib/gpuprov/changes/*/backup; do
+    rm -f "$gp_saved"/etc/apt/auth.conf.d/gpuprov-* || return
+    for gp_copy in "$gp_saved"/etc/yum.repos.d/gpuprov-*; do
+      ! grep -qs ^password= "$gp_copy" || sed -i /^password=/d "$gp_copy" || return
+    done
+  done
 }
 
 # gp_write PATH MODE [OWNER:GROUP] puts standard input there, whole or not at all.
