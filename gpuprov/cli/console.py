@@ -6,10 +6,15 @@ from collections.abc import Iterable
 from functools import cache
 
 from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
 
 from gpuprov.core.findings import Finding
 from gpuprov.core.redact import printable
+
+Piece = tuple[str, str]
+"""Text and the name of its style."""
 
 
 @cache
@@ -24,6 +29,14 @@ def err() -> Console:
 
 def cell(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
+
+
+def print_pieces(console: Console, pieces: Iterable[Piece]) -> None:
+    """For thousands of lines. They are not laid out, since Rich takes seconds for that."""
+    styles = cache(lambda name: Style.parse(name) if name and console.is_terminal else None)
+    safe = cache(printable)
+    segments = [Segment(safe(text), styles(style)) for text, style in pieces]
+    console.print(Segments(segments), end="", crop=False)
 
 
 def print_item(label: str, style: str, text: str, indent: int = 2, console: Console | None = None) -> None:

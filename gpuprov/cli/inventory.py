@@ -2,18 +2,20 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import click
+from rich.cells import cell_len
 
 from gpuprov.catalog.load import load_catalog
-from gpuprov.cli.console import cell, err, out
+from gpuprov.cli.console import Piece, err, out, print_pieces
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import HostSelection, host_options, json_option
 from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import InputError
-from gpuprov.core.redact import without_credentials
+from gpuprov.core.redact import printable, without_credentials
 from gpuprov.core.settings import Settings
 from gpuprov.inventory.model import Host, Login
 from gpuprov.inventory.ranges import fold_names
@@ -42,12 +44,13 @@ def command(selection: HostSelection, as_json: bool) -> None:
     alike: dict[tuple[Row, ...], list[Host]] = {}
     for host in hosts:
         alike.setdefault(_rows(host), []).append(host)
-    for rows, members in alike.items():
-        _print_block(rows, members)
+    room = out().width
+    blocks = [piece for rows, members in alike.items() for piece in _block(rows, members, room)]
     groups = {group for host in hosts for group in host.groups} - {"ungrouped"}
-    out().print(cell(_count(len(hosts), "host") + (f" in {_count(len(groups), 'group')}" if groups else "")))
-    for warning in dict.fromkeys(warning for host in hosts for warning in host.warnings):
-        err().print(cell(f"warning: {warning}", "yellow"))
+    total = _count(len(hosts), "host") + (f" in {_count(len(groups), 'group')}" if groups else "")
+    print_pieces(out(), [*blocks, (f"{total}\n", "")])
+    warnings = dict.fromkeys(warning for host in hosts for warning in host.warnings)
+    print_pieces(err(), ((f"warning: {warning}\n", "yellow") for warning in warnings))
 
 
 def _with_refusals(hosts: list[Host]) -> list[Host]:
@@ -115,32 +118,28 @@ def _text(value: Any) -> str:
     return (", ".join(value) if isinstance(value, tuple) else value) or "(not set)"
 
 
-def _print_block(rows: tuple[Row, ...], hosts: list[Host]) -> None:
-    title = cell(fold_names(host.name for host in hosts), "bold")
-    out().print(title + cell(f"  {len(hosts)} hosts", "dim") if len(hosts) > 1 else title)
+def _block(rows: tuple[Row, ...], hosts: list[Host], room: int) -> Iterator[Piece]:
+    yield fold_names(host.name for host in hosts) if len(hosts) > 1 else hosts[0].name, "bold"
+    if len(hosts) > 1:
+        yield f"  {len(hosts)} hosts", "dim"
     addresses = [
         host.login.address + (f" ({host.name})" if len(hosts) > 1 else "")
         for host in hosts
         if host.login.address != host.name
     ]
     lines = [("" if index else "address", address, "") for index, address in enumerate(addresses)]
-    room = out().width - _VALUE_COLUMN - 2 - max((len(origin) for _, _, origin in rows), default=0)
-    width = max([_VALUE_WIDTH, *(len(value) for _, value, origin in rows if origin and len(value) <= room)])
+    widest = room - _VALUE_COLUMN - 2 - max((len(origin) for _, _, origin in rows), default=0)
+    width = max([_VALUE_WIDTH, *(len(value) for _, value, origin in rows if origin and len(value) <= widest)])
+    # Plain lines, not a table: a path stays whole, so that it can be clicked or copied.
     for label, value, origin in (*lines, *rows):
-        _print_row(label, value, origin, width)
-    out().print()
-
-
-def _print_row(label: str, value: str, origin: str, width: int) -> None:
-    """Plain lines, not a table: a path stays whole, so that it can be clicked or copied."""
-    line = cell(f"  {label:<14}", "cyan") + cell(value)
-    if origin:
-        line.pad_right(max(0, _VALUE_COLUMN + width - line.cell_len) + 2)
-        if line.cell_len + len(origin) > out().width:
-            line.rstrip()
-            line.append("\n" + " " * 18)
-        line += cell(origin, "dim")
-    out().print(line, soft_wrap=True)
+        yield f"\n  {label:<14}", "cyan"
+        yield value, ""
+        if origin:
+            used = max(len(label) + 2, _VALUE_COLUMN) + cell_len(printable(value))
+            column = max(used, _VALUE_COLUMN + width) + 2
+            yield " " * (column - used) if column + len(origin) <= room else "\n" + " " * 18, ""
+            yield origin, "dim"
+    yield "\n\n", ""
 
 
 def _count(number: int, noun: str) -> str:

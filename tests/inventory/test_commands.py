@@ -1,6 +1,7 @@
 """`gpuprov inventory` and `gpuprov init`, and the example inventories."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -86,3 +87,14 @@ def test_every_commented_line_of_the_starter_works():
     assert len(found) == 9
     assert found["nvidia01.example"].login.port == 2222
     assert found["amd08.example"].settings["framework"] == ("torch==2.4",)
+
+
+def test_thousands_of_hosts_that_all_differ_print_about_as_quickly_as_their_json():
+    write("hosts", "".join(f"gpu{n} ansible_port={2000 + n} gpuprov_rocm=6.1\n" for n in range(5000)))
+
+    def seconds(*flags):
+        before = os.times().children_user
+        assert "gpu4999" in gpuprov("inventory", "-i", "hosts", *flags).stdout
+        return os.times().children_user - before
+
+    assert seconds() < 2 * seconds("--json")
