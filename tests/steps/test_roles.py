@@ -236,3 +236,56 @@ def test_a_role_that_does_nothing_by_accident_is_refused(tmp_path, name, files, 
 
     with pytest.raises(InputError, match=said):
         find_roles((name,), (str(tmp_path),))
+
+
+@pytest.mark.parametrize(
+    ("task", "said"),
+    [
+        ("file: {path: '{{ token }}', content: x}", "no_log hides"),
+        ("file: {path: /x, content: '{{ token | bool }}'}", "no_log hides"),
+        ("file: {path: /x, content: '{{ {}[token] }}'}", "no_log hides"),
+        ("file: {path: /x, content: '{{ tokn }}'}", "'tokn' is undefined"),
+    ],
+)
+def test_no_log_keeps_a_value_out_of_an_error(tmp_path, task, said):
+    write_role(tmp_path, tasks=f"- {task}\n  no_log: true")
+
+    with pytest.raises(InputError, match=said) as error:
+        steps_of(tmp_path, token="s3cr3t")
+
+    assert "s3cr3t" not in str(error.value) and error.value.where.endswith("main.yml:1")
+
+
+def test_no_log_keeps_a_value_out_of_a_steps_title_and_subject(tmp_path):
+    task = "- {name: 'Add {{ item }}', group: {name: a, members: '{{ item }}'}, loop: [s3cr3t], no_log: true}"
+    write_role(tmp_path, tasks=task)
+
+    (call,) = steps_of(tmp_path)[0].calls()
+
+    assert (call.step.title, call.subject) == ("Add {{ item }}", "")
+
+
+@pytest.mark.parametrize(
+    ("path", "stated", "attributes"),
+    [
+        ("/etc/site", "", ("", ":")),
+        ("/etc/gpuprov/site", ", owner: ops", ("", "ops:")),
+        ("/etc/profile.d/zz-gpuprov-rocm.sh", "", ("644", "root:root")),
+        ("/etc/apt/auth.conf.d/gpuprov-rocm.conf", ", mode: 0600", ("600", "root:root")),
+    ],
+)
+def test_only_gpuprovs_own_files_have_a_mode_and_owner_that_no_task_states(
+    tmp_path, path, stated, attributes
+):
+    write_role(tmp_path, tasks=f"- file: {{path: {path}, content: x{stated}}}")
+
+    assert steps_of(tmp_path)[0].calls()[0].arguments[1:3] == attributes
+
+
+def test_a_url_with_a_broken_ipv6_address_is_a_mistake(tmp_path):
+    write_role(tmp_path, tasks="- venv: {path: /x, index_url: 'http://ann:s3cr3t@[::1/simple'}")
+
+    with pytest.raises(InputError, match="brackets around an IPv6 address") as error:
+        steps_of(tmp_path)
+
+    assert "s3cr3t" not in str(error.value)
