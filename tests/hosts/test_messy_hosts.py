@@ -64,6 +64,7 @@ def test_an_expired_copy_of_the_key_and_a_dead_source_do_not_get_in_the_way(lab)
 def test_all_blockers_come_at_once_and_are_overridden_one_by_one(lab, system):
     host = lab.host(system)
     host.install_by_hand(rocm="6.1")
+    host.install_perl_modules("6.0")
     host.add_packages(
         Package("solver", depends=["rocprofiler-register"]), Package("viewer", depends=["rocblas"])
     )

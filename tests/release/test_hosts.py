@@ -46,6 +46,7 @@ def test_a_change_that_was_cut_short_is_finished_and_rolled_back_and_a_lock_repr
     assert_package_manager_works(host)
 
     sibling = lab.host(system)
+    sibling.install_perl_modules("6.0")
     run(lab, sibling, "apply", "--lock", lock, "--no-verify")
     assert stack_of(sibling, ROCM) == first
 
