@@ -2,10 +2,11 @@
 # The rehearsal and the download, with an apt whose state is all in the scratch directory.
 
 # The host's own configuration stays in force, for its proxy and certificates, but none of its hooks do.
+# RemoveManual makes apt 3's solver name the package in the way, where it would only fail.
 gp_pm_open() {
   mkdir -p lists/partial archives/partial ours preferences nothing
   chown _apt fetched 2>/dev/null || :
-  cp /var/lib/dpkg/status status
+  cp /var/lib/dpkg/status status && cp status whole-status
   cat /etc/apt/auth.conf >>logins 2>/dev/null || :
   (umask 077 && printf '#clear %s;\n' APT::Update APT::Install APT::Default-Release AptCli::Hooks \
     Acquire::IndexTargets::deb-src >apt.conf)
@@ -19,7 +20,7 @@ Dir::State { lists "$PWD/lists"; status "$PWD/status"; extended_states "$PWD/mar
 Dir::Cache "$PWD"; Dir::Log "$PWD"; Dir::Cache { archives "archives"; pkgcache "pkgcache"; srcpkgcache "srccache"; };
 Dir::Etc { sourcelist "/dev/null"; sourceparts "$PWD/sources"; preferences "/dev/null";
   preferencesparts "$PWD/preferences"; netrc "$PWD/logins"; };
-Debug::NoLocking "1"; APT::Install-Recommends "0"; APT::Install-Suggests "0";
+Debug::NoLocking "1"; APT::Install-Recommends "0"; APT::Install-Suggests "0"; APT::Solver::RemoveManual "true";
 APT::Get { List-Cleanup "0"; AllowUnauthenticated "0"; AutomaticRemove "0"; };
 Acquire { Retries "1"; Languages "none"; GzipIndexes "0"; AllowInsecureRepositories "0"; AllowReleaseInfoChange "1";
   http::Timeout "$GP_TIMEOUT"; https::Timeout "$GP_TIMEOUT"; };
@@ -198,7 +199,9 @@ gp_pm_solve() {
   sed 's|.*|preferences/gpuprov-&.pref|' sets | xargs rm -f
   awk '$2 != "*" { print "Package: " $1 "\nPin: version " $2 "\nPin-Priority: 1001\n" }' install limit >preferences/0
   awk '{ print "Package: /" $1 "/\nPin: version " $2 "\nPin-Priority: -1\n" }' avoid >preferences/00
-  touch asked dependents purged.Packages lost removed
+  # An earlier solve has cut packages out of the database.
+  cp whole-status status
+  for gp_file in asked dependents purged.Packages lost removed files uris; do : >"$gp_file"; done
   gp_apt_set_purged_aside
   awk '{ print $1 ($2 == "*" ? "" : "=" $2) }' install >asked
   gp_apt_simulate /dev/null || gp_fail solver-failed "apt finds no way to install the packages"

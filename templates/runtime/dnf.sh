@@ -105,6 +105,7 @@ gp_pm_index() {
 }
 
 gp_pm_solve() {
+  for gp_file in plan files arriving; do : >"$gp_file"; done
   gp_dnf_step solve
 }
 

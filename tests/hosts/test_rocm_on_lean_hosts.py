@@ -3,7 +3,15 @@
 import pytest
 
 from tests.export.exporting import assert_apply_finds_nothing, export, run_script
-from tests.hosts.support import apply, assert_package_manager_works, refused, run, status_of, trees
+from tests.hosts.support import (
+    apply,
+    assert_package_manager_works,
+    both_managers,
+    refused,
+    run,
+    status_of,
+    trees,
+)
 from tests.lab import Package
 
 HWE, PATCHED_EL9 = "6.8.0-45-generic", "5.14.0-687.12.1.el9_8.x86_64"
@@ -96,3 +104,23 @@ def test_a_change_of_release_keeps_the_components_that_it_can_and_names_the_rest
     assert not host.packages().keys() & dropped
     assert all("60204" in host.packages()[name] for name in ("migraphx", "rpp", "hipfort-devel"))
     assert "package migraphx " in host.read("/var/lib/gpuprov/sets/rocm")
+
+
+@both_managers
+def test_carrying_a_component_over_hides_no_foreign_removal(lab, system):
+    host = lab.host(system)
+    host.install_by_hand(rocm="6.1", packages=["rocm-dev", "rocblas", "migraphx"])
+    host.add_packages(Package("solver", depends=["rocprofiler-register"]))
+    if not host.system.apt:
+        host.install_perl_modules("6.0")
+
+    planned = run(lab, host, "plan", "--rocm", "6.0", code=1)
+
+    assert "solver" in planned.said("foreign-removal")
+    assert "60000" in {each["name"]: each["to"] for each in planned.packages}["migraphx"]
+
+
+def test_amds_module_does_not_displace_dracut_unasked(lab):
+    host = lab.host("ubuntu26.04", gpus=["mi210"])
+
+    assert "dracut" in refused(lab, host, "--rocm", "10.1", "--amd-driver", "dkms").said("foreign-removal")
