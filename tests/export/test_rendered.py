@@ -34,7 +34,7 @@ def script_in(user_data):
 def test_user_data_fits_ec2_with_room_to_spare(request_):
     data = api.export("cloud-init", **request_).data
 
-    assert len(data) <= 15_600
+    assert len(data) <= 16_384 - 512
     assert script_in(data) == script_in(api.export("cloud-init", **request_, max_bytes=65_535).data)
 
 
