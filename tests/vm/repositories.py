@@ -48,4 +48,7 @@ def publish_system(mirror):
         for package in ubuntu.packages
         if package.name not in installed and not re.search("nvidia|^linux-", package.name)
     ]
+    # The guest's real GCC is 12, whose C++ headers hipcc needs and 20.04 does not have.
+    (jammy,) = [each for each in distro.repositories() if each.path == "ubuntu/jammy"]
+    lacking += [package for package in jammy.packages if package.name == "libstdc++-12-dev"]
     mirror.add_apt_repository("guest", [*lacking, replace(OUTDATED, version="2.0-1")], suite=SYSTEM.codename)

@@ -79,7 +79,7 @@ def test_a_downgrade_is_tried_on_a_machine_that_is_then_listed_and_destroyed(
     flags = [*request_flags, "--vagrantfile", own_settings(lab), "--from", "rocm=3.8", "--keep"]
     result = lab.gpuprov(*flags, env=environment, timeout=3000)
 
-    assert result.code == 0, result
+    assert result.code == 0, str(result)
     stages = {stage["name"]: stage for stage in result.json["stages"]}
     print({name: stage["seconds"] for name, stage in stages.items()})
     assert list(stages) == ["up", "identify", "apply --from", "apply", "apply again", "upgrade", "verify"]
@@ -114,7 +114,7 @@ def test_a_users_box_without_cloud_init_grows_to_the_size_asked(lab, toolbox, en
 
     result = lab.gpuprov(*request_flags, *flags, env=environment, timeout=3000)
 
-    assert result.code == 0, result
+    assert result.code == 0, str(result)
     kept = lab.home / KEPT
     assert root_file_system(lab, toolbox, kept, "ubuntu20.04") == ("xfs", pytest.approx(12, abs=0.2))
     (kept / "settings.yml").write_text(
@@ -139,7 +139,7 @@ def test_a_wrong_checksum_and_ctrl_c_leave_no_machine(lab, toolbox, environment,
     process.send_signal(signal.SIGINT)
     result = lab.finish(process)
 
-    assert result.code == 130, result
+    assert result.code == 130, str(result)
     outcomes = [(stage["name"], stage["result"]) for stage in result.json["stages"]]
     assert outcomes == [("up", "interrupted"), ("destroy", "passed")]
     assert_nothing_is_left(lab, toolbox)
