@@ -167,7 +167,8 @@ class Lab:
         )
 
     def gpuprov(self, *arguments, env=None, stdin="", timeout=240):
-        if not self.warm:
+        # A warm start always runs this checkout.
+        if not self.warm or "PYTHONPATH" in (env or {}):
             return self.finish(
                 self.popen(*arguments, env=env, stdin=subprocess.PIPE), timeout, stdin.encode()
             )
