@@ -12,6 +12,7 @@ from tests.lab.cache import cached, digest, run
 
 SOURCES = Path(__file__).resolve().parent / "cpu"
 LIBRARIES = {"rocm": ("amdhip64", "rocblas", "MIOpen"), "cuda": ("cudart", "cublas", "cudnn")}
+RELEASES = {"rocm": "6.1.0", "cuda": "13.0"}
 FAULTS = {
     ".": "none",
     "n": "one NaN",

@@ -8,7 +8,7 @@ import pytest
 from gpuprov.core.errors import UnreachableError
 from gpuprov.vendors.stack import Gpu, Library, Stack, Toolkit
 from gpuprov.verify.compute import compute_checks
-from tests.compute.cpu_gpu import TOP, equip, export, inject
+from tests.compute.cpu_gpu import RELEASES, TOP, equip, export, inject
 from tests.compute.root_shell import root_shell
 
 LEFT_BEHIND = "find /tmp /var/tmp /home -name 'gpuprov-compute*'; pgrep -x program; :"
@@ -20,7 +20,9 @@ def stack_of(role, count, *, cudnn=True):
         Gpu(vendor=vendor, name=name, target="", pci_id="", slot=f"0000:{3 + index:02}:00.0")
         for index in range(count)
     )
-    parts = {role: Toolkit(home=f"/opt/{role}")} | ({"cudnn": Library()} if role == "cuda" and cudnn else {})
+    parts = {role: Toolkit(release=RELEASES[role], home=f"/opt/{role}")} | (
+        {"cudnn": Library()} if role == "cuda" and cudnn else {}
+    )
     return Stack(gpus=gpus, roles=("gpu_access", *parts)).with_components(**parts)
 
 

@@ -16,7 +16,8 @@ WORK = [(operation, precision) for operation in cpu_gpu.CALLS_PER_RUN for precis
 
 
 def compile_command(compiler, role, program):
-    recipe = load_recipe(ROLES / role / "compute", Toolkit(home=str(cpu_gpu.toolkit(role))))
+    toolkit = Toolkit(release=cpu_gpu.RELEASES[role], home=str(cpu_gpu.toolkit(role)))
+    recipe = load_recipe(ROLES / role / "compute", toolkit)
     paths = {file.name: file for directory in (HARNESS, recipe.directory) for file in directory.iterdir()}
     arguments = [paths.get(word, word) for word in build_arguments(recipe, program)]
     return [compiler, *STRICT, f"-I{HARNESS}", "-isystem", f"{recipe.home}/include", *arguments]

@@ -46,7 +46,8 @@ def test_install_mend_and_remove(lab):
 
     host.run(f"rm {MODULES}/nvidia-current.ko && dkms autoinstall")
     assert len(modules(host)) == 4, "DKMS alone does not notice"
-    assert "`gpuprov apply --nvidia-driver 535`" in run(lab, host, "status").said("next-kernel-no-module")
+    status = run(lab, host, "status", code=1)
+    assert "`gpuprov apply --nvidia-driver 535`" in status.said("next-kernel-no-module")
     assert run(lab, host, *DRIVER).status == "changed" and len(modules(host)) == 5
     host.run(f"rm {MODULES}/nvidia-current-uvm.ko")
     assert run(lab, host, *DRIVER).status == "changed" and len(modules(host)) == 5

@@ -27,6 +27,7 @@ def test_a_role_cannot_remove_it(lab, system):
 def test_it_does_not_leave_with_what_it_depends_on(lab, system):
     host = lab.host(system)
     host.install_by_hand(rocm="6.1")
+    host.install_perl_modules("6.0")
     add_essential(host, Package("site-shell", depends=["rocprofiler-register"]))
 
     for allow in ((), ALLOW):

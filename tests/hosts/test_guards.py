@@ -53,7 +53,7 @@ def test_boot_must_have_room_for_the_initramfs_at_its_real_size(lab):
     "opening",
     [
         """echo 'KERNEL=="kfd", MODE="0666"' >/etc/udev/rules.d/70-amdgpu.rules""",
-        """echo 'KERNEL=="kfd", GROUP="student"' >/etc/udev/rules.d/10-site.rules""",
+        """echo 'KERNEL=="kfd", GROUP="student"' >/etc/udev/rules.d/60-site.rules""",
     ],
 )
 def test_a_user_whom_the_site_let_in_keeps_the_gpu(lab, opening):

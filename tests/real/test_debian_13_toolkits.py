@@ -60,13 +60,16 @@ def test_the_kernels_own_amdgpu_gets_its_firmware(lab, name):
 
     host.run("echo update_initramfs=no >/etc/initramfs-tools/update-initramfs.conf")
     host.install("linux-image-amd64")
-    host.reboot(kernel=host.run("ls /lib/modules | grep -v cloud").stdout.strip())
+    kernel = host.run("ls /lib/modules | grep -v cloud").stdout.strip()
+    host.reboot(kernel=kernel)
     without = run(lab, host, "apply", *request, code=1)
     assert "firmware-amd-graphics" in without.said("package-missing")
     assert "non-free-firmware" in without.said("firmware-missing")
 
     packages.add_to(host, ["main", "non-free-firmware"])
-    done = run(lab, host, "apply", *request, code=1)
+    assert run(lab, host, "apply", *request).reboot_required
+    host.reboot(kernel=kernel)
+    done = run(lab, host, "verify", *request, code=1)
 
     # Debian's own modprobe can load nothing here, and the checks say so.
     assert "amd_driver: module is loaded" in done.results("failed")

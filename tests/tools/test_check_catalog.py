@@ -77,7 +77,7 @@ def test_the_catalog_agrees_with_the_stand_ins(check, mirror, os, subjects):
 
 def test_every_row_of_the_catalog_is_asked_about():
     catalog = load_catalog()
-    systems = ["ubuntu18.04", "ubuntu22.04", "ubuntu20.04", "debian12", "debian13"]
+    systems = ["ubuntu18.04", "ubuntu22.04", "ubuntu20.04", "ubuntu24.04", "debian12", "debian13"]
     wanted = ["rocm", "amd_driver", "cuda", "cudnn=[0-9]*", "nvidia_driver"]
 
     subjects = {claim.subject for claim in claims(Settings(), catalog, systems, wanted)}
