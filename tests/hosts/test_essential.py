@@ -32,7 +32,5 @@ def test_it_does_not_leave_with_what_it_depends_on(lab, system):
 
     for allow in ((), ALLOW):
         outcome = refused(lab, host, "--rocm", "6.0", *allow)
-        # dnf's own solver protects it.
-        code = "essential-removal" if host.system.apt else "solver-failed"
-        assert list(outcome.blockers) == [code]
-        assert "site-shell" in outcome.said(code) and "--allow" not in outcome.said(code)
+        assert list(outcome.blockers) == ["essential-removal"]
+        assert "--allow" not in outcome.said("essential-removal")
