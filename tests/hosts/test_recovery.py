@@ -122,6 +122,17 @@ def test_a_module_that_is_built_after_the_boot_owes_a_reboot(lab):
     assert "line 2 of /etc/modprobe.d/ours.conf" in run(lab, host, "status", code=1).said("driver-not-loaded")
 
 
+def test_an_emptied_module_is_mended_and_loaded_by_one_run(lab):
+    host, request = lab.host("ubuntu22.04", gpus=["a100"]), ("apply", "--nvidia-driver", "535")
+    run(lab, host, *request, "--no-verify")
+    host.run("find /lib/modules -name nvidia.ko -exec truncate -s 0 {} +")
+    host.reboot()
+
+    assert run(lab, host, *request, "--reboot").results("failed") == []
+
+    assert " 535." in host.run("nvidia-smi").stdout
+
+
 def test_an_emptied_module_is_built_again_also_for_a_kernel_that_needs_a_newer_compiler(lab):
     host, request = lab.host("ubuntu22.04", gpus=["a100"]), ("apply", "--nvidia-driver", "535")
     run(lab, host, *request, "--no-verify")

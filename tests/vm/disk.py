@@ -74,10 +74,10 @@ def system_files():
     }
 
 
-def account_files():
+def account_files(public_key):
     return {
         "/etc/sudoers.d/vagrant": "vagrant ALL=(ALL) NOPASSWD: ALL\n",
-        "/tmp/ssh/authorized_keys": f"{identity.ssh_key()[1]}\n",
+        "/tmp/ssh/authorized_keys": f"{public_key}\n",
     }
 
 
@@ -89,17 +89,19 @@ def copy_root(root, files, script):
 
 
 def disk():
-    """A directory with `disk.raw`, `vmlinuz`, `initrd` and the `key` of the user `vagrant`."""
-    source, files, script = guest_root(), system_files() | account_files(), ADD_ACCOUNT + SET_UP
+    """A directory with `disk.raw`, `vmlinuz`, `initrd` and the `key` and `authorized_keys` of the user `vagrant`."""
+    source, files, script = guest_root(), system_files(), ADD_ACCOUNT + SET_UP
 
     def build(target):
         root = target / "root"
-        copy_root(root, files, script)
+        private, public = identity.ssh_key()
+        copy_root(root, files | account_files(public), script)
         (target / "key").touch(0o600)
-        (target / "key").write_text(identity.ssh_key()[0])
+        (target / "key").write_text(private)
+        (target / "authorized_keys").write_text(public)
         shutil.copy(next(root.glob("boot/vmlinuz-*")), target / "vmlinuz")
         shutil.copy(next(root.glob("boot/initrd.img-*")), target / "initrd")
         run("mke2fs", "-q", "-t", "ext4", "-d", root, target / "disk.raw", f"{GIGABYTES}G")
         shutil.rmtree(root)
 
-    return cached("vm-disk", digest(str(source), files, script, GIGABYTES), build)
+    return cached("vm-disk", digest(str(source), files, account_files(""), script, GIGABYTES), build)

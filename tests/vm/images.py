@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tests.lab.cache import cached, digest, run
 from tests.vm.bootstrap import guest_root, tools_root
-from tests.vm.disk import ADD_ACCOUNT, SET_UP, account_files, copy_root, system_files
+from tests.vm.disk import ADD_ACCOUNT, SET_UP, account_files, copy_root, disk, system_files
 
 GIGABYTES = 3
 GRUB_SECTOR, ROOT_SECTOR = 2048, 16384
@@ -42,7 +42,7 @@ def image(layout):
     """A compressed qcow2 file."""
     files = system_files() | {"/etc/fstab": f"LABEL=rootfs / {layout.file_system} defaults 0 0\n"}
     if layout.box:
-        files |= account_files()
+        files |= account_files((disk() / "authorized_keys").read_text())
         script = f"{SET_UP}{ADD_ACCOUNT}rm /usr/bin/growpart\n"
     else:
         del files["/etc/systemd/network/wired.network"]

@@ -52,6 +52,8 @@ load_nouveau() {
 }
 
 load_nvidia() {
+    # An empty file is no module.
+    [ -n "$version" ] || return 1
     [ ! -d /sys/module/nouveau ] || { log "NVRM: The NVIDIA probe routine was not called for 1 device(s)." && return 1; }
     count=0 flavour=proprietary banner="x86_64 Kernel Module  $version  Wed Sep 23 01:13:39 UTC 2020"
     [ "$license" = NVIDIA ] || flavour=open banner="Open Kernel Module for x86_64  $version  Release Build  (lab@lab)"
