@@ -89,7 +89,7 @@ def copy_root(root, files, script):
 
 
 def disk():
-    """A directory with `disk.raw`, `vmlinuz`, `initrd` and the `key` and `authorized_keys` of the user `vagrant`."""
+    """A directory with `disk.raw`, `vmlinuz`, `initrd`, and vagrant's `key` and `authorized_keys`."""
     source, files, script = guest_root(), system_files(), ADD_ACCOUNT + SET_UP
 
     def build(target):
