@@ -6,12 +6,13 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from gpuprov.catalog.load import load_catalog
-from tests.lab import checkout
+from tests.lab import LabError, checkout
 from tests.lab.result import Result
 from tests.tools.podman import Podman, image_of
 from tests.tools.tls import TlsMirror
@@ -174,7 +175,7 @@ def test_ctrl_c_even_repeated_removes_the_container_and_prints_the_table(live):
     assert (code, verdicts(rows)) == (130, {FOCAL: "interrupted", "rocm-6.1-ubi9": "interrupted"})
 
 
-def test_the_container_goes_even_when_the_script_is_killed(live):
+def test_the_container_stops_even_when_the_script_is_killed(live):
     stall = live.lab.mirror.stall("/amd/*")
     process = live.start(FOCAL)
     assert stall.hit.wait(60)
@@ -182,7 +183,13 @@ def test_the_container_goes_even_when_the_script_is_killed(live):
 
     process.kill()
 
-    deadline = time.monotonic() + 20
-    while live.podman.containers() and time.monotonic() < deadline:
+    deadline = time.monotonic() + 120
+    while live.podman("ps", "--quiet"):
+        assert time.monotonic() < deadline, "the container still runs"
         time.sleep(0.1)
+    # Removing it is left to podman's --rm, which a busy machine has been seen to miss.
+    while names := live.podman.containers():
+        assert time.monotonic() < deadline, "the container cannot be removed"
+        with suppress(LabError):
+            live.podman("rm", "--force", "--volumes", *names)
     assert live.finish(process) == (-signal.SIGKILL, {})
