@@ -7,7 +7,14 @@ from gpuprov.facts.model import Facts
 from gpuprov.vendors.nvidia.installed import find_nvidia_driver
 from gpuprov.vendors.stack import Stack, Toolkit
 from gpuprov.vendors.targets import compile_targets, supported_targets
-from gpuprov.verify.fixtures import Login, Output, PackageState, runtime_call, skip_unless_wanted
+from gpuprov.verify.fixtures import (
+    Login,
+    Output,
+    PackageState,
+    runtime_call,
+    skip_unless_managed,
+    skip_unless_wanted,
+)
 from gpuprov.verify.toolchain import call_library, compile_error
 
 __all__ = [
@@ -26,6 +33,7 @@ __all__ = [
     "load_catalog",
     "numbers",
     "runtime_call",
+    "skip_unless_managed",
     "skip_unless_wanted",
     "supported_targets",
 ]

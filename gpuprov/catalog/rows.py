@@ -54,6 +54,16 @@ class Names(Row):
     globs: tuple[str, ...]
     also: tuple[str, ...] = ()
     """The loader appends these to `globs`, so that a user's file need not repeat the built-in ones."""
+    packager: str = ""
+    """The third party that makes them."""
+    versions: tuple[str, ...] = ("*",)
+    """Globs that tell its builds from others of the same name."""
+    irreplaceable: bool = False
+    """Whether they are a driver that NVIDIA's packages cannot safely take the place of."""
+
+    def installed(self, versions: Mapping[str, str]) -> tuple[str, ...]:
+        is_theirs = glob_matcher(self.versions)
+        return tuple(name for name in self.among(versions) if is_theirs(versions[name]))
 
     @cached_property
     def _matches(self) -> Callable[[str], bool]:
@@ -70,6 +80,8 @@ class Names(Row):
 class System(Row):
     title: str
     releases: tuple[str, ...]
+    derivatives: tuple[str, ...] = ()
+    """Like `releases`, for systems that are built on its archive and that the vendors do not list."""
     manager: str
     platform: str
     codename: str = ""

@@ -94,8 +94,8 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
         raise InputError("nothing is asked for. Pass --rocm, --cuda, --framework, --roles or --lock")
     _refuse_secret_settings(settings)
     facts = replace(stated_facts(system, gpus, catalog, container=request.container), kernel=request.kernel)
-    resolution = resolve(settings, facts, catalog)
     packages = lock.packages if lock else {}
+    resolution = resolve(settings, facts, catalog, locked=packages)
     stack = with_locked_services(resolution.stack, packages)
     if resolution.skipped and not settings.roles:
         return None, [blocker("gpu-unsupported", f"{resolution.skipped}.", "Use that flag instead.")]

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from gpuprov.core.findings import blocker, warning
 from gpuprov.fleet.run import Run
@@ -13,6 +14,9 @@ from gpuprov.host.options import Options, parse_share
 from gpuprov.host.result import HostResult, Report
 from gpuprov.status.siblings import differences
 from gpuprov.transport.connect import Connector
+
+_FINAL = {"no-rollback", "check-failed"}
+"""The blockers that leave a rerun nothing to do on their host."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,9 @@ def roll_out(
     interrupted = False
     try:
         rollout.go()
+        # The results stand by now, and to report an interruption would ask for a rerun.
+        with suppress(KeyboardInterrupt):
+            rollout.conclude()
     except KeyboardInterrupt:
         interrupted = True
     finally:
@@ -74,6 +81,13 @@ class _Rollout:
                 return
             # A skipped host does not count as a canary: the change was never tried on it.
             self._canaries = max(0, self._canaries - sum(result.status != "skipped" for result in results))
+
+    def conclude(self) -> None:
+        work, results = self._job.conclude, self.results.values()
+        blockers = {finding.code for result in results for finding in result.findings if finding.blocks}
+        if work and not self.run.options.check and len(results) == len(self._targets) and blockers <= _FINAL:
+            quiet = replace(self.run, announce=lambda host, phase: None)
+            list(self._pool.map(lambda target: quiet.session(target, work), self._targets))
 
     def end(self) -> None:
         self.run.stopping.set()

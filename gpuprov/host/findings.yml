@@ -59,7 +59,7 @@ lock-mismatch:
   cause: The lock has no entry, or no single entry, that suits this host.
   remedy: Write the lock from one host with the same OS and kind of GPU.
 lock-partial:
-  cause: A part of the lock does not apply here, such as a driver in a container, or can no longer be had; or the lock leaves a toolkit out.
+  cause: A part of the lock does not apply here, such as a driver in a container, or can no longer be had; or the lock leaves out a toolkit that came from no package.
   remedy: ""
 locks-enabled:
   cause: dnf's versionlock plugin is switched off and has entries. Pinning switches it on.
@@ -89,7 +89,7 @@ package-missing:
   cause: No repository has a wanted package in a wanted version.
   remedy: Ask for a version that exists, or complete the mirror. With a lock, --allow package-missing leaves it out.
 package-unavailable:
-  cause: No repository has an optional package.
+  cause: No repository has an optional package, or it cannot be installed beside the rest.
   remedy: If a program misses it, enable the repository that has it and run apply --update.
 packages-unconfigured:
   cause: An earlier installation of something else is half-finished.

@@ -1,6 +1,6 @@
 """What one host is to be brought to."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from gpuprov.core.settings import Settings
@@ -20,6 +20,8 @@ class Goal:
     """Set for the restore after a failed change. A restore is not recorded, and is never itself undone."""
     recorded_as: str = ""
     """The host's own lock, where that is the goal. The host keeps it until a run has seen it met."""
+    exact: Mapping[str, str] = field(default_factory=dict)
+    """By package, the only version in which it may arrive, also when it has been left out of `lock`."""
 
     @classmethod
     def of_lock(cls, lock: HostLock, settings: Settings) -> "Goal":

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from gpuprov.core.errors import InputError
-from gpuprov.core.findings import blocker, overridden, warning
-from gpuprov.core.wording import listed
+from gpuprov.core.findings import blocker, overridden
 from gpuprov.host.change import ChangeError
 from gpuprov.host.checking import check_host
 from gpuprov.host.converge import converge, unsettled_change
@@ -15,7 +14,7 @@ from gpuprov.host.reboot import settle_reboot
 from gpuprov.host.restore import recorded_goal, restore
 from gpuprov.host.session import Session
 from gpuprov.packages.lockfile import HostLock
-from gpuprov.packages.locking import choose_lock, lock_of, locked_stack
+from gpuprov.packages.locking import choose_lock, lock_of, locked_stack, with_other_toolkits
 from gpuprov.resolve.resolver import removal_roles, resolve
 from gpuprov.status.diagnose import diagnose
 from gpuprov.steps.transaction import Lock
@@ -34,6 +33,8 @@ class Job:
     work: Callable[[Session], None]
     prefetch: Callable[[Session], object] | None = None
     """Downloads what `work` will need, while the host waits for its batch."""
+    conclude: Callable[[Session], object] | None = None
+    """Runs on each host once all of them are through with `work`."""
     verifies: bool = False
     needs_request: bool = False
     locked: bool = False
@@ -68,7 +69,13 @@ def rollback_job() -> Job:
             session.result.notes.append(_STILL_ASKED)
         return recorded_goal(session)
 
-    return replace(_changing("rollback", goal_of), locked=True)
+    # Until every host is back, each keeps its goal, so that a rerun does not undo those that are.
+    return replace(_changing("rollback", goal_of), locked=True, conclude=_forget_return)
+
+
+def _forget_return(session: Session) -> None:
+    if session.facts.returning and not session.options.check:
+        session.ask_runtime("gp_forget_return")
 
 
 def _changing(name: str, goal_of: Callable[[Session], Goal]) -> Job:
@@ -85,8 +92,8 @@ def _changing(name: str, goal_of: Callable[[Session], Goal]) -> Job:
             settle_reboot(session, converged)
             if session.options.verify and not session.options.check and not session.result.blocked:
                 check_host(session, converged.goal.settings, converged.stack)
-            if session.facts.returning and not session.options.check:
-                session.ask_runtime("gp_forget_return")
+            if not converged.goal.recorded_as:
+                _forget_return(session)
 
     return Job(name, work, partial(converge, goal_of=goal_of, download_only=True), verifies=True)
 
@@ -155,11 +162,8 @@ def _lock(session: Session) -> None:
     result.stack = installed_stack(session.facts, session.catalog).versions
     lock = lock_of(session.settings, session.facts, session.catalog)
     if lock.packages:
-        result.lock = lock
-        toolkits = HostState(session.facts, session.catalog).toolkits
-        if others := [each for each in toolkits if each != lock.settings.get("cuda")]:
-            message = f"a lock holds one toolkit, so CUDA {listed(others)} is left out"
-            result.findings.append(warning("lock-partial", message))
+        result.lock, left_out = with_other_toolkits(lock, HostState(session.facts, session.catalog))
+        result.findings += left_out
     else:
         result.status = "skipped"
         result.notes.append(_only_the_distributions(session, "locks") or "No GPU stack is installed.")

@@ -38,7 +38,7 @@ class RehearsalError(Exception):
         super().__init__()
         self.findings = findings
         self.missing = missing
-        """The pinned packages that no repository has in the wanted version."""
+        """The packages that a lock may name, and that no repository has in the wanted version."""
         self.lacks_dependency = lacks_dependency
         """Whether a further repository of the system's might help."""
 
@@ -55,7 +55,9 @@ def pick_versions(session: Session, program: Program) -> Picked:
     if not picks.complete:
         raise RehearsalError(
             [*judge_missing(rules, facts.manager, picks.missing), *warnings],
-            tuple(each.spec.name for each in picks.missing if each.spec.kind == "pinned"),
+            tuple(
+                each.spec.name for each in picks.missing if each.spec.kind == "pinned" or each.spec.versions
+            ),
             lacks_dependency=any(each.spec.kind == "needed" for each in picks.missing),
         )
     return Picked(program, rules, facts, picks, tuple(retired), warnings)

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 from gpuprov.core.findings import Finding, blocker, overridden, warning
 from gpuprov.facts.model import Facts
 from gpuprov.host.busy import busy_findings
-from gpuprov.host.carry import carry_over
 from gpuprov.host.diffs import package_changes, pin_changes, step_changes
+from gpuprov.host.extras import carry_over, rehearse_with_optional
 from gpuprov.host.goal import Converged, Goal
 from gpuprov.host.judge import judge, judge_essential, judge_links, judge_scratch
-from gpuprov.host.pick import RehearsalError
-from gpuprov.host.rehearsal import Rehearsal, pick_and_rehearse, rehearse_without_packages
+from gpuprov.host.pick import RehearsalError, pick_versions
+from gpuprov.host.rehearsal import Rehearsal, rehearse_without_packages
 from gpuprov.host.result import Change
 from gpuprov.host.session import Session
 from gpuprov.host.testing import Tests, run_tests
+from gpuprov.packages.judge import judge_substitutes
 from gpuprov.packages.locking import lock_findings, locked_stack
 from gpuprov.packages.retirement import still_needed
 from gpuprov.resolve.resolver import resolve
@@ -125,8 +126,24 @@ def _retire(session: Session, transaction: Transaction) -> Transaction:
 def _pick_and_rehearse(session: Session, program: Program, tests: Tests) -> Rehearsal:
     # A key is fetched together with its repository's index.
     if tests.packages.needs_solver or any(program.calls[index].kind == "key" for index in tests.pending):
-        return carry_over(session, pick_and_rehearse(session, program))
+        return carry_over(session, _solve(session, program))
     return rehearse_without_packages(session, program)
+
+
+def _solve(session: Session, program: Program) -> Rehearsal:
+    """Where dnf lacks a dependency, both phases run again with the system's disabled repositories."""
+    session.phase("rehearsing")
+    program = program.superseding()
+    try:
+        return rehearse_with_optional(session, pick_versions(session, program))
+    except RehearsalError as first:
+        if program.transaction.manager != "dnf" or not first.lacks_dependency:
+            raise
+        wider = replace(program, conditions=replace(program.conditions, spare_repositories=True))
+        try:
+            return rehearse_with_optional(session, pick_versions(session, wider))
+        except RehearsalError as second:
+            raise (second if second.lacks_dependency else first) from None
 
 
 def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> Plan:
@@ -142,6 +159,7 @@ def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> 
     result.findings += [
         *rehearsal.warnings,
         *essential,
+        *judge_substitutes(plan.converged.goal.exact, rehearsal.solution),
         *overridden(found, plan.converged.goal.settings.allow),
     ]
     if not (result.packages or result.changes or rehearsal.drifted):

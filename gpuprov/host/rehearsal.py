@@ -1,14 +1,14 @@
 """The rehearse phase: the host's real solver runs in the scratch directory, and says what it would do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gpuprov.core.errors import HostError
 from gpuprov.core.findings import Finding, finding_of
 from gpuprov.core.frames import Frames
 from gpuprov.facts.model import PinnedSet
 from gpuprov.host.failures import failure_in
-from gpuprov.host.pick import Picked, RehearsalError, pick_nothing, pick_versions, put_files, warnings_in
+from gpuprov.host.pick import Picked, RehearsalError, pick_nothing, put_files, warnings_in
 from gpuprov.host.session import Session
 from gpuprov.packages import lists
 from gpuprov.packages.convergence import drifted
@@ -53,22 +53,6 @@ class Rehearsal:
             if each.name in purged_from
             or self.solution.arriving.keys() & {*members.get(each.name, ()), *each.named}
         ]
-
-
-def pick_and_rehearse(session: Session, program: Program) -> Rehearsal:
-    """Where dnf lacks a dependency, both phases run again with the system's disabled repositories."""
-    session.phase("rehearsing")
-    program = program.superseding()
-    try:
-        return rehearse(session, pick_versions(session, program))
-    except RehearsalError as first:
-        if program.transaction.manager != "dnf" or not first.lacks_dependency:
-            raise
-        wider = replace(program, conditions=replace(program.conditions, spare_repositories=True))
-        try:
-            return rehearse(session, pick_versions(session, wider))
-        except RehearsalError as second:
-            raise (second if second.lacks_dependency else first) from None
 
 
 def rehearse(session: Session, picked: Picked) -> Rehearsal:

@@ -14,6 +14,7 @@ from gpuprov.packages.lockfile import parse_locks
 
 _LAST_WHOLE = "/var/lib/gpuprov/restore.yml"
 _NEVER_OVERRIDDEN = ("foreign-removal", "package-held", "disk-space", "read-only")
+_OTHER_VERSIONS = "`rollback --allow package-missing` takes the versions that can be had."
 
 
 def recorded_goal(session: Session) -> Goal:
@@ -23,7 +24,10 @@ def recorded_goal(session: Session) -> Goal:
 
 
 def _last_whole_stack(session: Session) -> Goal:
-    return _goal(session, _LAST_WHOLE, session.ask_runtime("gp_report_file", _LAST_WHOLE), restoring=True)
+    goal = _goal(session, _LAST_WHOLE, session.ask_runtime("gp_report_file", _LAST_WHOLE), restoring=True)
+    return replace(
+        goal, exact={name: version for role in goal.lock.values() for name, version in role.items()}
+    )
 
 
 def _goal(session: Session, path: str, frames: Frames, *, restoring: bool) -> Goal:
@@ -63,6 +67,8 @@ def restore(session: Session) -> None:
 def _verdict(session: Session, undoing: Session) -> Finding:
     if reasons := "; ".join(finding.message for finding in undoing.result.findings if finding.blocks):
         failure = blocker("restore-failed", f"the previous stack could not be brought back: {reasons}")
+        if any(finding.code == "package-missing" for finding in undoing.result.findings):
+            failure = replace(failure, remedy=f"{failure.remedy} {_OTHER_VERSIONS}")
         if stranded := undoing.ask(undoing.with_runtime("gp_pm_broken | gp_relay name")).texts("name"):
             remedy = (
                 f"{failure.remedy} Until then apt installs nothing, as {', '.join(stranded)} lacks the stack."

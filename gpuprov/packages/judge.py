@@ -1,6 +1,6 @@
 """What speaks against the picks, and against the solver's answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.facts.model import Facts
@@ -93,6 +93,16 @@ def _left_unconfigured(rules: Rules, facts: Facts, solution: Solution) -> Iterat
         yield blocker("packages-unconfigured", f"dpkg has not finished installing {', '.join(stuck)}")
 
 
+def judge_substitutes(exact: Mapping[str, str], solution: Solution) -> Iterator[Finding]:
+    """For the restore after a failed change, where nobody is there to agree to another version."""
+    if others := [
+        f"{name} {exact[name]} (only {each.version})"
+        for name, each in solution.arriving.items()
+        if exact.get(name, each.version) != each.version
+    ]:
+        yield blocker("package-missing", f"no repository still has {', '.join(others)}")
+
+
 def judge_missing(rules: Rules, manager: str, missing: Sequence[Missing]) -> Iterator[Finding]:
     for each in rules.sets:
         if each.remedy and (specs := [one.spec for one in missing if one.spec.name in each.named]):
@@ -107,6 +117,9 @@ def _missing(rules: Rules, manager: str, missing: Missing) -> Finding:
     asked = f"{name} {' or '.join(missing.spec.versions)}".strip()
     older = "..., " if len(available) > _LISTED_VERSIONS else ""
     others = f"; they have {older}{', '.join(available[-_LISTED_VERSIONS:])}" if available else ""
+    if missing.is_in_the_way:
+        message = f"{name} is left out: it lacks a dependency, or would move a package that must stay"
+        return warning("package-unavailable", message, f"Try `{manager} install {name}` to see which.")
     if kind == "optional":
         return warning("package-unavailable", f"no repository has {name}")
     if kind == "needed" and ("headers" in name or name.startswith(("kernel-", "linux-modules-"))):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.core.errors import HostError
-from gpuprov.core.findings import Finding, blocker
+from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import Settings
 from gpuprov.core.wording import listed
@@ -17,6 +17,7 @@ from gpuprov.vendors.amd.package_names import uncovered_families
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.installed import installed_stack
 from gpuprov.vendors.nvidia.driver_packages import with_locked_services
+from gpuprov.vendors.nvidia.toolkit import OTHERS, packages_of_other_toolkits
 from gpuprov.vendors.stack import Component, Stack
 
 
@@ -56,6 +57,18 @@ def lock_of(settings: Settings, facts: Facts, catalog: Catalog) -> HostLock:
     parts = [part for releases in stack.components.values() for part in releases.values()]
     sources = {source.name: without_credentials(source.url) for part in parts for source in part.sources}
     return HostLock(found.os, _gpu_ids(facts, catalog), values, found.packages, sources)
+
+
+def with_other_toolkits(lock: HostLock, host: HostState) -> tuple[HostLock, list[Finding]]:
+    """Adds the toolkits that are not in use. No change moves those, so only a user's lock has them."""
+    others = packages_of_other_toolkits(host, {name for role in lock.packages.values() for name in role})
+    exact = {name: version for packages in others.values() for name, version in packages.items()}
+    if exact:
+        lock = replace(lock, packages={**lock.packages, OTHERS: exact})
+    if left_out := [release for release, packages in others.items() if not packages]:
+        message = f"CUDA {listed(left_out)} is left out: it came from no package, or the catalog lacks it"
+        return lock, [warning("lock-partial", message)]
+    return lock, []
 
 
 def lock_before(

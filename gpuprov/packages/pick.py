@@ -30,6 +30,8 @@ class Missing:
     spec: Spec
     available: tuple[str, ...] = ()
     """The versions that exist, oldest first."""
+    is_in_the_way: bool = False
+    """For an optional package that exists, and with which the request cannot be met."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ os-unsupported:
   cause: The catalog does not know the operating system.
   remedy: Use a listed system, or add this one to the `releases` of a system whose packages it takes, in a `--catalog` file.
 os-unofficial:
-  cause: AMD does not list the release for this system or minor version, but its packages are there.
+  cause: The vendor does not list the release for this system or minor version, but its packages are there. Pop!_OS and Linux Mint get those of their Ubuntu.
   remedy: Run `gpuprov verify --compute` afterwards.
 packages-unconfirmed:
   cause: The catalog infers that the vendor has these packages for the system, but they have not been seen.
@@ -61,6 +61,9 @@ other-toolkits:
 distribution-stack:
   cause: The host has the distribution's own build of ROCm or CUDA, in `/usr`. gpuprov shows it, but pins, locks and checks only the vendors' releases.
   remedy: None is needed to keep it. Beside AMD's release, remove its programs and headers.
+other-packager:
+  cause: The host has a driver or a toolkit from a third party, such as a PPA, Lambda Stack, System76, RPM Fusion or ELRepo.
+  remedy: None is needed. `apply` keeps a driver that suffices; it replaces another whole, or says why it cannot.
 firmware-missing:
   cause: The host lacks the firmware of AMD's cards, as Debian and cloud images do. gpuprov installs it.
   remedy: The card starts only after a reboot. Debian has the package in the component `non-free-firmware`.

@@ -12,8 +12,11 @@ from gpuprov.vendors.host_state import HostState
 def platform_findings(host: HostState) -> list[Finding]:
     facts, system = host.facts, host.system
     findings = []
+    name = facts.os.pretty_name or f"{facts.os.id} {facts.os.version}".strip() or "This system"
+    if system and not facts.stated and not host.is_one_of(system.releases):
+        message = f"The vendors do not list {name}. It gets the packages for {system.title}."
+        findings.append(warning("os-unofficial", message))
     if not system and not (facts.stated and not facts.os.id):
-        name = facts.os.pretty_name or f"{facts.os.id} {facts.os.version}".strip() or "This system"
         known = ", ".join(row.title for row in host.catalog.systems.values())
         remedy = (
             f"Use one of: {known}. If it takes the packages of one of them, say so in a --catalog file; "

@@ -1,6 +1,6 @@
 """From settings and facts to the stack that a host should have, with every finding at once."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gpuprov.catalog.model import Catalog
@@ -44,7 +44,17 @@ class Resolution:
     """Why the request does not apply to this host; empty when it does."""
 
 
-ROLES = ("amd_driver", "rocm", "nvidia_driver", "cuda", "cudnn", *CUDA_EXTRAS, "legacy_libs", "venv")
+ROLES = (
+    "amd_driver",
+    "rocm",
+    "nvidia_driver",
+    "cuda",
+    cuda_stack.OTHERS,
+    "cudnn",
+    *CUDA_EXTRAS,
+    "legacy_libs",
+    "venv",
+)
 
 
 def resolve(
@@ -54,13 +64,13 @@ def resolve(
     *,
     update: bool = False,
     remove: frozenset[str] = frozenset(),
-    locked: Collection[str] = (),
+    locked: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Resolution:
-    """`locked` has the roles whose exact packages a lock gives."""
+    """`locked` has a lock's exact packages, by role."""
     host = HostState(facts, catalog)
-    builder = _Builder(settings, host, remove)
+    builder = _Builder(settings, host, remove, locked or {})
     try:
-        request = constraints_per_vendor(settings, host, update, remove, locked)
+        request = constraints_per_vendor(settings, host, update, remove, builder.locked)
     except InputError as error:
         # Settings from a host or a lock have not been through check_settings.
         unknown = blocker("release-unknown", error.message, "Add it with a --catalog file.")
@@ -137,6 +147,7 @@ class _Builder:
     settings: Settings
     host: HostState
     remove: frozenset[str]
+    locked: Mapping[str, Mapping[str, str]]
     components: dict[str, Component | None] = field(default_factory=dict)
     venv: Venv | None = None
     further_roles: set[str] = field(default_factory=set)
@@ -226,9 +237,12 @@ class _Builder:
         sources = NvidiaSources(self.settings, host, host.system)
         self.components["nvidia_driver"] = nvidia_driver(sources, candidate.driver)
         self.components["cuda"], findings = cuda_stack.cuda_toolkit(sources, release)
-        self.findings += (
-            findings + other_toolkits(host, release.key) + unseen_roles(host, self.settings.roles)
-        )
+        self.findings += findings
+        if others := self.locked.get(cuda_stack.OTHERS):
+            self.components[cuda_stack.OTHERS] = cuda_stack.locked_toolkits(sources, others)
+        else:
+            self.findings += other_toolkits(host, release.key)
+        self.findings += unseen_roles(host, self.settings.roles)
         if candidate.cudnn.version:
             self.components["cudnn"] = cuda_stack.cudnn_library(sources, release, candidate.cudnn)
         elif host.is_pinned("cudnn"):

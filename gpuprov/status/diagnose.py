@@ -26,6 +26,7 @@ from gpuprov.vendors.hardware import distinct
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia.diagnosis import cudnn_findings
 from gpuprov.vendors.nvidia.driver import judge_driver
+from gpuprov.vendors.packagers import packager_findings
 from gpuprov.vendors.remedies import apply_again, apply_with_nvidia_driver
 from gpuprov.vendors.support import judge_gpu
 
@@ -41,6 +42,7 @@ def diagnose(settings: Settings, facts: Facts, catalog: Catalog) -> tuple[Findin
         *mixed_releases(host),
         *incomplete_rocm(host),
         *distribution_findings(host),
+        *packager_findings(host),
         *_links(host),
         *(driver_findings(host) if host.has_own_kernel else ()),
         *(replace(finding, severity="blocker") for finding in skipped_devices(host)),

@@ -24,13 +24,15 @@ class HostState:
     def system(self) -> System | None:
         """A later row wins, so that a user's file can claim a system that the catalog knows too."""
         facts = self.facts
-        release = f"{facts.os.id}-{facts.os.version}"
-        rows = [
-            row for row in self.catalog.systems.values() if any(fnmatchcase(release, g) for g in row.releases)
-        ]
+        systems = self.catalog.systems.values()
+        rows = [row for row in systems if self.is_one_of(row.releases)]
+        rows = rows or [row for row in systems if self.is_one_of(row.derivatives)][:1]
         no_kernel = facts.container or not (facts.stated or facts.kernels)
         marked = [row for row in rows if row.marker and (row.marker in facts.owners or no_kernel)]
         return next(iter(marked + [row for row in reversed(rows) if not row.marker]), None)
+
+    def is_one_of(self, releases: tuple[str, ...]) -> bool:
+        return any(fnmatchcase(f"{self.facts.os.id}-{self.facts.os.version}", glob) for glob in releases)
 
     @cached_property
     def gpus(self) -> tuple[Gpu, ...]:

@@ -50,13 +50,18 @@ def judge_secure_boot(host: HostState) -> list[Verdict]:
     return [Verdict("driver", Level.BROKEN, text, code="secure-boot", remedy=remedy)]
 
 
-def module_compiler(host: HostState, system: System) -> str:
-    """The newest gcc that built the running or next kernel, if the default is older and the system has it."""
+def kernel_compilers(host: HostState, system: System) -> list[str]:
+    """The gccs that built the host's kernels, if newer than the default and to be had. Oldest first."""
     facts = host.facts
     banners = [facts.kernel_banner if facts.kernel in facts.kernel_banner else ""]
-    banners += [kernel.compiler for kernel in facts.kernels[-1:]]
-    majors = [match[2] for banner in banners if (match := re.search(rf"{BUILT_WITH}(\d+)\.", banner))]
-    return max((major for major in majors if major in newer_compilers(facts, system)), key=int, default="")
+    banners += [kernel.compiler for kernel in facts.kernels]
+    majors = {match[2] for banner in banners if (match := re.search(rf"{BUILT_WITH}(\d+)\.", banner))}
+    return sorted(majors.intersection(newer_compilers(facts, system)), key=int)
+
+
+def module_compiler(host: HostState, system: System) -> str:
+    """The one that a build gets when it asks for plain gcc. It knows the options of all the older ones."""
+    return "".join(kernel_compilers(host, system)[-1:])
 
 
 def newer_compilers(facts: Facts, system: System) -> list[str]:
@@ -64,8 +69,8 @@ def newer_compilers(facts: Facts, system: System) -> list[str]:
 
 
 def build_needs(host: HostState, system: System) -> tuple[str, ...]:
-    compiler = module_compiler(host, system)
-    return (_headers(system, "@KERNEL@"), *(compiler_packages(compiler) if compiler else ()))
+    compilers = (name for major in kernel_compilers(host, system) for name in compiler_packages(major))
+    return (_headers(system, "@KERNEL@"), *dict.fromkeys(compilers))
 
 
 def compiler_packages(major: str) -> tuple[str, ...]:

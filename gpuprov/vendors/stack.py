@@ -200,6 +200,8 @@ class Stack:
     """Only in a rollback of a change that removed some of it."""
     nvidia_driver = _Default(Driver)
     cuda = _Default(Toolkit)
+    other_toolkits = _Default(Component)
+    """Only under a lock from a host with several toolkits."""
     cudnn = _Default(Library)
     nccl = _Default(Library)
     nvidia_container_toolkit = _Default(Component)

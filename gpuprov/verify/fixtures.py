@@ -9,6 +9,7 @@ import pytest
 from testinfra.host import Host
 
 from gpuprov.core.runtime import call, library
+from gpuprov.facts.model import Facts
 from gpuprov.steps.context import Context
 from gpuprov.verify.backend import in_login
 from gpuprov.verify.logins import LoginCommand
@@ -64,6 +65,12 @@ def skip_unless_wanted(wanted: Iterable[str], *prefixes: str) -> None:
     """A lock may describe a part of a stack, such as its runtime alone."""
     if not any(spec.startswith(prefixes) for spec in wanted):
         pytest.skip(f"the locked packages include no {prefixes[0]}")
+
+
+def skip_unless_managed(facts: Facts, role: str, absent: str) -> None:
+    """For what gpuprov sets up by convention. Its absence from someone else's installation is no fault."""
+    if role not in facts.sets:
+        pytest.skip(f"{absent}, as gpuprov did not install this")
 
 
 def user(host: Host, context: Context) -> str:

@@ -3,10 +3,10 @@
 import pytest
 from testinfra.host import Host
 
-from gpuprov.checks import PackageState, Stack
+from gpuprov.checks import Facts, PackageState, Stack, skip_unless_managed
 
 
-def test_packages_are_as_asked(stack: Stack, packages: PackageState) -> None:
+def test_packages_are_as_asked(stack: Stack, facts: Facts, packages: PackageState) -> None:
     driver = stack.amd_driver
     assert driver, "the request has no AMD driver"
     packages.assert_installed(driver.packages)
@@ -14,6 +14,7 @@ def test_packages_are_as_asked(stack: Stack, packages: PackageState) -> None:
         left = {"amdgpu-dkms", "rock-dkms"} & packages.versions.keys()
         assert not left, f"{', '.join(left)} is installed, and takes the place of the kernel's module"
     else:
+        skip_unless_managed(facts, "amd_driver", "they are installed, and nothing pins them")
         packages.assert_pinned("amd_driver")
 
 

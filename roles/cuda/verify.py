@@ -10,6 +10,7 @@ import pytest
 from testinfra.host import Host
 
 from gpuprov.checks import (
+    Facts,
     Login,
     PackageState,
     Settings,
@@ -19,6 +20,7 @@ from gpuprov.checks import (
     compile_targets,
     load_catalog,
     numbers,
+    skip_unless_managed,
     skip_unless_wanted,
 )
 
@@ -36,20 +38,25 @@ def test_packages_are_installed(stack: Stack, packages: PackageState) -> None:
     packages.assert_installed(_cuda(stack).packages)
 
 
-def test_packages_are_pinned(packages: PackageState) -> None:
+def test_packages_are_pinned(facts: Facts, packages: PackageState) -> None:
+    skip_unless_managed(facts, "cuda", "nothing pins them")
     packages.assert_pinned("cuda")
 
 
-def test_link_points_at_the_toolkit(host: Host, stack: Stack) -> None:
+def test_link_points_at_the_toolkit(host: Host, stack: Stack, facts: Facts) -> None:
     cuda = _cuda(stack)
-    assert host.file(cuda.link).exists, f"{cuda.link} does not exist"
+    if not host.file(cuda.link).exists:
+        skip_unless_managed(facts, "cuda", f"there is no {cuda.link}")
+        pytest.fail(f"{cuda.link} does not exist")
     target = host.file(cuda.link).linked_to
     assert target == host.file(cuda.home).linked_to, f"{cuda.link} leads to {target}, not to {cuda.home}"
 
 
-def test_nvcc_is_the_release(host: Host, stack: Stack, which: Callable[[str], str]) -> None:
+def test_nvcc_is_the_release(host: Host, stack: Stack, facts: Facts, which: Callable[[str], str]) -> None:
     _skip_without(_cuda(stack), "cuda-nvcc")
     nvcc = which("nvcc")
+    if not nvcc:
+        skip_unless_managed(facts, "cuda", "nvcc is not on the PATH")
     assert nvcc, "a login shell finds no nvcc"
     # The path comes from a user's profile, so the program is run as nobody and not as root.
     result = host.run("timeout 60 runuser -u nobody -- %s --version", nvcc)
@@ -77,13 +84,16 @@ def test_nvcc_compiles_a_kernel(
     assert not error, f"{user} cannot compile for {', '.join(targets) or 'the default target'}: {error}"
 
 
-def test_variables_name_the_release(stack: Stack, login_environment: dict[str, str]) -> None:
-    for name, value in _cuda(stack).environment.items():
+def test_variables_name_the_release(stack: Stack, facts: Facts, login_environment: dict[str, str]) -> None:
+    wanted = _cuda(stack).environment
+    for name in sorted(wanted, key=lambda name: name not in login_environment):
         found = login_environment.get(name)
-        assert found == value, f"{name} is {found or 'unset'}, not {value}"
+        if not found:
+            skip_unless_managed(facts, "cuda", f"{name} is unset")
+        assert found == wanted[name], f"{name} is {found or 'unset'}, not {wanted[name]}"
 
 
-def test_loader_finds_the_matching_cublas(stack: Stack, loader: Callable[[str], str]) -> None:
+def test_loader_finds_the_matching_cublas(stack: Stack, facts: Facts, loader: Callable[[str], str]) -> None:
     cuda = _cuda(stack)
     _skip_without(cuda, "libcublas", "cuda-cublas")
     # CUDA 10.1 and 10.2 share one soname and one package, whose version alone tells them apart.
@@ -91,6 +101,8 @@ def test_loader_finds_the_matching_cublas(stack: Stack, loader: Callable[[str], 
     library = loader(
         f"libcublas.so.{cuda.release if cuda.release == '10.0' else cuda.release.partition('.')[0]}"
     )
+    if not library:
+        skip_unless_managed(facts, "cuda", "the loader is not told of cuBLAS")
     expected = f"*/libcublas.so.{shared.partition('-')[0]}" if shared else f"*/{basename(cuda.home)}/*"
     assert fnmatchcase(library, expected), (
         f"the loader's cuBLAS is {library or 'missing'}, which is not CUDA {cuda.release}'s"

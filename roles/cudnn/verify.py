@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from testinfra.host import Host
 
-from gpuprov.checks import PackageState, Stack, skip_unless_wanted
+from gpuprov.checks import Facts, PackageState, Stack, skip_unless_managed, skip_unless_wanted
 
 # nvcc's compiler searches these in this order, after the toolkit's own directory.
 _INCLUDES = ("/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include")
@@ -18,8 +18,9 @@ def _installed(stack: Stack, packages: PackageState) -> list[str]:
     return packages.versions[stack.cudnn.runtime_package].rpartition(":")[2].partition("-")[0].split(".")
 
 
-def test_packages_are_installed_and_pinned(stack: Stack, packages: PackageState) -> None:
+def test_packages_are_installed_and_pinned(stack: Stack, facts: Facts, packages: PackageState) -> None:
     _installed(stack, packages)
+    skip_unless_managed(facts, "cudnn", "they are installed, and nothing pins them")
     packages.assert_pinned("cudnn")
 
 
@@ -48,7 +49,9 @@ def test_loader_finds_the_version(stack: Stack, packages: PackageState, loader: 
 
 
 def test_variable_names_the_version(
-    stack: Stack, packages: PackageState, login_environment: dict[str, str]
+    stack: Stack, facts: Facts, packages: PackageState, login_environment: dict[str, str]
 ) -> None:
     wanted, exported = ".".join(_installed(stack, packages)), login_environment.get("CUDNN_VERSION", "unset")
+    if "CUDNN_VERSION" not in login_environment:
+        skip_unless_managed(facts, "cudnn", "CUDNN_VERSION is unset")
     assert exported == wanted, f"CUDNN_VERSION is {exported}, and {wanted} is installed"

@@ -14,15 +14,17 @@ from gpuprov.checks import (
     find_nvidia_driver,
     leading,
     load_catalog,
+    skip_unless_managed,
 )
 
 
-def test_packages_are_installed_and_pinned(stack: Stack, packages: PackageState) -> None:
+def test_packages_are_installed_and_pinned(stack: Stack, facts: Facts, packages: PackageState) -> None:
     driver = stack.nvidia_driver
     assert driver, "the request has no NVIDIA driver"
     if not driver.members:
         pytest.skip("the driver did not come from DKMS packages, so it is not pinned")
     packages.assert_installed(driver.packages)
+    skip_unless_managed(facts, "nvidia_driver", "they are installed, and nothing pins them")
     packages.assert_pinned("nvidia_driver")
 
 
@@ -40,17 +42,23 @@ def test_driver_is_of_the_requested_branch(stack: Stack, facts: Facts, settings:
 
 
 def test_service_is_running(
-    host: Host, stack: Stack, gpus_ready: None, check_each: Callable[[str, Callable[[], None]], None]
+    host: Host,
+    stack: Stack,
+    facts: Facts,
+    gpus_ready: None,
+    check_each: Callable[[str, Callable[[], None]], None],
 ) -> None:
     if not stack.nvidia_driver or not stack.nvidia_driver.services:
         pytest.skip("the driver's services are not gpuprov's to change")
     for name in stack.nvidia_driver.services:
-        check_each(name, partial(_assert_active, host, name))
+        check_each(name, partial(_assert_active, host, facts, name))
 
 
-def _assert_active(host: Host, name: str) -> None:
+def _assert_active(host: Host, facts: Facts, name: str) -> None:
     state = host.run("systemctl is-active %s", name)
     if state.rc:
+        if name == "nvidia-persistenced":
+            skip_unless_managed(facts, "nvidia_driver", "it does not run")
         journal = host.run("journalctl --unit=%s --boot --lines=5 --output=cat", name).stdout
         pytest.fail(
             f"it is {state.stdout.strip() or 'unknown'}; its journal ends: {' '.join(journal.split()) or '-'}"

@@ -1,6 +1,7 @@
 """ROCm is the requested release throughout, is pinned, compiles, and gives an ordinary user the GPUs."""
 
 import re
+import shlex
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -21,6 +22,7 @@ from gpuprov.checks import (
     compile_targets,
     load_catalog,
     numbers,
+    skip_unless_managed,
     skip_unless_wanted,
     supported_targets,
 )
@@ -53,7 +55,8 @@ def test_packages_are_installed(stack: Stack, packages: PackageState) -> None:
     packages.assert_installed(_rocm(stack).packages)
 
 
-def test_packages_are_pinned(packages: PackageState) -> None:
+def test_packages_are_pinned(facts: Facts, packages: PackageState) -> None:
+    skip_unless_managed(facts, "rocm", "nothing pins them")
     packages.assert_pinned("rocm")
 
 
@@ -66,27 +69,36 @@ def test_no_other_release_is_installed(stack: Stack, facts: Facts) -> None:
             assert not owners, f"{tree} is still in use by {', '.join(owners[:5])}"
 
 
-def test_link_points_at_the_release(host: Host, stack: Stack) -> None:
+def test_link_points_at_the_release(host: Host, stack: Stack, facts: Facts) -> None:
     rocm = _rocm(stack)
     if host.run("test %s -ef %s", rocm.link, rocm.home).rc:
         target = host.run("readlink -e %s", rocm.link).stdout.strip()
+        if not target:
+            skip_unless_managed(facts, "rocm", f"there is no {rocm.link}")
         pytest.fail(f"{rocm.link} leads to {target or 'nothing'}, not to {rocm.home}")
 
 
-def test_variables_name_the_release(stack: Stack, login_environment: dict[str, str]) -> None:
-    for name, value in _rocm(stack).environment.items():
+def test_variables_name_the_release(stack: Stack, facts: Facts, login_environment: dict[str, str]) -> None:
+    wanted = _rocm(stack).environment
+    for name in sorted(wanted, key=lambda name: name == "ROCM_PATH"):
         found = login_environment.get(name)
-        assert found == value, f"{name} is {found or 'unset'}, not {value}"
+        if not found and name == "ROCM_PATH":
+            skip_unless_managed(facts, "rocm", f"{name} is unset")
+        assert found == wanted[name], f"{name} is {found or 'unset'}, not {wanted[name]}"
 
 
-def test_login_shell_finds_the_release(stack: Stack, which: Callable[[str], str]) -> None:
+def test_login_shell_finds_the_release(stack: Stack, facts: Facts, which: Callable[[str], str]) -> None:
     found = which("rocminfo")
+    if not found:
+        skip_unless_managed(facts, "rocm", "rocminfo is not on the PATH")
     assert _is_in_home(found, _rocm(stack)), f"a login shell's rocminfo is {found or 'missing'}"
 
 
-def test_loader_finds_the_release(stack: Stack, loader: Callable[[str], str]) -> None:
+def test_loader_finds_the_release(stack: Stack, facts: Facts, loader: Callable[[str], str]) -> None:
     _skip_without(_rocm(stack), "rocblas", "rocm-libs")
     library = loader("librocblas.so.*")
+    if not library:
+        skip_unless_managed(facts, "rocm", "the loader is not told of rocBLAS")
     assert _is_in_home(library, _rocm(stack)), f"the loader's rocBLAS is {library or 'missing'}"
 
 
@@ -153,7 +165,9 @@ def test_rocminfo_sees_every_gpu(
     skip_if_hidden: Callable[[str], None],
 ) -> None:
     cards = _require_device(stack, facts)
-    result = login("rocminfo", account=next(iter(gpu_users), "root"))
+    # Another check reports a login that lacks the release's directory.
+    command = f'PATH="$PATH":{shlex.quote(_rocm(stack).home)}/bin rocminfo'
+    result = login(command, account=next(iter(gpu_users), "root"))
     seen = len(re.findall(r"^\s*Device Type:\s*GPU", result.stdout, re.M))
     if result.rc or seen < cards:
         skip_if_hidden("/dev/kfd")
@@ -168,6 +182,7 @@ def test_hip_starts(
     gpu_users: tuple[str, ...],
     user: str,
     login: Login,
+    loader: Callable[[str], str],
     gpus_ready: None,
     skip_if_hidden: Callable[[str], None],
 ) -> None:
@@ -177,7 +192,11 @@ def test_hip_starts(
     soname = "libamdhip64.so.*" if numbers(rocm.release) >= (3, 5) else "libhip_hcc.so*"
     # The account `nobody` cannot open /dev/kfd, so root stands in for it.
     account = user if user in gpu_users else "root"
-    status = call_library(login, soname, "hipInit", account=account, setup=f"unset {_HIDING_VARIABLES}")
+    setup = f"unset {_HIDING_VARIABLES}"
+    if "rocm" not in facts.sets and not loader(soname):
+        # Programs that hipcc builds find the runtime there by their run path.
+        setup += f"; export LD_LIBRARY_PATH={shlex.quote(rocm.home)}/lib"
+    status = call_library(login, soname, "hipInit", account=account, setup=setup)
     if status:
         skip_if_hidden("/dev/kfd")
         pytest.fail(f"hipInit gives {account} error {status}, {_INIT_ERRORS.get(status, 'see hipError_t')}")

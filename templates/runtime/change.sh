@@ -98,7 +98,8 @@ gp_run_change() {
   gp_save_rollback_point
   gp_say ended "$gp_status"
   gp_sync_disks
-  rm -f /var/lib/gpuprov/pending script
+  # A script may hold passwords, as may that of a change which was cut short before it was pending.
+  rm -f /var/lib/gpuprov/pending ../*/script
   [ "$gp_status" != 0 ] || gp_clear_cache
 }
 

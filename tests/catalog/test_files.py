@@ -36,7 +36,7 @@ def test_the_example_in_the_manual_does_what_it_says(tmp_path):
         "Lab Prototype",
         "RTX 5090",
     ]
-    assert ask(h.host("22.04", h.T4, os=OsRelease("pop", "22.04")), cuda="12.4").stack.os == "ubuntu22.04"
+    assert ask(h.host("22.04", h.T4, os=OsRelease("zorin", "17")), cuda="12.4").stack.os == "ubuntu22.04"
     assert "7.3.0" not in load_catalog().rocm
 
 

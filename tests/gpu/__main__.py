@@ -45,14 +45,12 @@ def gpuprov(arguments, state):
     return host
 
 
-def faults(name, host, is_ours):
-    """Only gpuprov sets pins and variables, so a stack that it did not install may lack them."""
+def faults(name, host):
     for finding in host["findings"]:
         if finding["severity"] == "blocker" and finding["code"] != "check-failed":
             yield f"{name}: {finding['code']}: {finding['message']}"
     for check in host["checks"]:
-        excused = not is_ours and any(word in check["name"] for word in ("pinned", "variable"))
-        if check["result"] == "failed" and not excused:
+        if check["result"] == "failed":
             yield f"{name}: {check['name']}: {check['detail']}"
     passed = [check["name"] for check in host["checks"] if check["result"] == "passed"]
     if name == "compute" and not any("matrix product" in each for each in passed):
@@ -84,9 +82,7 @@ def main():
     for check in checks:
         print(f"{check['result']:8}{check['name']}{': ' * bool(check['detail'])}{check['detail']}")
     print(f"What the tools printed is in {directory}")
-    found = [
-        fault for name, host in results.items() for fault in faults(name, host, results["status"]["pinned"])
-    ]
+    found = [fault for name, host in results.items() for fault in faults(name, host)]
     sys.exit("\n".join(["Failed:", *found]) if found else 0)
 
 

@@ -46,6 +46,19 @@ names:
     globs: nvidia-container-toolkit nvidia-container-toolkit-base libnvidia-container-tools libnvidia-container1
     evidence: NVIDIA/cloud-native-docs
   distribution-cuda: {globs: nvidia-cuda-toolkit, evidence: Debian's archive}
-  # Other packagers' drivers, whose files NVIDIA's rpms have too.
-  nvidia-driver-rpmfusion: {globs: akmod-nvidia* xorg-x11-drv-nvidia*, evidence: "gridhead/nvidia-auto-installer-for-fedora-linux#44"}
-  nvidia-driver-elrepo: {globs: nvidia-x11-drv*, evidence: ELRepo's spec file}
+  # NVIDIA's rpms have the same files as these two.
+  nvidia-driver-rpmfusion:
+    {packager: RPM Fusion, globs: akmod-nvidia* xorg-x11-drv-nvidia*, irreplaceable: true,
+     evidence: "gridhead/nvidia-auto-installer-for-fedora-linux#44"}
+  nvidia-driver-elrepo: {packager: ELRepo, globs: nvidia-x11-drv*, irreplaceable: true, evidence: ELRepo's spec file}
+  # Pop!_OS gives its own repository priority 1001, and its system76-driver-nvidia depends on the driver.
+  nvidia-driver-pop:
+    {packager: System76, globs: nvidia-driver-* nvidia-dkms-* nvidia-kernel-* libnvidia-compute-*, versions: "*pop[0-9]*",
+     irreplaceable: true, evidence: "pop-os/shop#270; pop-os/pop#2485; pop-os/system76-driver#228"}
+  cuda-pop: {packager: System76, globs: system76-cuda* system76-cudnn*, evidence: system76/docs}
+  # These two use Ubuntu's names, so a change of driver replaces them as it does Ubuntu's.
+  nvidia-lambda:
+    {packager: Lambda Stack, globs: nvidia-* libnvidia-* libcu* libnccl*, versions: "*lambda*", evidence: users' logs}
+  nvidia-driver-ppa:
+    {packager: the graphics-drivers PPA, globs: nvidia-driver-* nvidia-dkms-* libnvidia-compute-*, versions: "*~gpu*",
+     evidence: users' logs}

@@ -7,13 +7,16 @@ systems:
      evidence: the vendors' install guides; canonical/ubuntu-for-developers-docs; googlecolab/backend-info}
   ubuntu20.04:
     {like: ubuntu18.04, title: Ubuntu 20.04, releases: ubuntu-20.04, platform: ubuntu20.04, codename: focal,
+     derivatives: pop-20.04 linuxmint-20*,
      amd_directory: ubuntu2004, nvidia_repo: ubuntu2004, borrows: ubuntu1804, gcc: 9, compilers: 7 8 9 10, pythons: 3.8 3.9}
   ubuntu22.04:
     {like: ubuntu18.04, title: Ubuntu 22.04, releases: ubuntu-22.04, platform: ubuntu22.04, codename: jammy,
+     derivatives: pop-22.04 linuxmint-21*,
      amd_directory: ubuntu2204, nvidia_repo: ubuntu2204, kernel: 5.15.0, gcc: 11, compilers: 9 10 11 12,
      dkms_gcc: 12, pythons: "3.10"}
   ubuntu24.04:
     {like: ubuntu18.04, title: Ubuntu 24.04, releases: ubuntu-24.04, platform: ubuntu24.04, codename: noble,
+     derivatives: pop-24.04 linuxmint-22*,
      amd_directory: ubuntu2404, nvidia_repo: ubuntu2404, kernel: 6.8.0, gcc: 13, compilers: 9 10 11 12 13 14, pythons: "3.12"}
   # From Linux 7.0, Ubuntu has no linux-modules-extra.
   ubuntu26.04:

@@ -150,8 +150,8 @@ def _not_replaceable(host: HostState) -> Verdict:
     text = f"Driver {installed.version} is a vGPU guest's, and only its provider's build drives this GPU"
     if installed.packager:
         who, names = installed.packager
-        text = f"The installed driver is {who}'s, and NVIDIA's packages have the same files"
-        remedy += f"; or take it off first, with `dnf remove {' '.join(names)}`"
+        text = f"The installed driver is {who}'s, and NVIDIA's packages cannot safely take its place"
+        remedy += f"; or take it off first, with `{host.facts.manager} remove {' '.join(names)}`"
     return Verdict("driver", Level.BROKEN, text, "", "driver-foreign", f"{remedy}.")
 
 

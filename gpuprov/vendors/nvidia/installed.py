@@ -10,7 +10,6 @@ from gpuprov.catalog.span import leading, numbers, upstream
 from gpuprov.facts.model import Facts
 
 _DRIVER_VERSION = re.compile(r"\d{3}\.\d+(\.\d+)?")
-_PACKAGERS = {"nvidia-driver-rpmfusion": "RPM Fusion", "nvidia-driver-elrepo": "ELRepo"}
 
 
 def find_toolkits(facts: Facts, catalog: Catalog) -> tuple[str, ...]:
@@ -77,7 +76,7 @@ class InstalledNvidiaDriver:
     vgpu: bool = False
     """Whether it is a guest's driver for a slice of a card, which no public driver can replace."""
     packager: tuple[str, tuple[str, ...]] | None = None
-    """Who packaged it under names of their own, and those packages."""
+    """Who packaged it in a way that NVIDIA's packages cannot replace, and those packages."""
 
     @property
     def branch(self) -> str:
@@ -128,7 +127,11 @@ def find_nvidia_driver(facts: Facts, catalog: Catalog) -> InstalledNvidiaDriver:
         follows_kernel=bool(modules and precompiled) and not own,
         nvml={name: upstream(facts.packages[name].version) for name in installed("nvidia-nvml")},
         vgpu="/usr/bin/nvidia-gridd" in facts.owners and bool(loaded or runfile),
-        packager=next(
-            ((who, tuple(names)) for family, who in _PACKAGERS.items() if (names := installed(family))), None
-        ),
+        packager=_irreplaceable(facts, catalog),
     )
+
+
+def _irreplaceable(facts: Facts, catalog: Catalog) -> tuple[str, tuple[str, ...]] | None:
+    versions = {name: package.version for name, package in facts.packages.items()}
+    families = (family for family in catalog.names.values() if family.irreplaceable)
+    return next(((each.packager, names) for each in families if (names := each.installed(versions))), None)

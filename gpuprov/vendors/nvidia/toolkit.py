@@ -1,9 +1,9 @@
 """The packages of a CUDA toolkit and of its libraries."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import filterfalse
 
-from gpuprov.catalog.patterns import fill, fill_all, glob_matcher
+from gpuprov.catalog.patterns import fill, fill_all, glob_matcher, matching
 from gpuprov.catalog.repositories import cuda_values
 from gpuprov.catalog.rows import CudaRelease, System
 from gpuprov.catalog.span import leading, numbers, upstream
@@ -15,6 +15,9 @@ from gpuprov.vendors.nvidia.cudnn import CudnnChoice
 from gpuprov.vendors.nvidia.sources import NvidiaSources
 from gpuprov.vendors.stack import Component, Library, Toolkit
 from gpuprov.vendors.support import INDEX_DECIDES
+
+OTHERS = "other_toolkits"
+"""In a lock, the role with the packages of the toolkits that are not the one in use."""
 
 
 def toolkit_members(host: HostState, release: CudaRelease) -> tuple[str, ...]:
@@ -157,6 +160,32 @@ def container_toolkit(sources: NvidiaSources) -> Component:
     members = tuple(dict.fromkeys((*packages, *family)))
     return Component(
         release="1", sources=(sources.native,), packages=packages, members=members, lockstep=True
+    )
+
+
+def packages_of_other_toolkits(host: HostState, locked: Collection[str]) -> dict[str, dict[str, str]]:
+    """For each toolkit that is not in use, its installed packages that are not `locked` already."""
+    versions = {name: each.version for name, each in host.facts.packages.items() if name not in locked}
+    return {
+        key: {name: versions[name] for name in matching(toolkit_members(host, release), versions)}
+        if (release := host.catalog.cuda.get(key))
+        else {}
+        for key in host.toolkits
+        if key != host.cuda
+    }
+
+
+def locked_toolkits(sources: NvidiaSources, exact: Mapping[str, str]) -> Component:
+    host = sources.host
+    globs = host.catalog.names["cuda"].globs
+    releases = [
+        release
+        for key, release in host.catalog.cuda.items()
+        if matching(fill_all(globs, **cuda_values(key)), exact)
+    ]
+    return Component(
+        sources=tuple(dict.fromkeys(map(sources.of_toolkit, releases))),
+        packages=tuple(f"{name}={version.rpartition(':')[2]}" for name, version in exact.items()),
     )
 
 

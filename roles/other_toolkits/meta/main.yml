@@ -1,0 +1,1 @@
+description: The further CUDA toolkits that a lock names
