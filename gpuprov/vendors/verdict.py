@@ -21,7 +21,7 @@ class Verdict:
         message = f"{self.text} ({self.evidence})." if "#" in self.evidence else f"{self.text}."
         if self.level is Level.BROKEN:
             return blocker(self.code, message, self.remedy or alternative)
-        return warning(self.code, message, self.remedy)
+        return warning(self.code, message, self.remedy or None)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """User-data on the lab's hosts, which have no cloud-init: its three modules are played in their order."""
 
+import pytest
 import yaml
 
 from gpuprov.core.settings import Settings
@@ -14,6 +15,7 @@ from tests.export.exporting import (
     write_files_and_runcmd,
     write_role,
 )
+from tests.hosts.support import run, status_of
 
 SCRIPT = "/var/lib/gpuprov/first-boot.sh"
 UNIT = "/etc/systemd/system/multi-user.target.wants/gpuprov-first-boot.service"
@@ -85,6 +87,7 @@ def test_it_waits_for_the_network_and_resumes_after_a_power_cut(lab):
     assert host.read(RESULT).startswith("ok rocm 3.5.1")
 
 
+@pytest.mark.remedy("first-boot-failed")
 def test_status_shows_a_failure(lab):
     host = lab.host("ubuntu20.04", gpus=["mi210"])
     place_script(lab, host, os="ubuntu20.04", gpus=("rx580",), settings={"rocm": "3.5.1"})
@@ -94,6 +97,9 @@ def test_status_shows_a_failure(lab):
     assert not host.exists(UNIT)
     findings = lab.gpuprov("status", "-i", lab.inventory(host), "--json").json["hosts"][host.name]["findings"]
     assert "gpu-mismatch" in {each["code"]: each["message"] for each in findings}["first-boot-failed"]
+
+    run(lab, host, "apply", "--rocm", "6.1", "--amd-driver", "kernel", "--no-verify")
+    assert "first-boot-failed" not in status_of(lab, host).blockers
 
 
 def test_a_shutdown_during_the_installation_is_no_failure_and_the_next_boot_resumes(lab):

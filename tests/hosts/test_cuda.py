@@ -148,6 +148,7 @@ def test_the_driver_and_cudnn_fit_the_card(lab, system, gpu, cuda, branch, is_op
     assert {check["result"] for check in done.checks} == {"passed"}
 
 
+@pytest.mark.remedy("kernel-unsupported")
 def test_auto_builds_on_linux_7_where_the_toolkits_own_branch_does_not(lab):
     host = lab.host("ubuntu24.04", gpus=["t4"], kernel="7.0.0-28-generic")
     request = ("--cuda", "12.8", "--cudnn", "none")

@@ -22,6 +22,7 @@ def modules(host):
     return host.run(f"cd {MODULES} 2>/dev/null && ls || :").stdout.split()
 
 
+@pytest.mark.remedy("next-kernel-no-module")
 def test_install_mend_and_remove(lab):
     host = debian_host(lab)
     before = host.packages()
@@ -50,6 +51,8 @@ def test_install_mend_and_remove(lab):
     assert "`gpuprov apply --nvidia-driver 535`" in status.said("next-kernel-no-module")
     assert run(lab, host, *DRIVER).status == "changed" and len(modules(host)) == 5
     host.run(f"rm {MODULES}/nvidia-current-uvm.ko")
+    assert run(lab, host, *DRIVER).status == "changed" and len(modules(host)) == 5
+    host.run(f"dkms remove nvidia-current/{version} --all")
     assert run(lab, host, *DRIVER).status == "changed" and len(modules(host)) == 5
 
     run(lab, host, "remove", "cuda")

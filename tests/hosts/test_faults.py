@@ -46,6 +46,7 @@ def start(lab, host, *arguments):
 
 
 @both_managers
+@pytest.mark.remedy("mirror-failed")
 def test_a_faulty_mirror_changes_nothing_and_is_named(lab, system):
     host, mirror = host_with_6_0(lab, system), lab.mirror
     package = "/amd/*/6.1/*rocblas[_-]4*"
@@ -101,6 +102,7 @@ def test_a_small_disk_is_found_before_the_download(lab, system):
 @pytest.mark.parametrize(
     ("system", "fault"), [("ubuntu20.04", "link"), ("ubuntu20.04", "ctrl-c"), ("ubi9", "kill")]
 )
+@pytest.mark.remedy("change-running", "connection-lost", "interrupted")
 def test_a_change_finishes_without_its_controller_and_a_rerun_attaches(lab, system, fault):
     host = host_with_6_0(lab, system)
     host.pause_script("rocblas")
@@ -116,6 +118,7 @@ def test_a_change_finishes_without_its_controller_and_a_rerun_attaches(lab, syst
         assert ended.code == (130 if fault == "ctrl-c" else 1), ended
         assert "carries on" in ended.json["hosts"][host.name]["findings"][0]["remedy"]
 
+    assert "the same apply again" in run(lab, host, "plan", *NEW).said("change-running")
     with mirror_off(lab):
         second = start(lab, host, *NEW)
         assert "finishing an earlier change" in read_until(second, "earlier change")
@@ -127,6 +130,7 @@ def test_a_change_finishes_without_its_controller_and_a_rerun_attaches(lab, syst
 
 @both_managers
 @pytest.mark.parametrize(("package", "script"), [("rocblas", "prerm"), ("miopen-hip", "postinst")])
+@pytest.mark.remedy("change-unfinished")
 def test_a_power_cut_in_mid_change_is_repaired_from_the_cached_files(lab, system, package, script):
     host = host_with_6_0(lab, system)
     host.pause_script(package, script)
@@ -188,6 +192,7 @@ def test_a_stack_that_cannot_be_had_again_is_not_called_restored(lab):
 
 
 @both_managers
+@pytest.mark.remedy("package-lock")
 def test_the_holder_of_the_package_lock_is_named_awaited_and_left_alive(lab, system):
     host = lab.host(system)
     pid = host.spawn("exec " + (HOLD_DPKG if host.system.apt else HOLD_RPM))
@@ -217,6 +222,7 @@ def test_a_hold_that_is_set_during_the_download_stops_the_change(lab):
     assert host.packages() == before
 
 
+@pytest.mark.remedy("host-busy")
 def test_a_second_run_waits_for_the_first_and_says_who_it_is(lab):
     host = lab.host("ubuntu20.04")
     with lab.mirror.stall("/amd/*rocblas_*", times=1) as stalled:
@@ -232,6 +238,7 @@ def test_a_second_run_waits_for_the_first_and_says_who_it_is(lab):
     assert len(trees(host, "/var/lib/gpuprov/changes/*")) == 1
 
 
+@pytest.mark.remedy("packages-unconfigured")
 def test_someone_elses_half_configured_package_is_finished_or_named(lab):
     host = lab.host("ubuntu20.04")
     host.fail_script("monitor")

@@ -17,6 +17,7 @@ REQUEST = ("--rocm", "6.1")
         ("-o bind,ro /var/lib/dpkg /var/lib/dpkg", "/var/lib/dpkg", "read-only", "/var/lib/dpkg"),
     ],
 )
+@pytest.mark.remedy("disk-space", "read-only")
 def test_a_place_that_cannot_take_the_change_is_named_beforehand(lab, mount, undo, code, named):
     host = lab.host("ubuntu20.04")
     before = host.packages()
@@ -82,6 +83,7 @@ def test_a_card_that_belongs_to_a_virtual_machine_is_passed_over(lab):
     assert "gpu-passed-through" in status_of(lab, host).warnings
 
 
+@pytest.mark.remedy("sources-broken")
 def test_sources_that_apt_cannot_read_are_named(lab):
     host = lab.host("ubuntu20.04")
     url, directory = f"{lab.mirror.url}/tools/stable/", "/etc/apt/sources.list.d"

@@ -46,6 +46,7 @@ def test_duplicate_sources_that_have_disabled_apt_are_backed_up_and_disabled(lab
     host.run("apt-get update")
 
 
+@pytest.mark.remedy("source-failed")
 def test_an_expired_copy_of_the_key_and_a_dead_source_do_not_get_in_the_way(lab):
     host = lab.host("ubuntu20.04")
     host.add_vendor_sources(rocm="3.5.1")
@@ -61,6 +62,7 @@ def test_an_expired_copy_of_the_key_and_a_dead_source_do_not_get_in_the_way(lab)
 
 
 @both_managers
+@pytest.mark.remedy("foreign-removal", "package-held", "user-unknown")
 def test_all_blockers_come_at_once_and_are_overridden_one_by_one(lab, system):
     host = lab.host(system)
     host.install_by_hand(rocm="6.1")
@@ -99,6 +101,7 @@ def test_a_package_that_depends_on_the_stack_stays_and_keeps_what_it_needs(lab, 
     assert_package_manager_works(host)
 
 
+@pytest.mark.remedy("mixed-releases")
 def test_versioned_packages_are_swapped_and_unowned_files_are_kept(lab):
     host = lab.host("ubuntu20.04")
     host.install_by_hand(rocm="5.4.1", packages=["rocm-dev5.4.1"])
@@ -140,6 +143,7 @@ def test_what_would_stop_a_module_is_refused_up_front(lab):
     )
 
 
+@pytest.mark.remedy("secure-boot")
 def test_secure_boot_refuses_a_module_until_the_console_has_had_its_say(lab):
     host = lab.host("ubuntu20.04", gpus=["t4"], secure_boot=True)
     request = ("--nvidia-driver", "535")
@@ -204,6 +208,7 @@ def test_a_slot_without_pcie_atomics_is_named(lab):
     assert "atomics" in status_of(lab, host).said("pcie-atomics")
 
 
+@pytest.mark.remedy("repository-disabled", "solver-failed")
 def test_a_disabled_repository_is_used_only_with_consent_and_only_once(lab):
     host = lab.host("rhel9", gpus=["t4"])
     said = refused(lab, host, "--cuda", "11.8").said("solver-failed")
@@ -252,6 +257,7 @@ def test_a_proxy_and_a_mirror_with_passwords_leak_them_nowhere(lab, system):
     assert host.run("grep -rsl s3cret /etc", user=host.user, check=False).stdout == ""
 
 
+@pytest.mark.remedy("gpu-busy")
 def test_a_change_under_running_jobs_is_refused_or_waits(lab):
     host = lab.host("ubuntu20.04", gpus=["mi210"])
     host.install_by_hand(rocm="6.0")
@@ -268,6 +274,7 @@ def test_a_change_under_running_jobs_is_refused_or_waits(lab):
     assert trees(host) == ["/opt/rocm", "/opt/rocm-6.1.0"]
 
 
+@pytest.mark.remedy("reboot-required")
 def test_a_reboot_happens_only_when_asked_and_owed_and_is_remembered(lab):
     host = lab.host("ubuntu20.04", gpus=["t4"])
     request = ("--cuda", "11.8", "--cudnn", "none")

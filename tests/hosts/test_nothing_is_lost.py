@@ -1,5 +1,7 @@
 """What is the user's survives a change, and the way back survives a failure."""
 
+import pytest
+
 from tests.hosts.support import assert_package_manager_works, run, status_of, target_of, trees, unchanged
 from tests.lab import Package
 
@@ -30,6 +32,7 @@ def test_links_to_a_larger_disk_and_edited_configuration_survive(lab):
     assert trees(host, "/var/cache/gpuprov/*") == ["/var/cache/gpuprov/opt", "/var/cache/gpuprov/thesis"]
 
 
+@pytest.mark.remedy("change-failed", "package-failed", "restore-failed")
 def test_failed_changes_leave_the_rollback_point_alone(lab):
     host = lab.host("ubuntu20.04")
     host.install_by_hand(rocm="6.0")

@@ -14,6 +14,7 @@ def versions(host, word):
     }
 
 
+@pytest.mark.remedy("driver-mismatch")
 def test_another_branchs_nvml_is_replaced_and_the_branch_stays(lab):
     host = lab.host("rhel9", gpus=["t4"])
     host.install("epel-release")
@@ -31,6 +32,7 @@ def test_another_branchs_nvml_is_replaced_and_the_branch_stays(lab):
     assert "535.216.01" in host.run("nvidia-smi").stdout
 
 
+@pytest.mark.remedy("driver-precompiled")
 def test_signed_modules_are_unpinned_and_follow_the_kernel(lab):
     host = lab.host("ubuntu22.04", gpus=["t4"])
     host.add_packages(
@@ -110,6 +112,7 @@ def test_ubuntus_pointer_does_not_win_by_its_higher_revision(lab):
         ("rhel10", "13.0", "580.142", "libnvidia-ml"),
     ],
 )
+@pytest.mark.remedy("key-unconfirmed")
 def test_the_newest_systems_get_their_own_repository_and_key(lab, system, cuda, driver, nvml):
     host = lab.host(system, gpus=["t4"])
     if not host.system.apt:

@@ -1,5 +1,7 @@
 """Users' own roles run with plan, apply and verify, like the built-in ones."""
 
+import pytest
+
 from tests.hosts.support import apply, as_user, both_managers, run, trees, unchanged, write_roles
 from tests.lab import Package, key
 
@@ -92,6 +94,7 @@ def test_a_meta_package_is_not_taken_for_a_retired_branch(lab):
     assert [name for name in metas if f"has {name}," in said] == ["retired-470"]
 
 
+@pytest.mark.remedy("step-failed")
 def test_a_step_that_does_not_take_is_a_failure_and_its_handler_is_not_lost(lab):
     host = lab.host("ubuntu20.04")
     path = write_roles(

@@ -144,3 +144,43 @@ def test_an_emptied_module_is_built_again_also_for_a_kernel_that_needs_a_newer_c
     for kernel in ("5.15.0-105-generic", "6.8.0-45-generic"):
         host.reboot(kernel)
         assert " 535." in host.run("nvidia-smi").stdout
+
+
+def test_a_rerun_of_a_fleets_rollback_leaves_the_hosts_that_had_finished(lab):
+    hosts = [host_with_6_0(lab), host_with_6_0(lab)]
+
+    def gpuprov(*command):
+        code = lab.gpuprov(*command, "--no-verify", "-i", lab.inventory(*hosts)).code
+        return code, [release_of(host) for host in hosts]
+
+    gpuprov("apply", "--rocm", "6.1")
+    hosts[1].run("mount -o bind,ro /opt /opt")
+    assert gpuprov("rollback") == (1, ["6.0", "6.1"])
+    hosts[1].run("umount /opt")
+
+    assert gpuprov("rollback") == (0, ["6.0", "6.0"])
+    assert gpuprov("rollback") == (0, ["6.1", "6.1"])
+
+
+def test_a_restore_installs_no_third_version(lab):
+    host, request = lab.host("ubuntu20.04"), ("--cuda", "11.2", "--no-verify")
+    run(lab, host, "apply", *request, "--cudnn", "8.1.0")
+    # As if the build that the host has had since left the repository.
+    host.run("sed -i 's/8.1.0.77-1/8.1.0.11-1/' /var/lib/dpkg/status /var/lib/gpuprov/sets/cudnn")
+    host.fail_script("libcudnn8", once=True)
+
+    outcome = run(lab, host, "apply", *request, "--cudnn", "8.1.1", code=1)
+
+    assert "libcudnn8 8.1.0.11-1" in outcome.said("restore-failed") and "libcudnn8" not in host.packages()
+    assert "`rollback --allow package-missing`" in outcome.said("restore-failed")
+    run(lab, host, "rollback", "--allow", "package-missing", "--no-verify")
+    assert host.packages()["libcudnn8"].startswith("8.1.0.77-1")
+
+
+def test_the_script_of_a_change_that_never_began_goes_with_the_next_change(lab):
+    host, abandoned = lab.host("ubuntu20.04"), "/var/lib/gpuprov/changes/20260101T000000Z-cut0/script"
+    host.write(abandoned, "a mirror's password")
+
+    run(lab, host, *NEW)
+
+    assert not host.exists(abandoned)

@@ -209,6 +209,7 @@ def test_local_works_through_sudo(lab):
     assert "gfx90a" in as_user(host, "rocminfo")
 
 
+@pytest.mark.remedy("check-failed")
 def test_verify_sees_each_kind_of_damage_and_apply_mends_it(lab):
     host = lab.host("ubuntu20.04", gpus=["mi210"])
     arguments = ("--rocm", "6.1", "--amd-driver", "kernel")

@@ -77,6 +77,7 @@ def test_a_downgrade_after_the_old_tree_was_deleted(lab):
 
 
 @pytest.mark.parametrize("system", ["ubuntu22.04", "ubi9"])
+@pytest.mark.remedy("files-missing")
 def test_a_deleted_home_is_noticed_and_installed_again(lab, system):
     host = lab.host(system, gpus=["mi210"], container=True)
     run(lab, host, "apply", "--rocm", "6.1", "--no-verify")

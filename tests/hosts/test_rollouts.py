@@ -35,6 +35,7 @@ def fleet(lab, monkeypatch):
         ({"forks": 1, "max_fail": "0"}, [1], 2),
     ],
 )
+@pytest.mark.remedy("rollout-stopped")
 def test_a_rollout_stops_where_a_batch_fails_to_verify(lab, fleet, options, sick, reached):
     for index in sick:
         fleet[index].write("/etc/sick", "")
@@ -45,6 +46,13 @@ def test_a_rollout_stops_where_a_batch_fails_to_verify(lab, fleet, options, sick
     assert report.exit_code == 1
     for host in fleet[reached:]:
         assert [finding.code for finding in report.hosts[host.name].findings] == ["rollout-stopped"]
+
+    for index in sick:
+        fleet[index].run("rm /etc/sick")
+    assert (
+        api.apply(lab.inventory(*fleet), roles="site", roles_path=str(lab.directory), **options).exit_code
+        == 0
+    )
 
 
 def test_later_batches_download_while_the_first_is_at_work(lab, fleet):

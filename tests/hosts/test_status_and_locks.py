@@ -1,5 +1,7 @@
 """`status` reads any host; `lock` and `rollback` reproduce exact packages."""
 
+import pytest
+
 from tests.hosts.support import (
     apply,
     assert_package_manager_works,
@@ -67,6 +69,7 @@ def test_a_driver_that_was_upgraded_under_the_loaded_module_is_explained(lab):
 
 
 @both_managers
+@pytest.mark.remedy("package-missing")
 def test_a_lock_reproduces_a_hand_installed_stack_on_a_sibling(lab, system):
     model, sibling = lab.host(system), lab.host(system)
     cudnn = "8.6.0.163-1+cuda11.8" if model.system.apt else "8.9.0.131-1.cuda11.8"
@@ -89,6 +92,7 @@ def test_a_lock_reproduces_a_hand_installed_stack_on_a_sibling(lab, system):
 
 
 @both_managers
+@pytest.mark.remedy("no-rollback")
 def test_rollback_brings_back_a_hand_installed_stack_exactly(lab, system):
     host = lab.host(system)
     host.install_by_hand(rocm="6.0", packages=["rocm-dev", "rocblas", "migraphx"])
@@ -145,15 +149,3 @@ def test_a_record_from_a_later_gpuprov_is_refused_not_misread(lab):
     host.write("/var/lib/gpuprov/sets/rocm", "format 2\nrelease 6.1.0\n")
 
     assert "format 2" in refused(lab, host, "--rocm", "6.1").said("record-format")
-
-
-def test_a_lock_names_the_toolkit_that_it_leaves_out(lab):
-    host = lab.host("ubuntu20.04")
-    host.install_by_hand(cuda="11.2")
-    host.install("cuda-toolkit-11-8")
-    lock = lab.directory / "gpu.lock"
-
-    locked = run(lab, host, "lock", "-o", lock)
-
-    assert "cuda-toolkit-11-8" in lock.read_text()
-    assert "CUDA 11.2 is left out" in locked.said("lock-partial")

@@ -2,7 +2,16 @@
 
 import pytest
 
-from tests.hosts.support import Outcome, assert_package_manager_works, run, trees, unchanged, write_roles
+from tests.hosts.support import (
+    Outcome,
+    apply,
+    assert_package_manager_works,
+    both_managers,
+    run,
+    trees,
+    unchanged,
+    write_roles,
+)
 from tests.lab import Package, key
 
 TOOL = Package("site-tool", "1.0-1", depends=["site-lib"])
@@ -77,3 +86,19 @@ def test_a_release_that_arrives_after_the_probe_is_purged_too(lab):
 
     assert (outcome.status, outcome.results("failed")) == ("changed", [])
     assert trees(host) == ["/opt/rocm", "/opt/rocm-6.1.0"]
+
+
+@both_managers
+def test_an_optional_package_that_is_in_the_way_is_left_out(lab, system):
+    host = lab.host(system)
+    host.add_packages(Package("monitor"))
+    extras = Package("broken", depends=["nowhere"]), Package("rival", conflicts=["monitor"]), Package("docs")
+    host.add_packages(Package("site-tool"), *extras, install=False)
+    task = "- packages: {name: [site-tool], optional: [broken, rival, docs], pin: site}\n"
+
+    done = apply(lab, host, "--roles", "site", *write_roles(lab, {"site/tasks/main.yml": task}))
+
+    assert {"site-tool", "docs", "monitor"} <= host.packages().keys()
+    assert {"broken is left out", "rival is left out"} == {
+        each["message"].partition(":")[0] for each in done.findings
+    }

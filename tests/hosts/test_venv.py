@@ -2,6 +2,8 @@
 
 from urllib.parse import quote
 
+import pytest
+
 from tests.hosts.support import Outcome, mirror_off, refused, run, unchanged
 from tests.lab.wheel_index import installed, publish, source_package, torch, wheel
 
@@ -82,7 +84,9 @@ def test_a_rival_leaves_only_once_its_successor_is_at_hand(lab, tmp_path):
     assert not host.exists(f"{venv}/.gpuprov")
 
 
+@pytest.mark.remedy("venv-occupied")
 def test_a_directory_of_other_things_is_not_made_a_venv(lab):
     host = lab.host("ubuntu22.04", gpus=["mi210"], container=True, python=True)
     outcome = refused(lab, host, "--framework", "torch==2.4", "--venv", "/usr")
     assert "/usr is neither a venv nor an empty directory" in outcome.said("venv-occupied")
+    assert run(lab, host, "plan", "--framework", "torch==2.4", "--venv", "/opt/new").status == "pending"

@@ -156,6 +156,7 @@ def test_a_mirror_at_an_ipv6_address_serves_a_script(lab, mirror_on_ipv6, system
     assert "disabled by gpuprov" in host.run(f"cat {sources}/*").stdout
 
 
+@pytest.mark.remedy("shell-differs")
 def test_a_users_own_shell_that_finds_something_else_is_a_warning(lab):
     host = lab.host("ubuntu22.04")
     host.run("usermod -s /bin/bash ops; cp /etc/skel/.bashrc /etc/skel/.profile ~ops/")
@@ -179,6 +180,9 @@ def test_a_users_own_shell_that_finds_something_else_is_a_warning(lab):
         "for bob, nvcc is /opt/old/nvcc in an interactive shell and in `ssh HOST COMMAND`",
         "for eve, nvcc is missing in a login shell and in an interactive shell",
     ]
+
+    host.run("sed -i /opt.old/d ~ops/.bashrc ~bob/.bashrc; : >~eve/.bash_profile")
+    assert "shell-differs" not in run(lab, host, "verify", *request).warnings
 
 
 def test_a_start_up_file_that_hangs_is_not_waited_for(lab):

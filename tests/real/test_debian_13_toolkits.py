@@ -52,6 +52,7 @@ def test_both_toolkits_on_debian_13_beside_the_rocm_that_its_mpi_needs(lab):
 
 
 @pytest.mark.parametrize("name", FOR_AMDS)
+@pytest.mark.remedy("firmware-missing")
 def test_the_kernels_own_amdgpu_gets_its_firmware(lab, name):
     host, request = lab.host(name, gpus=["mi210"]), ("--rocm", "7.2", "--amd-driver", "kernel")
     packages = archive(name, "linux-image-amd64", "firmware-amd-graphics")

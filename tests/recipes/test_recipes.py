@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 import yaml
 
 from tests.compute import cpu_gpu
@@ -26,6 +27,7 @@ def test_every_recipe_has_a_test():
     assert followed == list(sections())
 
 
+@pytest.mark.remedy("framework-mismatch")
 def test_ubi9_moves_to_6_1_with_its_pytorch_and_one_lock_feeds_the_rest(lab):
     host, second, booted, image = lab.hosts(4, "ubi9", gpus=["mi210"])
     host.name, second.name, venv = "nb01", "nb02", "/opt/app-root"

@@ -73,9 +73,13 @@ def test_each_host_gets_its_own_options(site):
     assert [site.log(server).count("Accepted publickey") for server in servers.values()] == [1, 1]
 
 
+@pytest.mark.remedy("ssh-config")
 def test_a_rejected_configuration_is_quoted_without_debugging_lines(site):
     site.config("Port none")
     message = failure("ssh-config", site.open, named("gpu01")).message
     assert "line 1" in message
     assert "debug1" not in message
     assert "OpenSSL" not in message
+
+    site.config("Port 22")
+    assert site.reaches(site.host())

@@ -100,6 +100,7 @@ def test_an_open_gateway_and_a_command_as_gateway(site):
     assert site.log(gate).count("Accepted publickey") == 2
 
 
+@pytest.mark.remedy("auth-failed")
 def test_the_command_lines_login_options(site, tmp_path):
     key = (site.ssh / "id_ed25519").rename(tmp_path / "key")
     site.sudoers("ALL=(ALL) ALL")

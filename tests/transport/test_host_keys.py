@@ -45,6 +45,7 @@ def test_hashed_lines(site):
     assert site.reaches(host)
 
 
+@pytest.mark.remedy("host-key-changed")
 def test_a_changed_key_stops_the_host_whatever_the_setting(site):
     server = site.sshd(known=False)
     site.know("# first line", f"{server.name} {new_key(site.ssh / 'old')}")
@@ -76,6 +77,7 @@ def test_an_accepted_key_is_asked_about_once_and_recorded(site, hashed):
     assert openssh_trusts(site, server)
 
 
+@pytest.mark.remedy("host-key-unknown")
 def test_an_unknown_key_is_refused_without_consent(site):
     server = site.sshd(known=False)
     assert "SHA256:" in failure("host-key-unknown", site.open, site.host(server)).message

@@ -41,6 +41,7 @@ def test_a_password_is_not_sent_unless_sudo_asks(site):
     assert site.reaches(prompter=Person())
 
 
+@pytest.mark.remedy("sudo-failed")
 def test_a_missing_password_is_named_or_asked_for_once(site):
     site.sudoers(WITH_PASSWORD, "timestamp_timeout=0")
     assert "-K" in failure("sudo-failed", site.open).remedy

@@ -41,6 +41,7 @@ def test_a_downgrade_passes_and_the_kept_machine_is_an_inventory(lab, vagrant, g
     assert not (lab.home / ".ssh").exists()
 
 
+@pytest.mark.remedy("stack-moved")
 def test_an_upgrade_that_moves_the_stack_fails(lab, trial):
     host = lab.host("ubuntu20.04")
     overrides = 'APT { Ignore-Hold "1"; Get::allow-change-held-packages "1"; };'
@@ -51,7 +52,11 @@ def test_an_upgrade_that_moves_the_stack_fails(lab, trial):
     assert (stage, code) == ("upgrade", "stack-moved"), message
     assert "libcudnn8 8.1" in message
 
+    host.run("rm /etc/apt/apt.conf.d/reckless")
+    assert trial(host, "--os", "ubuntu20.04", "--cuda", "11.2", "--cudnn", "8.1").code == 0
 
+
+@pytest.mark.remedy("not-idempotent")
 def test_a_step_that_changes_every_time_fails(lab, trial, tmp_path):
     (tmp_path / "restless/tasks").mkdir(parents=True)
     (tmp_path / "restless/tasks/main.yml").write_text(
@@ -63,7 +68,14 @@ def test_a_step_that_changes_every_time_fails(lab, trial, tmp_path):
 
     assert failure(result) == ("apply again", "not-idempotent", "it changed again: Count")
 
+    (tmp_path / "restless/tasks/main.yml").write_text("- file: {path: /etc/count, content: '1'}\n")
+    assert (
+        trial(lab.host("ubuntu20.04"), "--os", "focal", "--roles", "restless", "--roles-path", tmp_path).code
+        == 0
+    )
 
+
+@pytest.mark.remedy("upgrade-failed")
 def test_an_upgrade_without_an_index_is_no_pass(lab, trial, tmp_path):
     (tmp_path / "idle/tasks").mkdir(parents=True)
     (tmp_path / "idle/tasks/main.yml").write_text("- name: Mark\n  file: {path: /etc/mark, content: x}\n")
@@ -77,7 +89,11 @@ def test_an_upgrade_without_an_index_is_no_pass(lab, trial, tmp_path):
     assert (stage, code) == ("upgrade", "upgrade-failed")
     assert "Failed to fetch" in message
 
+    lab.mirror.start()
+    assert trial(host, "--os", "focal", "--roles", "idle", "--roles-path", tmp_path).code == 0
 
+
+@pytest.mark.remedy("wrong-box")
 def test_a_box_of_another_system_is_left_unchanged(lab, vagrant, trial):
     host = lab.host("ubuntu20.04")
     vagrant.set("on-lvm")
@@ -87,3 +103,5 @@ def test_a_box_of_another_system_is_left_unchanged(lab, vagrant, trial):
     assert result.json["warnings"] == ["cannot grow the root file system: it is on LVM or encrypted"]
     assert failure(result) == ("identify", "wrong-box", "the box runs ubuntu20.04, not rhel9")
     assert host.snapshot().keys().isdisjoint({"/opt/rocm", "/var/lib/gpuprov"})
+
+    assert trial(host, "--os", "focal", "--rocm", "6.1").code == 0

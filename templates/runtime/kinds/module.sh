@@ -22,9 +22,22 @@ gp_fix_module() {
       dkms install --force -m "$(basename "${gp_build%/*}")" -v "${gp_version%%/*}" -k "$gp_release" || return
     done
     # autoinstall also fails if an unrelated module does not build, so its status is ignored and the test decides.
-    gp_has_module "$gp_release" "$@" || dkms autoinstall -k "$gp_release" || :
+    gp_has_module "$gp_release" "$@" || { gp_add_sources "$@" && dkms autoinstall -k "$gp_release"; } || :
   done
 }
+
+# NAME... After `dkms remove`, DKMS has forgotten a source that its package still provides.
+gp_add_sources() (
+  for gp_module; do
+    for gp_name in "$gp_module" "$gp_module-open" "$gp_module-srv"; do
+      for gp_source in /usr/src/"$gp_name"-[0-9]*; do
+        gp_version=${gp_source#/usr/src/"$gp_name"-}
+        [ -f "$gp_source/dkms.conf" ] && [ ! -d "/var/lib/dkms/$gp_name/$gp_version" ] || continue
+        [ -z "$(gp_pm_owners "$gp_source")" ] || dkms add -m "$gp_name" -v "$gp_version"
+      done
+    done
+  done
+)
 
 # gp_has_module KERNEL NAME...: whether one of these is built.
 gp_has_module() (
