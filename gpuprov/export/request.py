@@ -14,7 +14,7 @@ from gpuprov.core.settings import SETTINGS, Settings
 from gpuprov.inventory.errors import HOW_TO_UNLOCK
 from gpuprov.inventory.model import Host, Login
 from gpuprov.packages.lockfile import HostLock
-from gpuprov.packages.locking import choose_lock, lock_findings
+from gpuprov.packages.locking import choose_lock, lock_findings, pinned_part
 from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
 from gpuprov.steps.context import Context, program_for
@@ -22,7 +22,7 @@ from gpuprov.steps.program import Conditions, Program
 from gpuprov.steps.transaction import Lock
 from gpuprov.steps.unread import unread_in
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.nvidia.driver_packages import with_locked_services
+from gpuprov.vendors.nvidia.driver_packages import with_locked_driver
 
 NO_SECRETS = "an export can be read by whoever gets the file, so it holds no secrets"
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s]*@")
@@ -96,7 +96,7 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
     facts = replace(stated_facts(system, gpus, catalog, container=request.container), kernel=request.kernel)
     packages = lock.packages if lock else {}
     resolution = resolve(settings, facts, catalog, locked=packages)
-    stack = with_locked_services(resolution.stack, packages)
+    stack = with_locked_driver(resolution.stack, packages, catalog)
     if resolution.skipped and not settings.roles:
         return None, [blocker("gpu-unsupported", f"{resolution.skipped}.", "Use that flag instead.")]
     # With no stack, there is nothing that --allow could let through.
@@ -113,7 +113,7 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
     conditions = Conditions(
         settings.proxy, settings.no_proxy, spare_repositories="repository-disabled" in settings.allow
     )
-    program = program_for(context, conditions, lock=packages).superseding()
+    program = program_for(context, conditions, lock=pinned_part(packages, stack)).superseding()
     findings += [each for role in context.roles() for each in unread_in(role)]
     if facts.manager == "dnf" and any(each.kind == "module" for each in program.calls):
         findings.append(_NEEDS_EPEL)

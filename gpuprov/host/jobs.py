@@ -110,7 +110,7 @@ def _verify(session: Session) -> None:
     result.findings += overridden(resolution.findings, settings.allow)
     result.findings += [unsettled_change(session)] if session.facts.change else []
     if resolution.stack.roles or settings.roles:
-        check_host(session, settings, locked_stack(resolution.stack, packages))
+        check_host(session, settings, locked_stack(resolution.stack, packages, session.catalog))
     elif result.blocked:
         result.status = "failed"
     else:

@@ -16,7 +16,7 @@ from gpuprov.host.result import Change
 from gpuprov.host.session import Session
 from gpuprov.host.testing import Tests, run_tests
 from gpuprov.packages.judge import judge_substitutes
-from gpuprov.packages.locking import lock_findings, locked_stack
+from gpuprov.packages.locking import lock_findings, locked_stack, pinned_part
 from gpuprov.packages.retirement import still_needed
 from gpuprov.resolve.resolver import resolve
 from gpuprov.steps.context import program_for
@@ -78,7 +78,7 @@ def _resolve(session: Session, goal: Goal) -> _Resolved | None:
     resolution = resolve(
         settings, session.facts, session.catalog, update=update, remove=goal.remove, locked=goal.lock
     )
-    stack = locked_stack(resolution.stack, goal.lock)
+    stack = locked_stack(resolution.stack, goal.lock, session.catalog)
     result.stack, result.packages, result.changes = stack.versions, [], []
     result.notes += [
         note for note in (*resolution.notes, resolution.skipped) if note and note not in result.notes
@@ -97,7 +97,8 @@ def _resolve(session: Session, goal: Goal) -> _Resolved | None:
 def _compile(session: Session, goal: Goal, stack: Stack) -> Program:
     context = session.context(goal.settings, stack)
     session.result.reboot_required = bool(context.reboot_reasons)
-    program = program_for(context, session.conditions, lock=goal.lock, update=session.options.update)
+    lock = pinned_part(goal.lock, stack)
+    program = program_for(context, session.conditions, lock=lock, update=session.options.update)
     session.log.hide(program.secret_urls())
     session.phase("testing")
     transaction = _retire(session, replace(program.transaction, adopted=goal.adopted))

@@ -16,12 +16,12 @@ from gpuprov.vendors import distribution
 from gpuprov.vendors.amd.package_names import uncovered_families
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.installed import installed_stack
-from gpuprov.vendors.nvidia.driver_packages import with_locked_services
+from gpuprov.vendors.nvidia.driver_packages import PRECOMPILED, with_locked_driver
 from gpuprov.vendors.nvidia.toolkit import OTHERS, packages_of_other_toolkits
 from gpuprov.vendors.stack import Component, Stack
 
 
-def locked_stack(stack: Stack, packages: Mapping[str, Mapping[str, str]]) -> Stack:
+def locked_stack(stack: Stack, packages: Mapping[str, Mapping[str, str]], catalog: Catalog) -> Stack:
     """The stack with exactly these packages, so that the checks ask for what the lock does."""
     components = {
         role: replace(
@@ -35,7 +35,13 @@ def locked_stack(stack: Stack, packages: Mapping[str, Mapping[str, str]]) -> Sta
         wanted = tuple(f"{name}={version.rpartition(':')[2]}|*" for name, version in theirs.items())
         components[distribution.ROLE] = Component(packages=wanted)
         stack = replace(stack, roles=(*stack.roles, distribution.ROLE))
-    return with_locked_services(stack.with_components(**components), packages)
+    return with_locked_driver(stack.with_components(**components), packages, catalog)
+
+
+def pinned_part(packages: Mapping[str, Mapping[str, str]], stack: Stack) -> dict[str, Mapping[str, str]]:
+    """A lock's packages, without those that `stack` installs unpinned."""
+    unpinned = {role for role, component in stack.defaults.items() if component.release == PRECOMPILED}
+    return {role: exact for role, exact in packages.items() if role not in unpinned}
 
 
 def lock_findings(stack: Stack, packages: Mapping[str, Mapping[str, str]], host: HostState) -> list[Finding]:

@@ -57,8 +57,10 @@ class Apt:
         # A set without a repository takes its members from the system, so their versions are picked too.
         from_system = [each for each in rules.pinning if not each.repositories]
         asked = any(not each.repositories for each, _ in pinned)
+        # The offers of the request's repositories do not tell architectures apart.
+        foreign = [name for each in rules.pinning for name in each.carry if name != without_arch(name)]
         return Query(
-            names=_unique(spec.name for _, spec in rules.requirements()),
+            names=_unique([*(spec.name for _, spec in rules.requirements()), *foreign]),
             globs=_members(from_system) if asked else (),
             dependencies_of=_unique(name for each, name in pinned if each.lockstep and _BRANCH.search(name)),
         )

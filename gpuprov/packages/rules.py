@@ -43,6 +43,7 @@ class SetRules:
     """The packages under the task's `name`: those to install or, in an absent set, to purge."""
     requirements: tuple[Spec, ...] = ()
     members: tuple[str, ...] = ()
+    carry: tuple[str, ...] = ()
     limits: tuple[Spec, ...] = ()
     """Their names are globs."""
     lockstep: bool = False

@@ -59,6 +59,7 @@ class PackageSet:
         return replace(
             rules,
             limits=tuple(map(Spec.parse, packages.limits)),
+            carry=packages.carry,
             lockstep=packages.lockstep,
             apart=packages.apart,
             repositories=packages.repositories,

@@ -22,6 +22,7 @@ def test_packages_are_installed_and_pinned(stack: Stack, facts: Facts, packages:
     driver = stack.nvidia_driver
     assert driver, "the request has no NVIDIA driver"
     if not driver.members:
+        packages.assert_installed(driver.needs)
         pytest.skip("the driver did not come from DKMS packages, so it is not pinned")
     packages.assert_installed(driver.packages)
     skip_unless_managed(facts, "nvidia_driver", "they are installed, and nothing pins them")

@@ -43,6 +43,8 @@ gp_apt_unless_stalled() {
     while read -r gp_line; do
       printf '%s\n' "$gp_line"
       gp_last=${gp_line%% *}.
+      # A local index cannot stall, and apt asks for it once for each compression.
+      case $gp_line in Get:*\ file:* | Get:*\ copy:*) continue ;; esac
       case $gp_last$gp_seen in Get:*"$gp_last"*"$gp_last"*"$gp_last"*"$gp_last"*)
         echo "E: Failed to fetch ${gp_line#* }: it stalls" && kill "$gp_pid"
         ;;

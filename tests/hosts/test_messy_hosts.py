@@ -291,22 +291,38 @@ def test_a_reboot_happens_only_when_asked_and_owed_and_is_remembered(lab):
     assert (run(lab, host, "apply", *request, "--reboot").status, host.boots) == ("ok", 2)
 
 
-def test_a_desktops_32_bit_libraries_do_not_trip_a_change_of_driver(lab):
+@pytest.mark.parametrize("is_published", [True, False])
+def test_a_desktops_32_bit_libraries_follow_a_change_of_driver_or_are_named(lab, is_published):
     host = lab.host("ubuntu20.04", gpus=["t4"])
     host.install_by_hand(nvidia_driver="470")
-    name = "libnvidia-compute-470"
-    control = f"Package: {name}\nVersion: {host.packages()[name]}\nArchitecture: i386\nMulti-Arch: same\n"
-    host.write("/tmp/i386/DEBIAN/control", f"{control}Maintainer: none\nDescription: none\n")
-    host.run(
-        f"dpkg --add-architecture i386; sed -i '/^Package: {name}$/a Multi-Arch: same' /var/lib/dpkg/status;"
-        "dpkg-deb -b /tmp/i386 && dpkg -i /tmp/i386.deb"
-    )
+    host.run("dpkg --add-architecture i386")
+    old, new = "libnvidia-compute-470:i386", "libnvidia-compute-535:i386"
 
+    def build(name, version):
+        control = (
+            f"Package: {name.partition(':')[0]}\nVersion: {version}\nArchitecture: i386\nMulti-Arch: same\n"
+        )
+        host.write("/tmp/i386/DEBIAN/control", f"{control}Maintainer: none\nDescription: none\n")
+        host.run("mkdir -p /srv/i386 && dpkg-deb -b /tmp/i386 /srv/i386/library.deb")
+
+    build(old, host.packages()["libnvidia-compute-470"])
+    host.run("dpkg -i /srv/i386/library.deb")
     apply(lab, host, "--nvidia-driver", "470")
-    assert f"{name}:i386" in host.run("apt-mark showhold").stdout
+    assert old in host.run("apt-mark showhold").stdout
+    if is_published:
+        planned = run(lab, host, "plan", "--nvidia-driver", "535").packages
+        build(new, next(each["to"] for each in planned if each["name"] == "libnvidia-compute-535"))
+        host.run(
+            "cd /srv/i386 && { dpkg-deb -f library.deb; echo Filename: ./library.deb;"
+            "stat -c 'Size: %s' library.deb; echo SHA256: $(sha256sum <library.deb | cut -c-64); } >Packages;"
+            "echo 'deb [trusted=yes] file:/srv/i386 ./' >/etc/apt/sources.list.d/i386.list"
+        )
 
-    apply(lab, host, "--nvidia-driver", "535")
+    done = apply(lab, host, "--nvidia-driver", "535")
+
     assert "470" not in host.run("dpkg --get-selections '*nvidia*'").stdout
+    assert (new in host.run("apt-mark showhold").stdout) == is_published
+    assert is_published or new in done.said("components-dropped")
     assert_package_manager_works(host)
 
 

@@ -32,15 +32,60 @@ def test_another_branchs_nvml_is_replaced_and_the_branch_stays(lab):
     assert "535.216.01" in host.run("nvidia-smi").stdout
 
 
-@pytest.mark.remedy("driver-precompiled")
-def test_signed_modules_are_unpinned_and_follow_the_kernel(lab):
+def with_signed_modules(lab, install=True):
     host = lab.host("ubuntu22.04", gpus=["t4"])
     host.add_packages(
         *nvidia_driver.signed_modules(host.system, "5.15.0-105-generic", "535.247.01"), install=False
     )
-    host.install("linux-image-generic", "linux-modules-nvidia-535-server-generic", "nvidia-utils-535-server")
-    host.run("update-initramfs -u")
+    host.install("linux-image-generic")
+    if install:
+        host.install("linux-modules-nvidia-535-server-generic", "nvidia-utils-535-server")
+        host.run("update-initramfs -u")
+        host.reboot()
+    return host
+
+
+def assert_follows_the_kernel(host):
+    host.add_packages(
+        *nvidia_driver.signed_modules(host.system, "5.15.0-139-generic", "535.288.01"), install=False
+    )
+    host.upgrade()
     host.reboot()
+    assert host.run("uname -r").stdout == "5.15.0-139-generic\n"
+    assert "535.288.01" in host.run("nvidia-smi").stdout
+
+
+def test_a_rollback_to_signed_modules_leaves_them_free_to_follow_the_kernel(lab):
+    host = with_signed_modules(lab)
+    before = versions(host, "nvidia")
+    run(lab, host, "apply", "--nvidia-driver", "570", "--reboot")
+
+    run(lab, host, "rollback", "--reboot")
+
+    assert versions(host, "nvidia") == before
+    assert_follows_the_kernel(host)
+
+
+@pytest.mark.parametrize("by", ["apply", "script"])
+def test_a_lock_of_signed_modules_leaves_them_free_to_follow_the_kernel(lab, by):
+    model, copy = with_signed_modules(lab), with_signed_modules(lab, install=False)
+    lock = str(lab.directory / "gpu.lock")
+    assert lab.gpuprov("lock", "-i", lab.inventory(model), "-o", lock).code == 0
+
+    if by == "script":
+        assert run_script(copy, export(lab, "script", "--lock", lock)).code == 0
+        copy.reboot()
+    else:
+        run(lab, copy, "apply", "--lock", lock, "--reboot")
+
+    assert versions(copy, "nvidia") == versions(model, "nvidia")
+    assert run(lab, copy, "apply", "--lock", lock).packages == []
+    assert_follows_the_kernel(copy)
+
+
+@pytest.mark.remedy("driver-precompiled")
+def test_signed_modules_are_unpinned_and_follow_the_kernel(lab):
+    host = with_signed_modules(lab)
     request = ("--cuda", "12.2", "--cudnn", "none")
     run_released(lab, host, "apply", *request)
     assert "is pinned" in status_of(lab, host).said("driver-precompiled")
@@ -49,13 +94,8 @@ def test_signed_modules_are_unpinned_and_follow_the_kernel(lab):
 
     assert done.packages == [] and "not pinned" in done.said("driver-precompiled")
     assert run(lab, host, "apply", *request, "--nvidia-driver", "535").status == "ok"
-    host.add_packages(
-        *nvidia_driver.signed_modules(host.system, "5.15.0-139-generic", "535.288.01"), install=False
-    )
+    assert_follows_the_kernel(host)
     assert_survives_an_upgrade(host, "cuda")
-    host.reboot()
-    assert host.run("uname -r").stdout == "5.15.0-139-generic\n"
-    assert "535.288.01" in host.run("nvidia-smi").stdout
 
 
 def test_nvidias_keyring_may_come_later_also_where_the_old_source_line_was(lab):

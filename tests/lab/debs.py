@@ -44,6 +44,7 @@ def _control(package):
             "Package": package.name,
             "Version": package.version,
             "Architecture": "amd64",
+            "Multi-Arch": package.multi_arch,
             "Maintainer": "gpuprov lab",
             "Installed-Size": package.states_size and size + 8,
             **{name.title(): ", ".join(getattr(package, name)) for name in relations},

@@ -38,6 +38,7 @@ class Package:
     on_upgrade_too: bool = False  # run prerm before an upgrade as well
     stream: str = ""  # the dnf module stream that it belongs to
     states_size: bool = True  # whether the deb has Installed-Size
+    multi_arch: str = ""
 
     def script(self, which):
         """The script's body, after a look for faults that a test has set."""

@@ -20,7 +20,7 @@ def test_the_first_release_is_the_one_that_roles_see():
 
 
 def test_a_lock_changes_the_default_release_and_keeps_the_order():
-    stack = locked_stack(two_toolkits(), {"cuda": {"cuda-nvcc-12-2": "12.2.140-1"}})
+    stack = locked_stack(two_toolkits(), {"cuda": {"cuda-nvcc-12-2": "12.2.140-1"}}, h.CATALOG)
 
     assert [toolkit.packages for toolkit in stack.components["cuda"].values()] == [
         ("cuda-nvcc-12-2=12.2.140-1",),

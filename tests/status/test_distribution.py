@@ -68,7 +68,7 @@ def test_a_rollback_never_takes_it_off_and_brings_back_what_the_change_moved():
     facts = with_amd(DEBIAN_12)
     before = lock_before(["rocm"], ["rocm"], {"rocminfo", "rocm-dev"}, settings(), facts, CATALOG)
 
-    stack = locked_stack(ask(facts, remove=before.absent).stack, before.packages)
+    stack = locked_stack(ask(facts, remove=before.absent).stack, before.packages, CATALOG)
 
     assert stack.removals["rocm"].retire == ()
     assert stack.roles == ("distribution_rocm",)

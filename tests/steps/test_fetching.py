@@ -16,6 +16,7 @@ from gpuprov.core.runtime import call, library
             "E: Failed to fetch http://m/b.deb: it stalls",
         ),
         ("for n in 1 1 1 $(seq 300); do echo Get:$n http://m/$n.deb; done", 0, "Done"),
+        ("for n in $(seq 7); do echo Get:4 file:/srv ./ Packages; done", 0, "Done"),
         ("echo Get:1 http://m/a.deb; exit 100", 1, "Get:1 http://m/a.deb"),
     ],
 )

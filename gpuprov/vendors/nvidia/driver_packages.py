@@ -1,8 +1,10 @@
 """The packages of NVIDIA's driver: from NVIDIA's repository, or from Debian's archive."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 
+from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.patterns import fill, fill_all, matching
 from gpuprov.catalog.rows import ArchiveDriver, Branch
 from gpuprov.catalog.span import begins_with, leading
@@ -18,14 +20,17 @@ _SERVICE_PACKAGES = {
     "nvidia-persistenced": ("nvidia-persistenced", "nvidia-compute-utils*"),
     "nvidia-fabricmanager": ("nvidia-fabric*",),
 }
+_BRANCH_SUFFIX = re.compile(r"-\d{3}(-server)?$")
+
+PRECOMPILED = "precompiled"
+"""The release of a driver that follows the kernel. Under this label, what was pinned is released."""
 
 
 def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None:
     host, system = sources.host, sources.system
     installed = host.nvidia_driver
     if choice.mode == "keep" and installed.follows_kernel:
-        # Under a label of its own, so that packages which were pinned as `kept` are released.
-        return Driver(release="precompiled", module="nvidia")
+        return Driver(release=PRECOMPILED, module="nvidia")
     if choice.mode == "keep":
         members = tuple(installed.packages) if installed.packaged else ()
         return Driver(
@@ -42,6 +47,7 @@ def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None
         lockstep=True,
         members=host.catalog.driver_globs(system),
         replace=installed.foreign_nvml if stays else (*installed.packages, *installed.metas),
+        carry=() if stays else tuple(name for name in installed.packages if name.endswith(":i386")),
         needs=build_needs(host, system),
         optional=next_kernel_headers(host, system),
         services=("nvidia-persistenced",),
@@ -53,14 +59,33 @@ def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None
     return _from_nvidia(sources, choice, driver, branch, stays)
 
 
-def with_locked_services(stack: Stack, lock: Mapping[str, Collection[str]]) -> Stack:
-    """A lock, such as a rollback's, may be of a driver that had no fabric manager or persistence daemon."""
-    driver, names = stack.nvidia_driver, lock.get("nvidia_driver")
-    if not driver or not names:
+def with_locked_driver(stack: Stack, lock: Mapping[str, Mapping[str, str]], catalog: Catalog) -> Stack:
+    """A lock, such as a rollback's, may be of a driver that had no fabric manager, or precompiled modules."""
+    driver, exact = stack.nvidia_driver, lock.get("nvidia_driver")
+    if not driver or not exact:
         return stack
-    services = tuple(each for each in driver.services if matching(_SERVICE_PACKAGES[each], names))
+    services = tuple(each for each in driver.services if matching(_SERVICE_PACKAGES[each], exact))
     modules = driver.service_modules if "nvidia-fabricmanager" in services else ()
-    return stack.with_components(nvidia_driver=replace(driver, services=services, service_modules=modules))
+    driver = replace(driver, services=services, service_modules=modules)
+    if catalog.names["nvidia-precompiled"].among(exact) and not matching(["*dkms*"], exact):
+        driver = _following_the_kernel(driver, exact)
+    return replace(stack, components={**stack.components, "nvidia_driver": {driver.release: driver}})
+
+
+def _following_the_kernel(driver: Driver, exact: Mapping[str, str]) -> Driver:
+    """The locked versions are installed and not pinned: a pin would leave the next kernel without modules."""
+    return replace(
+        driver,
+        release=PRECOMPILED,
+        needs=tuple(f"{name}={version.rpartition(':')[2]}" for name, version in exact.items()),
+        packages=(),
+        members=(),
+        optional=(),
+        carry=(),
+        lockstep=False,
+        compiler="",
+        stream=driver.stream.removesuffix("-dkms"),
+    )
 
 
 def _at_version(names: list[str], choice: DriverChoice) -> tuple[str, ...]:
@@ -116,8 +141,17 @@ def _from_nvidia(
         packages=_at_version(names, choice),
         needs=(*driver.needs, *flavour.needs),
         stream=fill(flavour.stream, branch=branch.key),
+        carry=tuple(
+            _renamed(name, f"-{branch.key}" * (branch.key in "".join(names))) for name in driver.carry
+        ),
     )
     return _with_fabric(sources, choice, driver, branch) if has_nvswitch(host.facts, host.catalog) else driver
+
+
+def _renamed(library: str, suffix: str) -> str:
+    """A desktop's 32-bit library in another branch, whose names end in `suffix`."""
+    name, _, arch = library.partition(":")
+    return f"{_BRANCH_SUFFIX.sub('', name)}{suffix}:{arch}" if name.startswith("libnvidia-") else library
 
 
 def _with_fabric(sources: NvidiaSources, choice: DriverChoice, driver: Driver, branch: Branch) -> Driver:

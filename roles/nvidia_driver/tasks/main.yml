@@ -15,6 +15,7 @@
     needs: "{{ nvidia.needs }}"
     optional: "{{ nvidia.optional }}"
     replace: "{{ nvidia.replace }}"
+    carry: "{{ nvidia.carry }}"
     remedy: "{{ nvidia.remedy }}"
     stream: "{{ nvidia.stream }}"
     compiler: "{{ 'gcc-' ~ nvidia.compiler if nvidia.compiler else '' }}"

@@ -85,7 +85,7 @@ def _driver_debs(version, revision, suffix, flavours):
         return Package(f"{stem}{suffix}{flavour}", full, depends, **_only_one(stem), **fields)
 
     common = part("nvidia-kernel-common", files=BLACKLIST)
-    compute = part("libnvidia-compute", files=libraries(version, rpm=False), **LDCONFIG)
+    compute = part("libnvidia-compute", files=libraries(version, rpm=False), multi_arch="same", **LDCONFIG)
     utils = part("nvidia-utils", [compute], files=smi(rpm=False))
     daemon = part(
         "nvidia-compute-utils" if suffix else "nvidia-persistenced",
