@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import GpuprovError, InputError
 from gpuprov.core.findings import Finding
+from gpuprov.core.once import forget
 from gpuprov.core.outfile import write_text
 from gpuprov.core.settings import parse_setting
 from gpuprov.core.textfile import read_text
@@ -92,6 +93,7 @@ def lock(inventory: Hosts, output: File, **arguments: Any) -> Report:
 def explain(
     *, os: str = "", gpu: str | Sequence[str] = (), kernel: str = "", python: str = "", **settings: Any
 ) -> Answer:
+    forget()
     return ask(_parsed(settings), os, _listed(gpu), kernel, python)[0]
 
 
@@ -120,6 +122,7 @@ def export(
     ):
         if is_given and kind != owner:
             raise InputError(f"is only for {owner}", name)
+    forget()
     request = gather(
         _parsed({name: value for name, value in settings.items() if value is not None}),
         os=os,
@@ -179,6 +182,7 @@ def _run(
     vault_password_file: File = "",
     **arguments: Any,
 ) -> Report:
+    forget()
     known = {option.name for option in fields(Options)}
     options = Options(**{name: value for name, value in arguments.items() if name in known})
     flags = _parsed({name: value for name, value in arguments.items() if name not in known})

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from gpuprov.catalog.references import mistakes
 from gpuprov.catalog.repositories import AmdRepository, NvidiaRepository
 from gpuprov.catalog.span import numbers
 from gpuprov.core.errors import InputError, suggest
+from gpuprov.core.once import once
 from gpuprov.core.yamlfile import Map, load_yaml
 from gpuprov.facts.model import Watch
 
@@ -39,7 +39,7 @@ _TABLES: dict[str, tuple[type[kinds.Row], str, str]] = {
 _BY_VERSION = ("rocm", "cuda", "cudnn", "branches")
 
 
-@cache
+@once
 def load_catalog(extra: str = "") -> Catalog:
     """The built-in catalog, extended by the YAML file `extra` if one is named."""
     builder = _Builder()

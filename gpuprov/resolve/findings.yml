@@ -144,7 +144,7 @@ framework-mismatch:
   remedy: Take the pair that the finding names, or give only `--framework` and let gpuprov choose.
 framework-unproven:
   cause: The framework is built for an older toolkit of the same major version.
-  remedy: Leave `--cuda` out to get the toolkit that it was built for, or check it with `verify` and `--venv`.
+  remedy: Leave `--cuda` out to get the toolkit that it was built for, where the system has that one. Or check it with `verify` and `--venv`.
 python-unsupported:
   cause: The framework has no wheel for the venv's Python, or for any Python that the system offers.
   remedy: Take the version that the finding names, or create the venv with another Python.

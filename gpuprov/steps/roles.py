@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from gpuprov.core.errors import InputError, suggest
@@ -103,7 +103,7 @@ def _locate(name: str, directories: Sequence[Path], where: str) -> Path:
     raise InputError(f"there is no role {name!r}.{hint}", where)
 
 
-@cache
+@once
 def load_role(path: Path) -> Role:
     files = _Files(path)
     needs = tuple(name for meta in files.maps("meta") for name in _dependencies(meta))

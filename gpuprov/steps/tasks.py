@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from gpuprov.core.errors import InputError
+from gpuprov.core.once import once
 from gpuprov.core.settings import parse_boolean
 from gpuprov.core.textfile import read_text
 from gpuprov.core.yamlfile import Map, load_yaml
@@ -56,7 +56,7 @@ class Task:
         return str(self.source.get("name") or self.kind)
 
 
-@cache
+@once
 def read_template(role: Path, name: str) -> str:
     return read_text(role / "templates" / name)
 

@@ -166,7 +166,7 @@ def test_rocminfo_sees_every_gpu(
 ) -> None:
     cards = _require_device(stack, facts)
     # Another check reports a login that lacks the release's directory.
-    command = f'PATH="$PATH":{shlex.quote(_rocm(stack).home)}/bin rocminfo'
+    command = f'env PATH="$PATH":{shlex.quote(_rocm(stack).home)}/bin rocminfo'
     result = login(command, account=next(iter(gpu_users), "root"))
     seen = len(re.findall(r"^\s*Device Type:\s*GPU", result.stdout, re.M))
     if result.rc or seen < cards:

@@ -74,7 +74,7 @@ def test_the_flags_that_it_names_are_accepted(code, facts, request_):
         ),
         (
             "framework-unproven",
-            T4,
+            host("20.04", "10de:1eb8"),
             {"framework": "tensorflow==2.11", "cuda": "11.8"},
             "Leave",
             {"cuda": "auto"},

@@ -68,11 +68,10 @@ def test_a_step_that_changes_every_time_fails(lab, trial, tmp_path):
 
     assert failure(result) == ("apply again", "not-idempotent", "it changed again: Count")
 
-    (tmp_path / "restless/tasks/main.yml").write_text("- file: {path: /etc/count, content: '1'}\n")
-    assert (
-        trial(lab.host("ubuntu20.04"), "--os", "focal", "--roles", "restless", "--roles-path", tmp_path).code
-        == 0
-    )
+    (tmp_path / "mended/tasks").mkdir(parents=True)
+    (tmp_path / "mended/tasks/main.yml").write_text("- file: {path: /etc/count, content: '1'}\n")
+    result = trial(lab.host("ubuntu20.04"), "--os", "focal", "--roles", "mended", "--roles-path", tmp_path)
+    assert result.code == 0, str(result)
 
 
 @pytest.mark.remedy("upgrade-failed")
