@@ -100,13 +100,13 @@ def test_bad_input_raises(call, said):
 def test_a_later_call_reads_edited_roles_and_catalog_files():
     Path("roles/site/tasks").mkdir(parents=True)
     Path("roles/site/templates").mkdir()
-    for word in ("first", "second"):
+    for word, target, is_refused in (("first", "sm_120", False), ("second", "sm_35", True)):
         Path("roles/site/tasks/main.yml").write_text(f"- file: {{path: /etc/{word}, template: text}}\n")
         Path("roles/site/templates/text").write_text(f"the {word} text\n")
-        Path("cards.yml").write_text(f"targets: {{sm_120: {{cards: {{2fff: {word}}}}}}}\n")
+        Path("cards.yml").write_text(f"targets: {{{target}: {{cards: {{2fff: {word}}}}}}}\n")
 
         script = api.export("script", os="ubuntu22.04", roles="site", roles_path="roles").data.decode()
         answer = api.explain(os="ubuntu22.04", gpu="10de:2fff", cuda="12.8", catalog="cards.yml")
 
         assert f"/etc/{word}" in script and f"the {word} text" in script
-        assert word in str(answer)
+        assert any(finding.blocks for finding in answer.findings) == is_refused
