@@ -147,8 +147,6 @@ def _parsed(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _hosts(inventory: Any, limit: str, user: str, private_key: File, vault_file: File) -> list[Host]:
-    if isinstance(inventory, Iterator):  # Such as Path.glob.
-        inventory = list(inventory)
     if _is_paths(inventory):
         vault = password_source(fspath(vault_file or ""), None)
         key = fspath(private_key or "")
@@ -186,8 +184,13 @@ def _run(
     known = {option.name for option in fields(Options)}
     options = Options(**{name: value for name, value in arguments.items() if name in known})
     flags = _parsed({name: value for name, value in arguments.items() if name not in known})
-    hosts = _hosts(inventory, limit, user, private_key, vault_password_file)
-    targets = targets_of(hosts, flags, job)
+    inventory = list(inventory) if isinstance(inventory, Iterator) else inventory  # Such as Path.glob.
+
+    def select(pattern: str) -> list[Host]:
+        return _hosts(inventory, pattern, user, private_key, vault_password_file)
+
+    hosts = select(limit)
+    targets = targets_of(hosts, flags, job, select)
     connector = Connector(timeout=options.timeout, become_password=become_password)
     report = roll_out(job, targets, options, connector, Observer())
     if report.interrupted:

@@ -11,7 +11,7 @@ from rich.text import Text
 from gpuprov.catalog.rows import Level
 from gpuprov.cli.console import cell, out, print_findings
 from gpuprov.cli.json_output import print_json
-from gpuprov.cli.options import json_option, setting_options
+from gpuprov.cli.options import json_option, request_options
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import Finding
 from gpuprov.resolve.answer import Answer, ask
@@ -31,7 +31,7 @@ _STYLES = {Level.SUPPORTED: "green", Level.WORKS: "cyan", Level.UNPROVEN: "yello
 @click.option("--os", "system", default="", metavar="NAME", help="ubuntu20.04, ubi9, rhel9.4 and so on.")
 @click.option("--kernel", default="", metavar="RELEASE", help="The host's kernel, as `uname -r` prints it.")
 @click.option("--python", default="", metavar="X.Y", help="The Python that the frameworks must run on.")
-@setting_options
+@request_options
 @json_option
 def command(
     words: tuple[str, ...],

@@ -12,7 +12,7 @@ import click
 
 from gpuprov.cli.console import cell, err, print_findings
 from gpuprov.cli.json_output import print_json
-from gpuprov.cli.options import Command, json_option, setting_options
+from gpuprov.cli.options import Command, json_option, request_options
 from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import InputError
 from gpuprov.core.outfile import check_not_input, check_writable, write_bytes
@@ -32,7 +32,7 @@ _OPTIONS = (
         "-i", "--inventory", multiple=True, type=click.Path(), help="Take settings from a host here."
     ),
     click.option("-l", "--limit", default="", metavar="HOST", help="That host, or the lock's."),
-    setting_options,
+    request_options,
     click.option("-o", "--output", type=_FILE, help="The file to write [standard output]."),
     click.option("--check", type=_FILE, help="Write nothing; exit 3 if this file is not the export."),
     json_option,

@@ -12,6 +12,7 @@ from gpuprov.cli import options as shared
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.running import run_job
 from gpuprov.core.outfile import check_not_input, check_writable, write_text
+from gpuprov.fleet.targets import targets_of
 from gpuprov.host import jobs
 from gpuprov.host.options import Options
 from gpuprov.host.result import Report
@@ -54,7 +55,8 @@ class _Invocation:
                     settings.get("catalog") for settings in (self.flags, *(h.settings for h in hosts))
                 }
                 check_not_input(path, [*self.selection.files, lock_file, *catalogs], flag)
-        report = run_job(job, hosts, self.flags, self.options, self.passwords, verbose=self.verbose)
+        targets = targets_of(hosts, self.flags, job, self.selection.select)
+        report = run_job(targets, job, self.options, self.passwords, verbose=self.verbose)
         if junit:
             from gpuprov.verify.junit import junit_xml
 

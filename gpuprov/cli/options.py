@@ -57,19 +57,29 @@ class HostSelection:
         return bool(self.inventory or self.limit or self.local)
 
     def load(self, connecting: bool = True) -> list[Host]:
-        from gpuprov.inventory.load import load_hosts, local_host
-        from gpuprov.inventory.vault import password_source
+        from gpuprov.inventory.load import local_host
 
         if self.local:
             if self.inventory or self.limit:
                 raise InputError("--local means this machine alone; leave out -i and --limit")
             return [local_host()]
+        return self.select(self.limit, connecting)
+
+    @functools.cached_property
+    def _vault_password(self) -> Callable[[], str] | None:
+        from gpuprov.inventory.vault import password_source
+
         ask = functools.partial(ask_secret, "Vault password") if self.ask_vault_pass else None
-        vault_password = password_source(self.vault_password_file, ask)
+        source = password_source(self.vault_password_file, ask)
+        return functools.cache(source) if source else None
+
+    def select(self, limit: str, connecting: bool = True) -> list[Host]:
+        from gpuprov.inventory.load import load_hosts
+
         return load_hosts(
             self.inventory,
-            self.limit,
-            vault_password=vault_password,
+            limit,
+            vault_password=self._vault_password,
             connecting=connecting,
             user=self.user,
             private_key=self.private_key or "",
@@ -157,6 +167,8 @@ def some_settings(names: Iterable[str]) -> Decorator:
 
 
 setting_options = some_settings(SETTINGS)
+request_options = some_settings(name for name in SETTINGS if name not in ("drain", "slurm_controller"))
+"""For the commands that reach no cluster."""
 
 _REQUEST = ("rocm", "cuda", "cudnn", "framework", "venv", "roles")
 _DRIVERS = ("amd_driver", "nvidia_driver")
@@ -185,7 +197,7 @@ def settings_without_request(reason: str, drivers: Sequence[str] = ("keep",)) ->
 
 
 _DURATIONS = {
-    "wait": "Wait this long for GPU jobs to end.",
+    "wait": "Wait this long for jobs to end.",
     "timeout": "Give up on a silent host or mirror after this long [30s].",
     "lock_timeout": "Wait this long for another process's lock [15m].",
     "reboot_timeout": "Wait this long for a rebooted host [15m].",
@@ -212,6 +224,10 @@ _RUN_OPTIONS: dict[str, Decorator] = {
     "max_fail": click.option(
         "--max-fail", metavar="N|N%", help="Stop when more hosts than this have failed."
     ),
+    "before_change": click.option(
+        "--before-change", metavar="COMMAND", help="Run this here before each host's change."
+    ),
+    "after_change": click.option("--after-change", metavar="COMMAND", help="Run this here after it."),
     **{
         name: click.option(flag_of(name), metavar="DURATION", help=about)
         for name, about in _DURATIONS.items()

@@ -1,30 +1,21 @@
 """Runs a job on the selected hosts, with progress and questions at the terminal."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from gpuprov.cli.options import Passwords
 from gpuprov.cli.progress import Progress
 from gpuprov.cli.terminal import TerminalPrompter, ask_secret, is_interactive, terminal_restored
 from gpuprov.fleet.rollout import Observer, roll_out
-from gpuprov.fleet.targets import targets_of
+from gpuprov.fleet.targets import Target
 from gpuprov.host.jobs import Job
 from gpuprov.host.options import Options
 from gpuprov.host.result import Report
-from gpuprov.inventory.model import Host
 from gpuprov.transport.connect import Connector
 
 
 def run_job(
-    job: Job,
-    hosts: Sequence[Host],
-    flags: Mapping[str, Any],
-    options: Options,
-    passwords: Passwords,
-    *,
-    verbose: bool,
+    targets: Sequence[Target], job: Job, options: Options, passwords: Passwords, *, verbose: bool
 ) -> Report:
-    targets = targets_of(hosts, flags, job)
     progress = Progress(len(targets), verbose=verbose)
     prompter = TerminalPrompter(progress.paused)
     connector = Connector(

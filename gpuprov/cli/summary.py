@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from operator import attrgetter
 
 from rich.text import Text
@@ -25,7 +26,7 @@ def grouped(results: Iterable[HostResult], key: Callable[[HostResult], object]) 
 
 def print_summary(report: Report, *, changes: bool, checks: bool, verbose: bool) -> None:
     """`changes` and `checks` ask for every one of them, not only for counts and failures."""
-    groups = grouped(report.hosts.values(), HostResult.to_json)
+    groups = grouped(report.hosts.values(), lambda result: replace(result, out_of_service=None).to_json())
     width = min(_NAME_WIDTH, max(map(len, groups)))
     for names, result in sorted(groups.items(), key=lambda group: group[1].failed):
         head = Text.assemble(cell(names.ljust(width), "bold"), "  ")

@@ -42,7 +42,7 @@ def command() -> None:
 @click.option("--from", "start", multiple=True, metavar="SETTING=VALUE", help="Apply this first: rocm=3.8.")
 @click.option("--keep", is_flag=True, help="Leave the machine running, whatever the outcome.")
 @click.option("--lock", "lock_file", type=_FILE, help="Reproduce the packages in this lock.")
-@shared.setting_options
+@shared.request_options
 @click.option("--provider", type=click.Choice(PROVIDERS), help="Default: whichever is installed.")
 @click.option("--box", default="", metavar="NAME", help="Another box than the system's default.")
 @click.option("--box-url", default="", metavar="URL|FILE", help="Where to get the box.")

@@ -163,6 +163,12 @@ class Settings:
         (), _many(_matching(r"[A-Za-z0-9_.:/*-]+", "a host or domain")), "HOSTS", "Hosts fetched directly."
     )
     reboot: bool = _setting(False, parse_boolean, "", "Reboot when a driver needs it.")
+    drain: str = _setting(
+        "none", _choice("none", "slurm"), "SCHEDULER", "slurm: drain each node for its change."
+    )
+    slurm_controller: str = _setting(
+        "", _text, "HOST", "The inventory's host on which scontrol runs; default: the node."
+    )
     roles: tuple[str, ...] = _setting((), _many(_name), "NAMES", "Further roles to run.")
     roles_path: tuple[str, ...] = _setting((), _many(_text), "DIR", "Where your own roles live.")
     catalog: str = _setting("", _text, "FILE", "A YAML file that extends or overrides the catalog.")

@@ -4,6 +4,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from gpuprov.core.findings import Finding, blocker, finding_of, warning
 from gpuprov.fleet.targets import Target
 from gpuprov.host.logs import HostLog, scrubber
 from gpuprov.host.options import Options
+from gpuprov.host.outage import Outage
 from gpuprov.host.result import HostResult
 from gpuprov.host.session import Session
 from gpuprov.transport.connect import Connector
@@ -32,7 +34,9 @@ class Run:
     announce: Callable[[str, str], None]
     stopping: threading.Event = field(default_factory=threading.Event)
 
-    def session(self, target: Target, work: Callable[[Session], object]) -> HostResult:
+    def session(
+        self, target: Target, work: Callable[[Session], object], outage: Outage | None = None
+    ) -> HostResult:
         host = target.host
         result = HostResult(host.name, findings=[warning("inventory", text) for text in host.warnings])
         result.findings += target.warnings
@@ -49,14 +53,12 @@ class Run:
             lambda text: self.announce(host.name, text),
             self.stopping,
             result,
+            outage or Outage(),
         )
         try:
-            session.pause(0)
-            session.phase("connecting")
-            session.probe()
-            work(session)
-        except Exception as error:
-            self._record(session, error)
+            self._attempt(session, partial(_work, work))
+            if not self.stopping.is_set():
+                self._attempt(session, session.outage.close)
         finally:
             session.disconnect()
         if result.status == "changed":
@@ -67,6 +69,12 @@ class Run:
         result.notes = [log.scrub(note) for note in result.notes]
         log.write("\n  ".join(map(str, [result.status, *result.findings, *result.checks])))
         return result
+
+    def _attempt(self, session: Session, work: Callable[[Session], object]) -> None:
+        try:
+            work(session)
+        except Exception as error:
+            self._record(session, error)
 
     def _record(self, session: Session, error: Exception) -> None:
         result = session.result
@@ -90,6 +98,14 @@ class Run:
         if session.changing and isinstance(error, UnreachableError):
             finding = replace(finding, remedy=_CARRIES_ON)
         result.findings.insert(0, finding)
+
+
+def _work(work: Callable[[Session], object], session: Session) -> None:
+    session.pause(0)
+    session.phase("connecting")
+    session.probe()
+    session.outage.open(session)
+    work(session)
 
 
 def _scrubbed(record: _Record, log: HostLog) -> _Record:

@@ -1,7 +1,8 @@
 """Each host's settings, checked as far as they can be before any host is contacted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from gpuprov.catalog.load import load_catalog
@@ -23,10 +24,17 @@ class Target:
     settings: Settings
     catalog: Catalog
     warnings: tuple[Finding, ...] = ()
+    slurm_controller: Host | None = None
 
 
-def targets_of(hosts: Sequence[Host], flags: Mapping[str, Any], job: Job) -> list[Target]:
-    """`flags` are parsed settings, which win over the inventory's."""
+def targets_of(
+    hosts: Sequence[Host],
+    flags: Mapping[str, Any],
+    job: Job,
+    select: Callable[[str], Sequence[Host]] = lambda pattern: (),
+) -> list[Target]:
+    """`flags` are parsed settings, which win over the inventory's. `select` reaches past `--limit`."""
+    controller_named = cache(partial(_slurm_controller, select))
     if job.locked:
         refuse_versions(flags)
     targets = []
@@ -44,10 +52,24 @@ def targets_of(hosts: Sequence[Host], flags: Mapping[str, Any], job: Job) -> lis
             from gpuprov.verify.collect import role_warnings
 
             warnings = role_warnings(check_roles(settings, host.variables))
-        targets.append(Target(host, settings, catalog, tuple(warnings)))
+        name = settings.slurm_controller if settings.drain == "slurm" and job.changes_hosts else ""
+        controller = controller_named(name) if name else None
+        targets.append(Target(host, settings, catalog, tuple(warnings), controller))
     if job.needs_request and not any(target.settings.asks_for_something for target in targets):
         raise InputError(
             "nothing is asked for. Pass --rocm, --cuda, --framework, --roles or --lock, "
             "or set gpuprov_rocm or gpuprov_cuda in the inventory"
         )
     return targets
+
+
+def _slurm_controller(select: Callable[[str], Sequence[Host]], name: str) -> Host:
+    try:
+        found = select(name)
+    except InputError as error:
+        raise InputError(error.message, "slurm_controller") from error
+    if len(found) != 1:
+        raise InputError(
+            f"{name!r} must be one host of the inventory, and is {len(found)}", "slurm_controller"
+        )
+    return found[0]

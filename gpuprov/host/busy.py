@@ -1,10 +1,11 @@
-"""Whether jobs are running on the GPUs that a change would disturb."""
+"""Whether jobs are running that a change or a reboot would disturb."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from gpuprov.core.findings import Finding, blocker, warning
+from gpuprov.core.findings import Finding, blocker, overridden, warning
+from gpuprov.core.runtime import call
 from gpuprov.host.session import Session
 from gpuprov.steps.transaction import PackageSet
 
@@ -12,25 +13,59 @@ _POLL_SECONDS = 2
 _NAMED = 8
 
 
-def busy_findings(session: Session, sets: Sequence[PackageSet], *, wait: int = 0) -> list[Finding]:
-    devices = sorted({device for each in sets for device in each.packages.devices})
-    idle = [program for each in sets for program in each.packages.idle_programs]
+def take_out(session: Session, sets: Sequence[PackageSet], *, rebooting: bool) -> bool:
+    """Takes the host out of service, to change these sets or to reboot. False if a blocker is in the way."""
+
+    def in_the_way(wait: int) -> list[Finding]:
+        return overridden(
+            busy_findings(session, sets, rebooting=rebooting, wait=wait), session.settings.allow
+        )
+
+    result = session.result
+    found = session.outage.begin(session, in_the_way)
+    result.findings += [finding for finding in found if finding not in result.findings]
+    return not result.blocked
+
+
+def will_reboot(session: Session, sets: Sequence[PackageSet]) -> bool:
+    """Whether a change of these sets is likely to end in a reboot."""
+    is_owed = bool(session.reboot_reasons) or any(each.rules.is_driver for each in sets)
+    return is_owed and session.settings.reboot and not session.host.login.local
+
+
+def busy_findings(
+    session: Session, sets: Sequence[PackageSet], *, rebooting: bool, wait: int = 0
+) -> list[Finding]:
     deadline = time.monotonic() + wait
-    while devices:
-        frames = session.ask_runtime("gp_report_device_users", *devices)
-        jobs = [
-            f"{program} (pid {pid}, user {user})"
-            for pid, user, program in frames.rows("job", 3)
-            if not any(fnmatchcase(program, pattern) for pattern in idle)
-        ]
-        named = ", ".join(jobs[:_NAMED]) + (f" and {len(jobs) - _NAMED} more" if len(jobs) > _NAMED else "")
-        if jobs and time.monotonic() < deadline:
-            session.phase(f"waiting: the GPUs are in use by {named}")
-            session.pause(_POLL_SECONDS)
-        elif jobs:
-            return [blocker("gpu-busy", f"the GPUs are {'still ' if wait else ''}in use by {named}")]
-        elif "devices" in frames and session.facts.container:
-            return [warning("gpu-use-unknown", "whether the GPUs are in use is unknown inside a container")]
-        else:
-            break
-    return []
+    while True:
+        is_last = time.monotonic() >= deadline or session.outage.is_called_off
+        found = list(_look(session, sets, rebooting, "still " if wait and is_last else ""))
+        jobs = next((finding for finding in found if finding.blocks), None)
+        if not jobs or is_last:
+            return found
+        session.phase(f"waiting: {jobs.message}")
+        session.pause(_POLL_SECONDS)
+
+
+def _look(session: Session, sets: Sequence[PackageSet], rebooting: bool, still: str) -> Iterator[Finding]:
+    devices = sorted({device for each in sets for device in each.packages.devices})
+    if not devices and not rebooting:
+        return
+    idle = [program for each in sets for program in each.packages.idle_programs]
+    calls = ["gp_report_slurm_jobs"] * rebooting + [call("gp_report_device_users", *devices)]
+    frames = session.ask(session.with_runtime("\n".join(calls)))
+    processes = [
+        f"{program} (pid {pid}, user {user})"
+        for pid, user, program in frames.rows("job", 3)
+        if not any(fnmatchcase(program, pattern) for pattern in idle)
+    ]
+    if processes:
+        yield blocker("gpu-busy", f"the GPUs are {still}in use by {_some(processes)}")
+    elif "devices" in frames and session.facts.container:
+        yield warning("gpu-use-unknown", "whether the GPUs are in use is unknown inside a container")
+    if jobs := sorted(set(frames.texts("slurm-job")), key=int):
+        yield blocker("slurm-busy", f"a reboot would {still}kill Slurm's jobs {_some(jobs)}")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")

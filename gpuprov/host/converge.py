@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from gpuprov.core.errors import HostError, UnreachableError
-from gpuprov.core.findings import Finding, overridden, warning
+from gpuprov.core.findings import Finding, warning
 from gpuprov.host import change
-from gpuprov.host.busy import busy_findings
+from gpuprov.host.busy import take_out, will_reboot
 from gpuprov.host.diffs import pin_changes
 from gpuprov.host.goal import Converged, Goal
 from gpuprov.host.plan import Plan, close_scratch, make_plan, sets_of
@@ -121,12 +121,7 @@ def _waited_for_packages(session: Session) -> bool:
 
 def _refused_as_busy(session: Session, sets: Sequence[PackageSet]) -> bool:
     """Asked again just before the change, since a download can take an hour."""
-    if "gpu-busy" not in session.settings.allow or session.options.wait:
-        found = busy_findings(session, sets, wait=session.options.wait)
-        session.result.findings += [
-            each for each in overridden(found, session.settings.allow) if each not in session.result.findings
-        ]
-    if session.result.blocked:
+    if not take_out(session, sets, rebooting=will_reboot(session, sets)):
         session.result.status, session.result.packages, session.result.changes = "refused", [], []
     return session.result.blocked
 

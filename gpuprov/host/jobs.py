@@ -7,7 +7,7 @@ from functools import partial
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import blocker, overridden
 from gpuprov.host.change import ChangeError
-from gpuprov.host.checking import check_host
+from gpuprov.host.checking import check_health, check_host
 from gpuprov.host.converge import converge, unsettled_change
 from gpuprov.host.goal import Goal
 from gpuprov.host.reboot import settle_reboot
@@ -39,6 +39,10 @@ class Job:
     needs_request: bool = False
     locked: bool = False
     """Whether a lock decides the versions, so that no flag may."""
+
+    @property
+    def changes_hosts(self) -> bool:
+        return self.prefetch is not None
 
 
 def apply_job(locks: Mapping[str, HostLock] | None = None) -> Job:
@@ -91,7 +95,9 @@ def _changing(name: str, goal_of: Callable[[Session], Goal]) -> Job:
                 session.ask_runtime("gp_clear_failures")
             settle_reboot(session, converged)
             if session.options.verify and not session.options.check and not session.result.blocked:
-                check_host(session, converged.goal.settings, converged.stack)
+                has_changed = session.result.status == "changed" and bool(converged.stack.roles)
+                health = has_changed or session.outage.is_out
+                check_host(session, converged.goal.settings, converged.stack, health=health)
             if not converged.goal.recorded_as:
                 _forget_return(session)
 
@@ -136,7 +142,7 @@ def _status(session: Session) -> None:
     result, facts = session.result, session.facts
     result.installed = found = installed_stack(facts, session.catalog)
     result.stack, result.reboot_required = found.versions, bool(found.reboot_reasons)
-    findings = list(diagnose(session.settings, facts, session.catalog))
+    findings = [*diagnose(session.settings, facts, session.catalog), *check_health(session, session.shell)]
     if found.reboot_reasons:
         findings.append(reboot_finding(HostState(facts, session.catalog)))
     if facts.change:

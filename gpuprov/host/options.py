@@ -18,7 +18,7 @@ class Options:
     compute: bool = False
     repeat: int = 10
     wait: int = 0
-    """Seconds to wait for GPU jobs to end."""
+    """Seconds to wait for jobs to end."""
     timeout: int = 30
     """Seconds of silence after which a connection attempt or a download has failed."""
     lock_timeout: int = 900
@@ -27,6 +27,9 @@ class Options:
     serial: str = ""
     canary: int = 0
     max_fail: str = ""
+    before_change: str = ""
+    after_change: str = ""
+    """Commands for the controller. They are no Settings, so that no inventory can set them."""
 
     def __post_init__(self) -> None:
         for name, least in (("forks", 1), ("timeout", 1), ("repeat", 1), ("canary", 0)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from gpuprov.core.findings import Finding, blocker, overridden, warning
 from gpuprov.facts.model import Facts
-from gpuprov.host.busy import busy_findings
+from gpuprov.host.busy import busy_findings, will_reboot
 from gpuprov.host.diffs import package_changes, pin_changes, step_changes
 from gpuprov.host.extras import carry_over, rehearse_with_optional
 from gpuprov.host.goal import Converged, Goal
@@ -153,8 +153,9 @@ def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> 
     result.packages = package_changes(rehearsal, facts)
     result.changes = [*pin_changes(rehearsal, facts), *steps.values()]
     found = [*judge(session, rehearsal, steps), *judge_links(tests.frames, rehearsal)]
-    if not session.options.wait:
-        found += busy_findings(session, rehearsal.changing_sets)
+    if not (session.options.wait or session.outage.evicts):
+        sets = rehearsal.changing_sets
+        found += busy_findings(session, sets, rebooting=will_reboot(session, sets))
     if essential := list(judge_essential(rehearsal)):
         found = [each for each in found if each.code != "foreign-removal"]
     result.findings += [

@@ -3,8 +3,8 @@
 import time
 
 from gpuprov.core.errors import HostError, UnreachableError
-from gpuprov.core.findings import overridden, warning
-from gpuprov.host.busy import busy_findings
+from gpuprov.core.findings import warning
+from gpuprov.host.busy import take_out
 from gpuprov.host.goal import Converged
 from gpuprov.host.session import Session
 from gpuprov.vendors.host_state import HostState
@@ -28,12 +28,7 @@ def settle_reboot(session: Session, converged: Converged) -> None:
     if session.host.login.local:
         result.findings.append(warning("reboot-required", owed, "Reboot this machine, then run verify."))
         return
-    found = overridden(
-        busy_findings(session, converged.program.transaction.sets, wait=session.options.wait),
-        session.settings.allow,
-    )
-    result.findings += [finding for finding in found if finding not in result.findings]
-    if result.blocked:
+    if not take_out(session, converged.program.transaction.sets, rebooting=True):
         result.status = "failed" if result.status == "changed" else "refused"
         return
     _reboot(session)

@@ -41,6 +41,8 @@ class HostResult:
     findings: list[Finding] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    out_of_service: float | None = None
+    """For a node that was drained and resumed, the seconds from the end of its last job to its resume."""
     facts: Facts | None = field(default=None, repr=False)
     installed: InstalledStack | None = field(default=None, repr=False)
     """Set by `status`."""
@@ -75,6 +77,8 @@ class HostResult:
             "checks": [asdict(check) for check in self.checks],
             "notes": self.notes,
         }
+        if self.out_of_service is not None:
+            document["out_of_service_seconds"] = round(self.out_of_service, 1)
         if self.installed and self.facts:
             document |= {
                 "os": self.installed.os,

@@ -16,6 +16,7 @@ from gpuprov.facts.probe import probe_script
 from gpuprov.host.failures import failure_in
 from gpuprov.host.logs import HostLog
 from gpuprov.host.options import Options
+from gpuprov.host.outage import Outage
 from gpuprov.host.result import HostResult
 from gpuprov.inventory.model import Host
 from gpuprov.steps.context import Context
@@ -41,6 +42,7 @@ class Session:
     announce: Callable[[str], None]
     stopping: threading.Event
     result: HostResult
+    outage: Outage = field(default_factory=Outage)
     changing: bool = False
     """Whether a change is running on the host, which it will finish whatever happens here."""
     _shell: Shell | None = None

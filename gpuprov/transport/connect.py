@@ -1,5 +1,6 @@
 """Opens root shells on the hosts of one run."""
 
+import copy
 import os
 import threading
 from typing import TYPE_CHECKING
@@ -27,6 +28,7 @@ class Connector:
         password: str = "",
         become_password: str = "",
     ) -> None:
+        self._timeout = timeout
         self._attempts = Attempts(timeout)
         self._routes = Routes(timeout)
         self._questions = Questions(prompter) if prompter else None
@@ -52,6 +54,12 @@ class Connector:
     def close(self) -> None:
         """End every shell and bastion connection, and every `open` or `run` that is waiting. Final."""
         self._attempts.close()
+
+    def reopened(self) -> "Connector":
+        """Another, for tidying up after `close`. It keeps the passwords that were typed."""
+        other = copy.copy(self)
+        other._attempts, other._network = Attempts(self._timeout), None
+        return other
 
     def _open(self, attempt: Attempt, host: Host) -> Shell:
         password = host.login.become_password or self._become_password

@@ -16,6 +16,12 @@ class Completed:
         return self.data.decode(errors="replace")
 
 
+class Runner(Protocol):
+    """The part of a Shell that checks need."""
+
+    def run(self, script: str, *, silence: float = 120) -> Completed: ...
+
+
 class Shell(Protocol):
     """A POSIX `sh` that runs as root and lives until `close`. Scripts reach it on its standard input."""
 

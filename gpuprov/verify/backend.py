@@ -15,7 +15,7 @@ from gpuprov.core.errors import HostError
 from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import call, library
 from gpuprov.facts.model import Facts
-from gpuprov.transport.shell import Shell
+from gpuprov.transport.shell import Runner
 from gpuprov.verify.logins import Answer, LoginCommand, SharedLogin, shared_logins
 
 SILENCE = 900
@@ -26,7 +26,7 @@ _Question = str | LoginCommand
 class Batcher:
     """Sends what the checks have asked for as soon as every one of them is waiting or has ended."""
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Runner) -> None:
         self._shell = shell
         self._turn = threading.Condition()
         self._working = 0

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+HIDDEN = "a cgroup hides"
+"""It begins the detail of a check that was skipped for that."""
+
 
 @dataclass(frozen=True)
 class Check:

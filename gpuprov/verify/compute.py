@@ -6,7 +6,7 @@ from itertools import product, zip_longest
 
 from gpuprov.core.errors import InputError
 from gpuprov.core.resources import ROLES
-from gpuprov.transport.shell import Shell
+from gpuprov.transport.shell import Runner
 from gpuprov.vendors.stack import Stack
 from gpuprov.verify.check import Check
 from gpuprov.verify.compute_gpus import match_gpus
@@ -24,7 +24,7 @@ _OPERATIONS = {
 
 
 def compute_checks(
-    shell: Shell, stack: Stack, *, user: str, repeat: int, limit: int = TIME_LIMIT
+    shell: Runner, stack: Stack, *, user: str, repeat: int, limit: int = TIME_LIMIT
 ) -> list[Check]:
     """One check per GPU, operation and precision. Whatever keeps the work from running is a failed check."""
     if repeat < 1:
@@ -40,7 +40,7 @@ def compute_checks(
 
 @dataclass
 class _RoleWork:
-    shell: Shell
+    shell: Runner
     stack: Stack
     role: str
     recipe: Recipe

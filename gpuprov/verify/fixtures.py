@@ -12,6 +12,7 @@ from gpuprov.core.runtime import call, library
 from gpuprov.facts.model import Facts
 from gpuprov.steps.context import Context
 from gpuprov.verify.backend import in_login
+from gpuprov.verify.check import HIDDEN
 from gpuprov.verify.logins import LoginCommand
 
 
@@ -126,7 +127,7 @@ def skip_if_hidden(host: Host, context: Context) -> Callable[[str], None]:
     def check(device: str) -> None:
         """Only a cgroup denies root a device: Slurm does it to sessions outside a job."""
         if "not permitted" in host.run("true <%s", device).stderr:
-            pytest.skip(f"a cgroup hides {device} from this session; run `srun gpuprov verify --local`")
+            pytest.skip(f"{HIDDEN} {device} from this session; run `srun gpuprov verify --local`")
 
     return check
 

@@ -10,7 +10,7 @@ from testinfra.host import Host
 
 from gpuprov.core.findings import Finding
 from gpuprov.steps.context import Context
-from gpuprov.transport.shell import Shell
+from gpuprov.transport.shell import Runner
 from gpuprov.verify.backend import Batcher, testinfra_host
 from gpuprov.verify.check import Check
 from gpuprov.verify.collect import Test, tests_of
@@ -21,7 +21,7 @@ _LOOKUPS = {"which": "gp_find_program", "loader": "gp_find_library"}
 _COMPILERS = {"cuda": "nvcc", "rocm": "hipcc"}
 
 
-def run_checks(shell: Shell, name: str, context: Context) -> tuple[list[Check], list[Finding]]:
+def run_checks(shell: Runner, name: str, context: Context) -> tuple[list[Check], list[Finding]]:
     batcher, survey = Batcher(shell), ShellSurvey(context)
     new_host = partial(testinfra_host, batcher, name, context.facts)
     tests = tests_of(context.roles())

@@ -96,11 +96,13 @@ def _base(system, python):
 
 
 @functools.cache
-def image(system, python=False, releases=(), headers=False, systemd=False, cloud=False):
+def image(system, python=False, releases=(), headers=False, systemd=False, cloud=False, slurm=False):
     """The layers of a host's disk, uppermost first. A container has no kernel releases."""
     layers = _base(system, python or not system.apt)
     if systemd:
         layers = with_systemd(system, with_packages(system, layers, "systemd"))
+    if slurm:
+        layers = with_packages(system, layers, "slurmctld slurmd slurm-client munge")
     if not releases:
         return layer(f"{system.name}-container", layers, "touch /.dockerenv; rm /usr/bin/systemctl")
 

@@ -63,7 +63,7 @@ class Lab:
 
     def host(self, os_name, name=None, gpus=(), kernel=None, kernels=(), headers=False, container=None,
              secure_boot=None, python=False, nvswitches=0, no_atomics=(), systemd=False,
-             cloud=False):  # fmt: skip
+             cloud=False, slurm=False):  # fmt: skip
         """Boot a host. `kernel` is the one that runs, and `kernels` are installed beside it."""
         system, port = (SYSTEMS | debian.SYSTEMS)[os_name], next(_ports)
         is_debian = os_name in debian.SYSTEMS
@@ -74,7 +74,7 @@ class Lab:
         if is_debian:
             layers, systemd = debian.image(system, python, container, headers), not container
         else:
-            layers = images.image(system, python, releases, headers, systemd, cloud)
+            layers = images.image(system, python, releases, headers, systemd, cloud, slurm)
         hardware = Hardware(cards, nvswitches, secure_boot, tuple(no_atomics))
         machine = Machine(self.directory / f"{name}-{port}", layers, hardware, systemd)
         if container or not is_debian:

@@ -1,0 +1,231 @@
+"""One host's time out of service: from its slot, drain and first hook to its second hook and resume."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from gpuprov.core.errors import HostError
+from gpuprov.core.findings import Finding, blocker, finding_of, overridden, warning
+from gpuprov.fleet import hooks
+from gpuprov.fleet.slots import Slots
+from gpuprov.fleet.slurm.client import SlurmController
+from gpuprov.fleet.slurm.drain import CHANGING, WAITING, Drain, busy
+from gpuprov.fleet.slurm.state import PREFIX, describe
+from gpuprov.fleet.targets import Target
+from gpuprov.host.options import Options
+from gpuprov.host.outage import Busy, Outage
+from gpuprov.host.session import Session
+from gpuprov.status.diagnose import diagnose
+from gpuprov.transport.shell import Runner
+
+
+class ManagedOutage(Outage):
+    """It lasts through all of a host's sessions in one run."""
+
+    def __init__(
+        self, target: Target, options: Options, slots: Slots, controller: SlurmController | None
+    ) -> None:
+        self._name, self._slots, self._controller = target.host.name, slots, controller
+        self.uses_slurm = target.settings.drain == "slurm"
+        self.evicts = self.uses_slurm or bool(options.before_change)
+        self.may_put_off = False
+        """Whether a busy host gives way to the others, to be tried again after them."""
+        self.is_put_off = False
+        self.seconds_left = 0.0
+        """Of its longest job, when it was put off."""
+        self._was_put_off = False
+        self._has_hooked = False
+        """Whether the second hook is due."""
+        self._has_begun = False
+        self._is_lost = False
+        """Whether it has failed after the first hook, and so is taken to stay out of service."""
+        self._drain: Drain | None = None
+        self._inherited = ""
+        """The reason of the drain that an earlier run left."""
+        self._since = 0.0
+
+    @property
+    def is_called_off(self) -> bool:
+        return self._was_put_off and self._slots.is_closed
+
+    @property
+    def is_out(self) -> bool:
+        return self._is_lost or bool(self._drain and self._drain.reason)
+
+    @property
+    def needs_tidying(self) -> bool:
+        return self._has_hooked or bool(self._drain and self._drain.reason == WAITING)
+
+    def survey(self, session: Session) -> None:
+        """Finds the node, and a drain that an earlier run left on it."""
+        if self.uses_slurm and not self._drain:
+            drain = Drain.of(session, self._controller)
+            if drain and not session.options.check:
+                drain.take_over(session)
+                self._inherited = drain.reason
+            self._drain = drain
+        if self.is_out:
+            self._slots.hold(self._name, at_work=False)
+
+    def open(self, session: Session) -> None:
+        self._was_put_off, self.is_put_off = self.is_put_off, False
+        try:
+            self.survey(session)
+        except HostError as error:
+            if error.code != "slurm-failed":
+                raise
+            # It blocks only a host that has something to change.
+            session.result.findings.append(warning(error.code, error.message))
+        if self.is_out:
+            self._slots.hold(self._name, at_work=True)
+
+    def begin(self, session: Session, in_the_way: Busy) -> list[Finding]:
+        wait = session.options.wait
+        if self._has_begun:
+            return in_the_way(wait)
+        self._insist_on_slurm(session)
+        jobs = self._drain.jobs(session) if self._drain else None
+        if (
+            self.may_put_off
+            and session.result.status != "changed"
+            and (jobs is not None or _blocks(in_the_way(0)))
+        ):
+            self.seconds_left = jobs[0].seconds_left if jobs else 0 if jobs is not None else math.inf
+            return self._put_off(session)
+        if jobs is not None and not wait:
+            return [busy(jobs)]
+        # Where nothing keeps new jobs away, a host waits for the present ones in service, and without a slot.
+        if not self.evicts and _blocks(found := in_the_way(wait)):
+            return self._put_off(session) if self.is_called_off else found
+        if not self._slots.take(self._name, unless_closed=self._was_put_off):
+            return self._put_off(session)
+        session.pause(0)
+        # A job may have started since the node was seen idle.
+        if self._drain and (found := self._drain.empty(session, self._gives_way)):
+            return self._put_off(session) if self._gives_way() else found
+        self._has_hooked = bool(session.options.before_change or session.options.after_change)
+        if _blocks(found := hooks.before_change(session) or in_the_way(wait)):
+            return found
+        if self._drain:
+            self._drain.mark(session, CHANGING)
+        self._has_begun, self._since = True, time.monotonic()
+        return found
+
+    def _insist_on_slurm(self, session: Session) -> None:
+        """Raises what `open` made a warning of."""
+        findings = session.result.findings
+        if any(each.code == "slurm-failed" for each in findings):
+            session.result.findings = [each for each in findings if each.code != "slurm-failed"]
+            self.survey(session)
+
+    def _put_off(self, session: Session) -> list[Finding]:
+        self.is_put_off = session.result.status != "changed"
+        return [blocker("rollout-stopped", "the rollout stopped before this host was done")]
+
+    def _gives_way(self) -> bool:
+        return self.may_put_off or self.is_called_off
+
+    @contextmanager
+    def job_shell(self, session: Session) -> Iterator[Runner | None]:
+        if self._drain and self._drain.reason:
+            with self._drain.reserved(session) as shell:
+                yield shell
+        else:
+            yield None
+
+    def close(self, session: Session) -> None:
+        """Gives the host back if it is well or unchanged. It ends every session that was not interrupted."""
+        result = session.result
+        try:
+            if session.options.check:
+                self._foretell(session)
+            elif self._has_hooked or not (self.is_put_off and self._inherited):
+                self._call_last_hook(session, result.status)
+                self._settle_drain(session)
+        except HostError as error:
+            _fail(session, [finding_of(error)])
+            if self._drain and self._has_touched:
+                with suppress(HostError):
+                    self._drain.mark(session, f"failed: {error.message}")
+        if self._drain and not session.options.check:
+            result.findings += _still_drained(self._drain)
+            if self._has_begun and not (self.is_out or self._drain.foreign_reason):
+                result.out_of_service = time.monotonic() - self._since
+
+    def park(self) -> None:
+        """Its slot comes free, unless the host stays out of service."""
+        if self.is_out:
+            self._slots.hold(self._name, at_work=False)
+        else:
+            self._slots.release(self._name)
+
+    def tidy(self, session: Session) -> None:
+        """For a host that the run has left before its end."""
+        self._call_last_hook(session, "failed")
+        if self._drain and self._drain.read(session).reason == PREFIX + WAITING:
+            self._drain.resume(session, await_answer=False)
+
+    def left_behind(self) -> list[Finding]:
+        return _still_drained(self._drain) if self._drain and self.is_out else []
+
+    @property
+    def _has_touched(self) -> bool:
+        return self._has_begun or self._inherited not in ("", WAITING)
+
+    def _call_last_hook(self, session: Session, status: str) -> None:
+        if self._has_hooked:
+            self._has_hooked = False
+            _fail(session, hooks.after_change(session, status if self._has_begun else "refused"))
+            self._is_lost = self._has_begun and session.result.failed and bool(session.options.before_change)
+
+    def _settle_drain(self, session: Session) -> None:
+        drain, result = self._drain, session.result
+        if not drain or not (self._has_begun or drain.reason):
+            return
+        if not self._has_touched:
+            drain.resume(session, await_answer=False)
+            return
+        if self._inherited and not result.failed:
+            # This request may be for less than the one that failed, and so have checked less.
+            faults = diagnose(session.settings, session.facts, session.catalog)
+            _fail(session, [each for each in overridden(faults, session.settings.allow) if each.blocks])
+        if cause := next((each for each in result.findings if each.blocks), None):
+            failed = [check.name for check in result.checks if check.result == "failed"]
+            drain.mark(session, f"failed: {', '.join(failed) or cause.message}")
+        elif result.reboot_required:
+            drain.mark(session, "a reboot is owed")
+        elif result.status != "skipped":
+            drain.restart_slurmd(session)
+            drain.resume(session, await_answer=True)
+
+    def _foretell(self, session: Session) -> None:
+        if session.result.status != "pending" or not self.uses_slurm:
+            return
+        self._insist_on_slurm(session)
+        if self._drain:
+            jobs = self._drain.jobs(session)
+            waiting = "" if jobs is None else f", and its jobs waited for: {describe(jobs)}"
+            foreign = self._drain.foreign_reason
+            drained = f"keeps someone else's drain ({foreign})" if foreign else "would be drained"
+            session.result.notes.append(f"Slurm's node {self._drain.name} {drained}{waiting}.")
+
+
+def _blocks(findings: list[Finding]) -> bool:
+    return any(finding.blocks for finding in findings)
+
+
+def _fail(session: Session, blockers: list[Finding]) -> None:
+    result = session.result
+    result.findings += blockers
+    if blockers and not result.failed:
+        result.status = "refused" if session.options.check else "failed"
+
+
+def _still_drained(drain: Drain) -> list[Finding]:
+    if drain.foreign_reason:
+        message = f"Slurm's node {drain.name} stays as someone else drained it: {drain.foreign_reason}"
+        return [warning("node-drained", message, "Whoever drained it resumes it.")]
+    if drain.reason:
+        return [warning("node-drained", f"Slurm's node {drain.name} stays drained: {drain.reason}")]
+    return []

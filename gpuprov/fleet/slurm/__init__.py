@@ -1,0 +1,1 @@
+"""Draining the nodes of a Slurm cluster for a change."""

@@ -1,0 +1,22 @@
+# shellcheck shell=sh
+# Slurm's commands, and its jobs as a node sees them.
+
+# gp_slurm PROGRAM ARGUMENT... Sites put Slurm on the PATH of a login, which sudo drops.
+gp_slurm() {
+  # shellcheck disable=SC2016 # for the login shell
+  command -v "$1" >/dev/null || PATH=$PATH:$(sh -lc 'printf "\n%s" "$PATH"' 2>/dev/null | tail -n 1)
+  LC_ALL=C "$@"
+}
+
+gp_report_slurm_node() {
+  gp_say hostname "$(uname -n)"
+  if gp_slurm command -v slurmd >/dev/null || systemctl cat slurmd >/dev/null 2>&1; then gp_say slurmd; fi
+}
+
+# Each step of a job has a slurmstepd that is named after it, so no controller need be asked.
+gp_report_slurm_jobs() {
+  # shellcheck disable=SC2013 # paths in /proc
+  for gp_file in $(grep -lx slurmstepd /proc/[0-9]*/comm); do
+    tr '\0' '\n' <"${gp_file%comm}cmdline" | sed -n 's/^slurmstepd: \[\([0-9][0-9]*\).*/\1/p' | gp_relay slurm-job
+  done 2>/dev/null
+}
