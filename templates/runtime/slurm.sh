@@ -8,9 +8,10 @@ gp_slurm() {
   LC_ALL=C "$@"
 }
 
+# Login hosts often have slurmd installed too, but do not start it.
 gp_report_slurm_node() {
   gp_say hostname "$(uname -n)"
-  if gp_slurm command -v slurmd >/dev/null || systemctl cat slurmd >/dev/null 2>&1; then gp_say slurmd; fi
+  if grep -qsx slurmd /proc/[0-9]*/comm || systemctl is-enabled --quiet slurmd 2>/dev/null; then gp_say slurmd; fi
 }
 
 # Each step of a job has a slurmstepd that is named after it, so no controller need be asked.

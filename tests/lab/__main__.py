@@ -18,6 +18,8 @@ def main():
             jobs.append(pool.submit(images.image, system, False, () if system.is_ubi else system.kernels[:1]))
         jobs.append(pool.submit(debian.image, debian.SYSTEMS["debian12"], headers=True))
         jobs.append(pool.submit(debian.DRIVERS_12.directory))
+        jammy = SYSTEMS["ubuntu22.04"]
+        jobs.append(pool.submit(images.image, jammy, False, jammy.kernels[:1], False, True, False, True))
         for job in jobs:
             job.result()
 
