@@ -143,8 +143,8 @@ password_options = _bundle(
 def _setting_option(name: str) -> Decorator:
     setting = SETTINGS[name]
     about = setting.metadata["help"]
-    if isinstance(setting.default, bool):
-        return click.option(f"{flag_of(name)}/--no-{name}", default=None, help=about)
+    if not setting.metadata["metavar"]:
+        return click.option(f"{flag_of(name)}/{flag_of(f'no_{name}')}", default=None, help=about)
     several = isinstance(setting.default, tuple)
     return click.option(flag_of(name), multiple=several, metavar=setting.metadata["metavar"], help=about)
 
@@ -167,8 +167,9 @@ def some_settings(names: Iterable[str]) -> Decorator:
 
 
 setting_options = some_settings(SETTINGS)
-request_options = some_settings(name for name in SETTINGS if name not in ("drain", "slurm_controller"))
-"""For the commands that reach no cluster."""
+_KERNEL = ("upgrade_kernel", "hold_kernel")
+request_options = some_settings(n for n in SETTINGS if n not in ("drain", "slurm_controller", *_KERNEL))
+"""For the commands that are about a fresh host."""
 
 _REQUEST = ("rocm", "cuda", "cudnn", "framework", "venv", "roles")
 _DRIVERS = ("amd_driver", "nvidia_driver")
@@ -187,7 +188,7 @@ def settings_without_request(reason: str, drivers: Sequence[str] = ("keep",)) ->
                 raise InputError(f"{reason}; this flag can only be {' or '.join(drivers)}", flag_of(name))
         return flags
 
-    options = {name: _setting_option(name) for name in SETTINGS}
+    options = {name: _setting_option(name) for name in SETTINGS if name not in _KERNEL}
     options |= {name: click.option(flag_of(name), hidden=True) for name in _REQUEST}
     options |= {
         name: click.option(flag_of(name), metavar="keep", help="Leave this driver as it is.")

@@ -163,6 +163,17 @@ class Settings:
         (), _many(_matching(r"[A-Za-z0-9_.:/*-]+", "a host or domain")), "HOSTS", "Hosts fetched directly."
     )
     reboot: bool = _setting(False, parse_boolean, "", "Reboot when a driver needs it.")
+    upgrade_kernel: str = _setting(
+        "",
+        _matching(
+            r"newest|[0-9]+\.[0-9]+\.[0-9]+[-+][\w.+-]*\w", "newest, or a release as `uname -r` prints it"
+        ),
+        "RELEASE",
+        "Install this kernel, or newest, with the driver's module.",
+    )
+    hold_kernel: bool | None = _setting(
+        None, parse_boolean, "", "Keep routine upgrades from moving the kernel."
+    )
     drain: str = _setting(
         "none", _choice("none", "slurm"), "SCHEDULER", "slurm: drain each node for its change."
     )
@@ -181,12 +192,19 @@ class Settings:
 
     @property
     def asks_for_something(self) -> bool:
-        return self.names_a_stack or bool(self.roles)
+        return self.names_a_stack or bool(self.roles) or self.names_the_kernel
+
+    @property
+    def names_the_kernel(self) -> bool:
+        return bool(self.upgrade_kernel) or self.hold_kernel is not None
+
+    def without_kernel(self) -> "Settings":
+        return replace(self, upgrade_kernel="", hold_kernel=None)
 
     def without_request(self) -> "Settings":
         """These settings, but asking for nothing to be installed."""
         drivers = {name: "auto" for name in ("amd_driver", "nvidia_driver") if getattr(self, name) != "keep"}
-        return self.overlaid(
+        return self.without_kernel().overlaid(
             {"rocm": "", "cuda": "", "cudnn": "auto", "framework": (), "venv": "", "roles": (), **drivers}
         )
 

@@ -32,6 +32,9 @@ _NEEDS_EPEL = warning(
     "Install epel-release first; in user-data, merge a file with `packages: [epel-release]`. On RHEL, name "
     "https://dl.fedoraproject.org/pub/epel/epel-release-latest-9.noarch.rpm instead.",
 )
+_NO_KERNEL = warning(
+    "inventory", "an export leaves the kernel alone, whatever upgrade_kernel and hold_kernel say", ""
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +83,7 @@ def without_vault() -> Iterator[None]:
 @without_vault()
 def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
     """Nothing is resolved when a finding blocks."""
-    settings, catalog = request.settings, load_catalog(request.settings.catalog)
+    settings, catalog = request.settings.without_kernel(), load_catalog(request.settings.catalog)
     try:
         lock = _chosen_lock(request, catalog)
     except HostError as error:
@@ -114,6 +117,7 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
         settings.proxy, settings.no_proxy, spare_repositories="repository-disabled" in settings.allow
     )
     program = program_for(context, conditions, lock=pinned_part(packages, stack)).superseding()
+    findings += [_NO_KERNEL] if request.settings.names_the_kernel else []
     findings += [each for role in context.roles() for each in unread_in(role)]
     if facts.manager == "dnf" and any(each.kind == "module" for each in program.calls):
         findings.append(_NEEDS_EPEL)

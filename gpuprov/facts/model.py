@@ -61,6 +61,8 @@ class Kernel:
     """The watched modules that are installed for it outside its own tree, by DKMS or precompiled."""
     compiler: str = ""
     """The line of its configuration that names its compiler. The running kernel has `kernel_banner`."""
+    is_planned: bool = False
+    """Not installed yet: the request is to bring it."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,9 @@ class Facts:
     kernel_banner: str = ""
     """/proc/version, which names the compiler that built the running kernel."""
     kernels: tuple[Kernel, ...] = ()
-    """Oldest first; the last is taken to boot next."""
+    """Oldest first."""
+    boot_kernel: str = ""
+    """The one that the boot loader starts. Where that is unknown, the newest is taken for it."""
     secure_boot: bool = False
     module_key_enrolled: bool = False
     """Whether the key that DKMS signs with is enrolled."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from gpuprov.core.errors import HostError
 from gpuprov.core.frames import Frames
 from gpuprov.core.versions import kernel_key, rpm_key, version_key
+from gpuprov.facts.grub import default_kernel
 from gpuprov.facts.model import Facts, Kernel, Package, PciDevice
 from gpuprov.facts.os_release import parse_os_release
 from gpuprov.facts.records import parse_record
@@ -32,6 +33,7 @@ def parse_facts(output: str) -> Facts:
         PciDevice(slot, _bare(vendor), _bare(device), _bare(pci_class), drivers.get(slot, ""))
         for slot, vendor, device, pci_class in frames.rows("pci", 4)
     ]
+    kernels = _kernels(frames)
     facts = Facts(
         os=parse_os_release(files.get("/etc/os-release") or files.get("/usr/lib/os-release", "")),
         arch="".join(frames.texts("arch")),
@@ -40,7 +42,8 @@ def parse_facts(output: str) -> Facts:
         boot_id=files.get("/proc/sys/kernel/random/boot_id", "").strip(),
         kernel=files.get("/proc/sys/kernel/osrelease", "").strip(),
         kernel_banner=files.get("/proc/version", "").strip(),
-        kernels=_kernels(frames),
+        kernels=kernels,
+        boot_kernel=default_kernel(frames.texts("grub"), [kernel.release for kernel in kernels]),
         secure_boot="secure-boot" in frames,
         module_key_enrolled="module-key" in frames,
         pci=tuple(each for each in pci if each.driver != "vfio-pci"),

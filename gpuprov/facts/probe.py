@@ -17,6 +17,7 @@ def probe_script(watch: Watch, venv: str = "") -> str:
         "gp_probe_secure_boot",
         call("gp_probe_pci", watch.vpd),
         call("gp_probe_kernels", *watch.modules),
+        "gp_probe_grub",
         call("gp_probe_modprobe", "|".join(watch.modules)),
         f"gp_probe_files {_globs(watch.files)}",
         f"gp_probe_devices {_globs(watch.devices)}",

@@ -57,7 +57,7 @@ def targets_of(
         targets.append(Target(host, settings, catalog, tuple(warnings), controller))
     if job.needs_request and not any(target.settings.asks_for_something for target in targets):
         raise InputError(
-            "nothing is asked for. Pass --rocm, --cuda, --framework, --roles or --lock, "
+            "nothing is asked for. Pass --rocm, --cuda, --framework, --roles, --upgrade-kernel or --lock, "
             "or set gpuprov_rocm or gpuprov_cuda in the inventory"
         )
     return targets

@@ -88,6 +88,8 @@ def _changing(name: str, goal_of: Callable[[Session], Goal]) -> Job:
             converged = converge(session, goal_of)
         except ChangeError:
             restore(session)
+            # Nobody is to be sent into a kernel that has not got its module.
+            session.result.reboot_required &= not session.kernel
             raise
         if converged:
             failed = session.facts.change_failed or session.facts.first_boot_result.startswith("failed")
@@ -144,7 +146,7 @@ def _status(session: Session) -> None:
     result.stack, result.reboot_required = found.versions, bool(found.reboot_reasons)
     findings = [*diagnose(session.settings, facts, session.catalog), *check_health(session, session.shell)]
     if found.reboot_reasons:
-        findings.append(reboot_finding(HostState(facts, session.catalog)))
+        findings.append(reboot_finding(HostState(facts, session.catalog), found.reboot_reasons))
     if facts.change:
         # Any other remedy, a reboot above all, would be wrong in the middle of a change.
         findings, result.reboot_required = [unsettled_change(session)], False

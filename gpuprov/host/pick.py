@@ -12,10 +12,10 @@ from gpuprov.host.failures import failure_in
 from gpuprov.host.session import Session
 from gpuprov.packages import lists
 from gpuprov.packages.judge import judge_missing
-from gpuprov.packages.managers import MANAGERS, Dependencies, transitional, without_transitional
+from gpuprov.packages.managers import MANAGERS, Dependencies, Query, transitional, without_transitional
 from gpuprov.packages.pick import Offer, Picks, pick
 from gpuprov.packages.rules import Rules
-from gpuprov.steps.program import Program
+from gpuprov.steps.program import Program, compile_steps
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,13 @@ def pick_versions(session: Session, program: Program) -> Picked:
             lacks_dependency=any(each.spec.kind == "needed" for each in picks.missing),
         )
     return Picked(program, rules, facts, picks, tuple(retired), warnings)
+
+
+def look_up(session: Session, query: Query) -> Frames:
+    """The offers of the host's own repositories, for a question that comes before any Program."""
+    program = compile_steps([], session.facts, session.conditions, lock={})
+    calls = put_files(lists.for_index(Rules(), query)) + program.index()
+    return session.ask(program.standalone(f"set -e\ngp_open_scratch\n{calls}\ngp_close_scratch"))
 
 
 def pick_nothing(session: Session, program: Program) -> Picked:

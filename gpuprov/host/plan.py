@@ -10,6 +10,7 @@ from gpuprov.host.diffs import package_changes, pin_changes, step_changes
 from gpuprov.host.extras import carry_over, rehearse_with_optional
 from gpuprov.host.goal import Converged, Goal
 from gpuprov.host.judge import judge, judge_essential, judge_links, judge_scratch
+from gpuprov.host.kernel import wanted_kernel
 from gpuprov.host.pick import RehearsalError, pick_versions
 from gpuprov.host.rehearsal import Rehearsal, rehearse_without_packages
 from gpuprov.host.result import Change
@@ -75,8 +76,15 @@ def make_plan(session: Session, goal: Goal) -> Plan | None:
 def _resolve(session: Session, goal: Goal) -> _Resolved | None:
     """Reading `session.facts` is what probes the host."""
     result, settings, update = session.result, goal.settings, session.options.update
+    kernel = wanted_kernel(session, settings.upgrade_kernel)
     resolution = resolve(
-        settings, session.facts, session.catalog, update=update, remove=goal.remove, locked=goal.lock
+        settings,
+        session.facts,
+        session.catalog,
+        update=update,
+        remove=goal.remove,
+        locked=goal.lock,
+        kernel=kernel if settings.names_the_kernel else None,
     )
     stack = locked_stack(resolution.stack, goal.lock, session.catalog)
     result.stack, result.packages, result.changes = stack.versions, [], []

@@ -1,4 +1,4 @@
-"""Reboots a host that owes it, when that was asked for."""
+"""Puts a new driver or kernel to work: by loading its modules, or by a reboot if that was asked for."""
 
 import time
 
@@ -9,18 +9,21 @@ from gpuprov.host.goal import Converged
 from gpuprov.host.session import Session
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.installed import reboot_finding
+from gpuprov.vendors.reload import reload_for
 
 _POLL_SECONDS = 1
 
 
 def settle_reboot(session: Session, converged: Converged) -> None:
     result = session.result
+    if result.status == "changed" and not session.options.check:
+        _reload(session, converged)
     reasons = session.reboot_reasons
     result.reboot_required = bool(reasons)
     if not reasons:
         return
     # The change itself has succeeded, so here it is never more than a warning.
-    owed = reboot_finding(HostState(session.facts, session.catalog)).message
+    owed = reboot_finding(HostState(session.facts, session.catalog), reasons).message
     if not session.settings.reboot or session.options.check:
         result.findings.append(warning("reboot-required", owed))
         result.status = "pending" if session.settings.reboot else result.status
@@ -37,6 +40,22 @@ def settle_reboot(session: Session, converged: Converged) -> None:
     if reasons := session.reboot_reasons:
         raise HostError("reboot-failed", f"the host was rebooted, and still {'; '.join(reasons)}")
     result.reboot_required = False
+
+
+def _reload(session: Session, converged: Converged) -> None:
+    """Only where it would spare the reboot, and nothing but the driver's own services has the GPUs open."""
+    reload = reload_for(HostState(session.facts, session.catalog), converged.stack)
+    if not reload or len(session.reboot_reasons) > 1:
+        return
+    users = session.ask_runtime("gp_report_device_users", *reload.devices).rows("job", 3)
+    if any(program not in reload.programs for _, _, program in users):
+        return
+    session.phase("loading the new driver")
+    services = " ".join(reload.services), " ".join(reload.wanted_services)
+    session.ask_runtime("gp_reload_modules", reload.unless, *services, *reload.modules)
+    session.probe()
+    if not session.reboot_reasons:
+        session.result.notes.append("The new driver was loaded without a reboot.")
 
 
 def _reboot(session: Session) -> None:

@@ -43,6 +43,8 @@ class Session:
     stopping: threading.Event
     result: HostResult
     outage: Outage = field(default_factory=Outage)
+    kernel: str = ""
+    """The release that the request wants running, once that is known."""
     changing: bool = False
     """Whether a change is running on the host, which it will finish whatever happens here."""
     _shell: Shell | None = None
@@ -66,12 +68,21 @@ class Session:
     def reboot_reasons(self) -> tuple[str, ...]:
         if self._reboot_reasons is None:
             self._reboot_reasons = reboot_reasons(HostState(self.facts, self.catalog))
-        return self._reboot_reasons
+        facts = self.facts
+        is_waiting = self.kernel != facts.kernel and any(self.kernel == one.release for one in facts.kernels)
+        new_kernel = [f"the kernel {facts.kernel} runs, and not {self.kernel}"] if is_waiting else []
+        return (*self._reboot_reasons, *new_kernel)
 
     @property
     def conditions(self) -> Conditions:
         options, settings = self.options, self.settings
-        return Conditions(settings.proxy, settings.no_proxy, options.timeout, options.lock_timeout)
+        return Conditions(
+            settings.proxy,
+            settings.no_proxy,
+            options.timeout,
+            options.lock_timeout,
+            boot_kernel=self.facts.boot_kernel,
+        )
 
     def disconnect(self) -> None:
         shell, self._shell = self._shell, None

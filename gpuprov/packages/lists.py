@@ -36,12 +36,16 @@ def for_change(
 ) -> dict[str, str]:
     members = {name for record in records.values() for name in record.packages}
     arriving, leaving = solution.arriving.keys(), solution.leaving
+    kernel = _new_kernel(rules, facts, solution)
     lists = {
+        "kernel": kernel,
         "unhold": facts.holds & solution.moving,
         "remove": {name for name, each in leaving.items() if not each.purged},
         "purge": {name for name, each in leaving.items() if each.purged},
         "new-members": arriving & members,
-        "automatic": arriving - members - picks.install.keys() - facts.packages.keys(),
+        # apt keeps the running and the newest kernels, and removes an older one that is marked so.
+        "automatic": (arriving - members - picks.install.keys() - facts.packages.keys())
+        | (kernel & arriving),
     }
     expected = (
         row
@@ -55,6 +59,15 @@ def for_change(
         "orders/expected": _lines(expected),
         **{f"stage/{owner}": dump_record(record) for owner, record in records.items()},
     }
+
+
+def _new_kernel(rules: Rules, facts: Facts, solution: Solution) -> set[str]:
+    """What arrives of a new kernel. dnf has several versions under one name, so it gets NAME-VERSION."""
+    specs = ((each, spec) for each, spec in rules.requirements() if each.is_kernel)
+    wanted = {spec.name for each, spec in specs if spec.name in each.named or spec.kind == "optional"}
+    wanted -= facts.packages.keys()
+    builds = {f"{name}-{each.version}" for name, each in solution.arriving.items()}
+    return wanted & (solution.arriving.keys() | builds)
 
 
 def _lines(lines: Iterable[str]) -> str:

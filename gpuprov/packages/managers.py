@@ -15,7 +15,6 @@ from gpuprov.packages.solution import SYSTEM
 
 _KERNEL = "@KERNEL@"
 _BRANCH = re.compile(r"-[0-9]+")
-_HEADERS = "kernel-devel"
 _VERSIONLOCK = "python3-dnf-plugin-versionlock"
 
 
@@ -75,10 +74,15 @@ class Dnf:
         if pins and not facts.can_pin:
             plugin = SetRules("-", pinned=False, requirements=(Spec(_VERSIONLOCK, kind="needed"),))
             rules = replace(rules, sets=(*rules.sets, plugin))
-        # A kernel's headers also go by NAME-VERSION, as on apt, so that rules can ask for two.
-        versions = facts.packages[_HEADERS].versions if _HEADERS in facts.packages else ()
+        # A kernel's packages also go by NAME-VERSION, as on apt, so that rules can ask for two.
         asked = {spec.name for _, spec in rules.requirements()}
-        aliases = {name: Package(name, each) for each in versions if (name := f"{_HEADERS}-{each}") in asked}
+        aliases = {
+            alias: Package(alias, version)
+            for name, package in facts.packages.items()
+            if name.startswith("kernel")
+            for version in package.versions
+            if (alias := f"{name}-{version}") in asked
+        }
         return rules, replace(facts, packages={**facts.packages, **aliases}) if aliases else facts
 
     def query(self, rules: Rules, facts: Facts) -> Query:

@@ -54,6 +54,7 @@ class SetRules:
     stream: str = ""
     location: str = "/usr"
     is_driver: bool = False
+    is_kernel: bool = False
     role: str = ""
     where: str = ""
     remedy: str = ""

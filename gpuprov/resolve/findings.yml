@@ -73,6 +73,9 @@ release-unknown:
 kernel-unsupported:
   cause: The DKMS module is known or expected not to build for the running kernel or another installed one. DKMS builds for all, and one failure stops the package manager half-way. Debian's cloud kernel can load no amdgpu at all.
   remedy: Use `--amd-driver kernel`, or remove the kernel that the finding names.
+kernel-not-default:
+  cause: The boot loader is set to another kernel than the one that `--upgrade-kernel` asks for, or a newer one is installed. gpuprov does not change that choice.
+  remedy: Set GRUB_DEFAULT=0 and run update-grub, or on EL run `grubby --set-default`; or remove the newer kernel.
 kernel-too-old:
   cause: The kernel's own amdgpu is too old to compute on the card.
   remedy: Install a newer kernel, or use `--amd-driver dkms`.

@@ -22,6 +22,7 @@ from gpuprov.vendors.amd.sources import AmdSources
 from gpuprov.vendors.constraints import DRIVERS, TITLES, VENDORS, Constraints
 from gpuprov.vendors.hardware import narrow_alike
 from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.kernel_update import kernel_findings, kernel_update, with_kernel
 from gpuprov.vendors.module_obstacles import obstacles_ahead
 from gpuprov.vendors.nvidia import toolkit as cuda_stack
 from gpuprov.vendors.nvidia.driver import choose_nvidia_driver
@@ -45,6 +46,7 @@ class Resolution:
 
 
 ROLES = (
+    "kernel",
     "amd_driver",
     "rocm",
     "nvidia_driver",
@@ -65,9 +67,10 @@ def resolve(
     update: bool = False,
     remove: frozenset[str] = frozenset(),
     locked: Mapping[str, Mapping[str, str]] | None = None,
+    kernel: str | None = None,
 ) -> Resolution:
-    """`locked` has a lock's exact packages, by role."""
-    host = HostState(facts, catalog)
+    """`locked` has a lock's exact packages, by role. `kernel` is to boot next; empty, it is only held."""
+    host = HostState(with_kernel(facts, kernel) if kernel else facts, catalog)
     builder = _Builder(settings, host, remove, locked or {})
     try:
         request = constraints_per_vendor(settings, host, update, remove, builder.locked)
@@ -75,7 +78,7 @@ def resolve(
         # Settings from a host or a lock have not been through check_settings.
         unknown = blocker("release-unknown", error.message, "Add it with a --catalog file.")
         return Resolution(builder.stack(), (unknown,))
-    if request.skipped and not request.active and not remove:
+    if request.skipped and not request.active and not remove and kernel is None:
         return Resolution(builder.stack(), skipped=_why_skipped(request, host))
     builder.findings += platform_findings(host)
     if any(finding.blocks for finding in builder.findings) and not host.system:
@@ -88,6 +91,8 @@ def resolve(
             builder.add_driver_alone(constraints)
     builder.add_extras(request)
     builder.add_removals()
+    if kernel is not None:
+        builder.add_kernel(facts, kernel)
     for driver in builder.components.values():
         builder.findings += obstacles_ahead(host, driver) if isinstance(driver, Driver) else []
     sources = (source for each in builder.components.values() if each for source in each.sources)
@@ -276,6 +281,14 @@ class _Builder:
             ]
         elif settings.venv and not settings.framework and request.active:
             self.notes.append("No framework is named, so the venv is only checked.")
+
+    def add_kernel(self, present: Facts, release: str) -> None:
+        if not self.host.has_own_kernel:
+            self.notes.append("This system has no kernel of its own to update or hold.")
+            return
+        self.components["kernel"] = update = kernel_update(self.host, release, self.components)
+        self.versions |= {"kernel": release} if release else {}
+        self.findings += kernel_findings(present, self.host, update)
 
     def add_removals(self) -> None:
         if not self.host.system or not self.remove:

@@ -31,10 +31,13 @@ class Conditions:
     """Seconds without a line in its log after which a change is no longer waited for."""
     spare_repositories: bool = False
     """Whether the OS's disabled extra repositories may supply packages."""
+    boot_kernel: str = ""
+    """The boot loader's choice, which needs its modules whether or not it is the newest."""
 
     def assignments(self) -> str:
         spare = "yes" if self.spare_repositories else ""
         limits = f"GP_TIMEOUT={self.timeout:d} GP_LOCK_TIMEOUT={self.patience:d} GP_STALL={self.stall:d}"
+        limits += f" GP_BOOT_KERNEL={shlex.quote(self.boot_kernel)}"
         return f"{limits} GP_SPARE={spare}\n{call('gp_environment', self.proxy, ','.join(self.no_proxy))}\n"
 
 

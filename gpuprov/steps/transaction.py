@@ -42,6 +42,7 @@ class PackageSet:
             members=packages.members,
             location=packages.location,
             is_driver=packages.boot_space,
+            is_kernel=packages.kernel,
             role=self.step.role,
             where=self.step.where,
             remedy=packages.remedy,

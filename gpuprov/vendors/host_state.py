@@ -118,4 +118,5 @@ class HostState:
 
     @property
     def next_kernel(self) -> str:
-        return self.facts.kernels[-1].release if self.facts.kernels else self.facts.kernel
+        facts = self.facts
+        return facts.boot_kernel or (facts.kernels[-1].release if facts.kernels else facts.kernel)

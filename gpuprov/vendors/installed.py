@@ -1,6 +1,6 @@
 """The whole stack that is installed on a host, for `status`, `lock` and `rollback`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from gpuprov.catalog.model import Catalog
@@ -138,9 +138,9 @@ def reboot_reasons(host: HostState) -> tuple[str, ...]:
     return tuple(filter(None, (amd.reboot_reason(host), nvidia.reboot_reason(host))))
 
 
-def reboot_finding(host: HostState) -> Finding:
+def reboot_finding(host: HostState, reasons: Sequence[str]) -> Finding:
     """For a host that owes a reboot. It is a blocker while no loaded driver can serve new jobs."""
-    owed = f"a reboot is owed: {'; '.join(reboot_reasons(host))}"
+    owed = f"a reboot is owed: {'; '.join(reasons)}"
     driver = host.nvidia_driver
     nvidia_is_down = (
         nvidia.reboot_reason(host) and driver.packaged and numbers(driver.loaded) != numbers(driver.version)

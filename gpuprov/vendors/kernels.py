@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from gpuprov.catalog.rows import Level, System
-from gpuprov.catalog.span import Span, numbers
+from gpuprov.catalog.span import Span, leading, numbers
 from gpuprov.facts.model import Facts
 from gpuprov.vendors.constraints import Constraints
 from gpuprov.vendors.host_state import HostState
@@ -26,7 +26,7 @@ def judge_kernels(
     facts, running = constraints.host.facts, running_kernel(constraints)
     verdicts = []
     for kernel in filter(None, dict.fromkeys([running, *(one.release for one in facts.kernels)])):
-        role = "assumed" if not facts.kernel else "running" if kernel == running else "installed"
+        role = kernel_role(facts, kernel)
         if any(kernel in span for span in fails_on):
             text = f"{driver} does not build on the {role} kernel {kernel}"
         elif newest and Span(last=newest).ends_before(kernel):
@@ -34,12 +34,24 @@ def judge_kernels(
             text += f": it was made for Linux up to {newest}"
         else:
             continue
-        remedy = "Boot a kernel that it builds on, and remove this one"
+        remedy = other_kernel(role)
         if constraints.toolkit == "rocm":
             remedy += "; or use --amd-driver kernel, on a kernel that is new enough for the card"
         remedy += "."
         verdicts.append(Verdict("driver", Level.BROKEN, text, evidence, "kernel-unsupported", remedy))
     return verdicts
+
+
+def kernel_role(facts: Facts, release: str) -> str:
+    if any(kernel.is_planned for kernel in facts.kernels if kernel.release == release):
+        return "new"
+    return "assumed" if not facts.kernel else "running" if release == facts.kernel else "installed"
+
+
+def other_kernel(role: str) -> str:
+    if role == "new":
+        return "Name an earlier kernel with --upgrade-kernel, or take a later driver"
+    return "Boot a kernel that it builds on, and remove this one"
 
 
 def judge_secure_boot(host: HostState) -> list[Verdict]:
@@ -56,6 +68,9 @@ def kernel_compilers(host: HostState, system: System) -> list[str]:
     banners = [facts.kernel_banner if facts.kernel in facts.kernel_banner else ""]
     banners += [kernel.compiler for kernel in facts.kernels]
     majors = {match[2] for banner in banners if (match := re.search(rf"{BUILT_WITH}(\d+)\.", banner))}
+    # A kernel that is yet to come cannot be asked. Ubuntu's dkms names the compiler of its later series.
+    if any(one.is_planned and leading(one.release, 2) != leading(facts.kernel, 2) for one in facts.kernels):
+        majors.add(system.dkms_gcc)
     return sorted(majors.intersection(newer_compilers(facts, system)), key=int)
 
 
@@ -80,7 +95,7 @@ def compiler_packages(major: str) -> tuple[str, ...]:
 
 def next_kernel_headers(host: HostState, system: System) -> tuple[str, ...]:
     """The headers for the kernel that boots next. DKMS skips a kernel that has none."""
-    last = host.facts.kernels[-1:]
+    last = [one for one in host.facts.kernels if one.release == host.next_kernel]
     lacking = [one.release for one in last if one.release != host.facts.kernel and not one.has_headers]
     return tuple(_headers(system, release.removesuffix(f".{host.facts.arch}")) for release in lacking)
 

@@ -118,6 +118,17 @@ class Driver(Component):
 
 
 @dataclass(frozen=True, kw_only=True)
+class KernelUpdate(Component):
+    """`release` is as `uname -r` prints it, and is empty where the kernel is only held or released."""
+
+    modules: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The modules that it must get, each with the other names that its file may have."""
+    meta_packages: tuple[str, ...] = ()
+    compiler: str = ""
+    """As for a Driver."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Wheels:
     """What one `pip install` fetches."""
 
@@ -194,6 +205,7 @@ class Stack:
     venv: Venv | None = None
 
     # Each is the default release of the component of its name, or None.
+    kernel = _Default(KernelUpdate)
     amd_driver = _Default(Driver)
     rocm = _Default(Toolkit)
     distribution_rocm = _Default(Component)

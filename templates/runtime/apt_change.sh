@@ -91,6 +91,10 @@ gp_pm_install() {
     -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= auto <orders/automatic >&2 || :
 }
 
+gp_pm_remove_kernel() {
+  gp_apt_remove --purge "$(cat orders/kernel)"
+}
+
 gp_pm_recover() {
   gp_apt_remove --purge "$(cat orders/new-members)" || :
   gp_dpkg --configure -a || gp_apt_remove --purge "$(gp_apt_unconfigured |

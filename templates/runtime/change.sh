@@ -95,6 +95,7 @@ gp_run_change() {
     gp_say finished
   ) 2>>"$GP_LOG" 8<&- 9>&-
   gp_status=$?
+  if grep -q '^@gp.failed.stack' report; then (gp_remove_new_kernel) >>"$GP_LOG" 2>&1 8<&- 9>&-; fi
   gp_save_rollback_point
   gp_say ended "$gp_status"
   gp_sync_disks
@@ -247,10 +248,16 @@ gp_in_this_boot() {
   sed "s/^boot $(cat boot)\$/boot $(cat /proc/sys/kernel/random/boot_id)/"
 }
 
+# After a failure, the host must not boot a kernel that may lack its driver.
+gp_remove_new_kernel() {
+  [ ! -s orders/kernel ] || gp_pm_remove_kernel
+}
+
 # Takes off what arrived of the new sets, so that the package manager works again.
 gp_abort_change() {
   gp_enter undoing || :
   gp_report_failure package-failed "$1"
+  gp_remove_new_kernel || :
   gp_pm_recover || :
   gp_pin /var/lib/gpuprov/sets || :
   exit 1

@@ -172,6 +172,13 @@ gp_rebuild_modules() {
   done
 }
 
+# By version, since the old kernels have the same names.
+gp_pm_remove_kernel() {
+  gp_builds=$(rpm -qa --qf '%{NAME}-%{VERSION}-%{RELEASE}\n' | grep -xFf orders/kernel) || return 0
+  # shellcheck disable=SC2086 # package names
+  gp_retry_on_lock rpm -e --nodeps $gp_builds
+}
+
 gp_pm_recover() {
   gp_rpm_erase orders/new-members || gp_rpm_erase orders/new-members --noscripts
 }

@@ -141,9 +141,9 @@ def offered(base: Any) -> Any:
     return base.sack.query().available().filter(arch=[base.conf.substitutions["basearch"], "noarch"])
 
 
-# A kernel's headers also go by NAME-VERSION: see Dnf.adapt in gpuprov/packages/managers.py.
+# A kernel's packages also go by NAME-VERSION: see Dnf.adapt in gpuprov/packages/managers.py.
 def names(p: Any) -> list[str]:
-    return [p.name, f"{p.name}-{p.evr}"] if p.name == "kernel-devel" else [p.name]
+    return [p.name, f"{p.name}-{p.evr}"] if p.name.startswith("kernel") else [p.name]
 
 
 def index() -> None:

@@ -102,6 +102,14 @@ gp_probe_kernels() {
   done
 }
 
+gp_probe_grub() {
+  for gp_tree in /boot/grub /boot/grub2; do
+    [ -f "$gp_tree/grub.cfg" ] || continue
+    grep -ahE '^[[:space:]]*(set default=|menuentry |submenu |linux(16|efi)?[[:space:]]|blscfg$)|^}|^(saved|next)_entry=' \
+      "$gp_tree/grub.cfg" "$gp_tree/grubenv" | gp_relay grub
+  done
+}
+
 # NAME. Frames it if the running kernel got that module after the boot, and so has not tried to load it.
 gp_probe_new_module() {
   gp_module_files "$gp_running" "$1"

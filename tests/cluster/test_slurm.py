@@ -8,6 +8,7 @@ from tests.hosts.support import Outcome, read_until, run, write_roles
 from tests.lab.slurm import Cluster
 
 DRAIN = ("--drain", "slurm")
+NEW_KERNEL = "5.15.0-139-generic"
 SITE = {
     "site/tasks/main.yml": "- file: {path: /etc/site, content: x}\n",
     "site/verify.py": "def test_health(host):\n    assert host.run('test ! -e /etc/sick').rc == 0, 'sick'\n",
@@ -31,10 +32,11 @@ def test_patch_day_kills_no_job_starts_none_early_and_keeps_a_foreign_drain(lab)
     cluster = Cluster(lab, 3, with_driver)
     busy, idle, foreign = cluster.nodes
     running = cluster.occupy(busy)
-    queued = cluster.submit(busy, "nvidia-smi >/var/tmp/seen")
+    queued = cluster.submit(busy, "{ uname -r; nvidia-smi; } >/var/tmp/seen")
     cluster.update(foreign, "state=drain", "reason=bad DIMM")
     inventory = lab.inventory(cluster.controller, {"gpu": cluster.nodes})
-    request = ("-i", inventory, "-l", "gpu", "--nvidia-driver", "570", "--reboot", *DRAIN, "--json")
+    change = ("--nvidia-driver", "570", "--update", "--upgrade-kernel", "newest", "--reboot")
+    request = ("-i", inventory, "-l", "gpu", *change, *DRAIN, "--json")
 
     process = lab.popen("apply", *request, "--serial", "1", "--wait", "12h", "--slurm-controller", "ctl")
 
@@ -47,7 +49,7 @@ def test_patch_day_kills_no_job_starts_none_early_and_keeps_a_foreign_drain(lab)
     assert result.code == 0, result
     for job in (running, queued):
         cluster.await_job(job, "COMPLETED")
-    assert "Driver Version: 570" in busy.read("/var/tmp/seen")
+    assert all(words in busy.read("/var/tmp/seen") for words in (NEW_KERNEL, "Driver Version: 570"))
     assert [cluster.reason(node) for node in cluster.nodes] == ["", "", "bad DIMM"]
     first, second, third = outcomes(result, cluster)
     assert first.out_of_service_seconds > 0 and second.status == third.status == "changed"
@@ -145,7 +147,7 @@ def test_a_drain_that_someone_sets_during_the_change_survives_and_a_dead_slurmd_
 def test_no_reboot_kills_a_job_and_a_node_that_owes_one_or_is_unhealthy_stays_drained(lab):
     cluster = Cluster(lab, 1, with_driver)
     (node,) = cluster.nodes
-    job, request = cluster.occupy(node), ("--nvidia-driver", "570")
+    job, request = cluster.occupy(node), ("--nvidia-driver", "570", "--upgrade-kernel", NEW_KERNEL)
 
     for command in ("plan", "apply"):
         assert job in run(lab, node, command, *request, "--reboot", code=1).said("slurm-busy")

@@ -92,7 +92,8 @@ def test_an_owed_reboot_blocks_while_no_job_can_start(facts, jobs_start):
     state = HostState(facts, CATALOG)
 
     assert reboot_reasons(state)
-    assert reboot_finding(state).blocks == ("cannot start" in reboot_finding(state).message) != jobs_start
+    finding = reboot_finding(state, reboot_reasons(state))
+    assert finding.blocks == ("cannot start" in finding.message) != jobs_start
 
 
 def test_a_vgpu_guest_keeps_its_driver():

@@ -29,6 +29,7 @@ class Packages(Action):
     stream: str = argument(maybe(values.label), "")
     location: str = argument(values.path, "/usr")
     boot_space: bool = argument(parse_boolean, False)
+    kernel: bool = argument(parse_boolean, False)
     devices: tuple[str, ...] = argument(many(values.device), ())
     idle_programs: tuple[str, ...] = argument(many(values.glob), ())
     compiler: str = argument(maybe(values.name), "")

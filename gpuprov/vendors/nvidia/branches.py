@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from gpuprov.catalog.rows import ArchiveDriver, Branch, CudaRelease, Level
 from gpuprov.catalog.span import Span, leading, numbers
 from gpuprov.vendors.constraints import Constraints
-from gpuprov.vendors.kernels import running_kernel
+from gpuprov.vendors.kernels import kernel_role, other_kernel, running_kernel
 from gpuprov.vendors.verdict import Verdict
 
 
@@ -71,16 +71,16 @@ def judge_builds(
     constraints: Constraints, release: CudaRelease | None, branch: Branch, kernels: Iterable[str]
 ) -> list[Verdict]:
     """A verdict for each of these kernels on which the branch's module does not build."""
-    failing, running = _failing(constraints, branch, kernels), constraints.host.facts.kernel
+    failing = _failing(constraints, branch, kernels)
     if not failing:
         return []
-    remedy = "Boot a kernel that it builds on, and remove this one."
-    if (other := best_branch(constraints, release)) and not _failing(constraints, other, failing):
-        remedy = f"Use --nvidia-driver {other.key}."
+    other = best_branch(constraints, release)
+    switch = f"Use --nvidia-driver {other.key}" if other and not _failing(constraints, other, failing) else ""
     verb = "is not expected to" if "fails_on" in branch.unconfirmed else "does not"
     verdicts = []
     for kernel in failing:
-        role = "assumed" if not running else "running" if kernel == running else "installed"
+        role = kernel_role(constraints.host.facts, kernel)
+        remedy = f"{switch or other_kernel(role)}."
         text = f"Driver {branch.key} {verb} build on the {role} kernel {kernel}"
         verdicts.append(Verdict("driver", Level.BROKEN, text, branch.evidence, "kernel-unsupported", remedy))
     return verdicts

@@ -62,12 +62,13 @@ gp_damaged_build() {
   return 1
 }
 
-# The running kernel, and the newest if it has headers.
+# The running kernel; and the newest and the boot loader's, if they have headers.
 gp_boot_kernels() {
   cat /proc/sys/kernel/osrelease
   # A tilde sorts first, so a suffix such as -amd64 or .el9 only breaks ties, as in core/versions.py.
   gp_newest=$(printf '%s\n' /boot/vmlinuz-[0-9]*.* | sed 's/[-.][a-z]/~&/' | sort -V | tail -n 1 | tr -d '~')
   [ ! -e "/lib/modules/${gp_newest#*-}/build" ] || echo "${gp_newest#*-}"
+  [ -z "${GP_BOOT_KERNEL-}" ] || [ ! -e "/lib/modules/$GP_BOOT_KERNEL/build" ] || echo "$GP_BOOT_KERNEL"
 }
 
 # gp_module_files KERNEL NAME sets gp_files. These are the places of DKMS, precompiled packages and vendors' installers.

@@ -1,0 +1,152 @@
+"""A new kernel: its packages, and whether the host's GPU drivers can follow to it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from gpuprov.core.findings import Finding, blocker
+from gpuprov.core.versions import kernel_key
+from gpuprov.facts.model import Facts, Kernel
+from gpuprov.vendors.constraints import Constraints
+from gpuprov.vendors.hardware import distinct
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.kernels import compiler_packages, judge_kernels, module_compiler
+from gpuprov.vendors.nvidia.branches import judge_builds
+from gpuprov.vendors.stack import Component, Driver, KernelUpdate
+
+_RELEASE = re.compile(r"[0-9]+\.[0-9]+\.[0-9]+")
+_ESSENTIAL = ("linux-image-", "linux-modules-nvidia-", "kernel-core-", "kernel-modules-core-")
+
+
+def flavour(release: str) -> str:
+    """generic, aws or cloud-amd64; on EL, what follows a plus, such as rt."""
+    if ".el" in release:
+        return release.partition("+")[2]
+    return re.sub(r"^[0-9.]+(-[0-9]+|\+[^-]+)?-", "", release)
+
+
+def meta_packages(facts: Facts) -> tuple[str, ...]:
+    """Those through which an upgrade with apt brings a new kernel."""
+    kinds = ("linux-image-", "linux-headers-", "linux-modules-")
+    return tuple(
+        name for name in sorted(facts.packages) if name.startswith(kinds) and not _RELEASE.search(name)
+    )
+
+
+def image_packages(facts: Facts) -> tuple[str, ...]:
+    """The installed packages with the running kernel's image."""
+    if facts.manager == "apt":
+        return tuple(name for name in _running_packages(facts) if name.startswith("linux-image-"))
+    return tuple(name for name in _running_packages(facts) if name == "kernel-core")
+
+
+def _running_packages(facts: Facts) -> list[str]:
+    if facts.manager == "apt":
+        return sorted(name for name in facts.packages if name.endswith(f"-{facts.kernel}"))
+    version = facts.kernel.removesuffix(f".{facts.arch}")
+    # Only these are installed side by side. The tools and libc's headers have one version at a time.
+    side_by_side = re.compile("kernel(-core|-devel|-modules.*)?")
+    return sorted(n for n, p in facts.packages.items() if side_by_side.fullmatch(n) and version in p.versions)
+
+
+def with_kernel(facts: Facts, release: str) -> Facts:
+    """The facts as they will be, so that every driver is chosen and judged for that kernel too."""
+    kernels = {kernel.release: kernel for kernel in facts.kernels}
+    kernels.setdefault(release, Kernel(release, is_planned=True))
+    ordered = sorted(kernels.values(), key=lambda kernel: kernel_key(kernel.release))
+    return replace(facts, kernels=tuple(ordered), boot_kernel=release)
+
+
+def kernel_update(host: HostState, release: str, components: Mapping[str, Component | None]) -> KernelUpdate:
+    """The new kernel gets each package that the running one has. `release` is empty for a hold alone."""
+    facts = host.facts
+    update = KernelUpdate(release=release, meta_packages=meta_packages(facts))
+    if release in ("", facts.kernel):
+        return update
+    staying = [module for module in ("amdgpu", "nvidia") if _stays(host, module, components)]
+    if facts.manager == "apt":
+        names = [name.removesuffix(facts.kernel) + release for name in _running_packages(facts)]
+        headers = f"linux-headers-{release}"
+    else:
+        version = release.removesuffix(f".{facts.arch}")
+        names = [f"{name}-{version}" for name in _running_packages(facts)]
+        headers = f"kernel-devel-{version}"
+    builds = staying or any(isinstance(each, Driver) and each.mode == "dkms" for each in components.values())
+    required = [*(name for name in names if name.startswith(_ESSENTIAL)), *([headers] if builds else [])]
+    compiler = module_compiler(host, host.system) if builds and host.system else ""
+    return replace(
+        update,
+        compiler=compiler,
+        needs=compiler_packages(compiler) if compiler else (),
+        packages=tuple(required),
+        optional=tuple(name for name in names if name not in required),
+        modules={module: tuple(sorted(host.catalog.module_files(module) - {module})) for module in staying},
+    )
+
+
+def _stays(host: HostState, module: str, components: Mapping[str, Component | None]) -> bool:
+    """Whether the running kernel has such a module from outside its tree, and the request keeps it."""
+    driver = components.get("amd_driver" if module == "amdgpu" else "nvidia_driver")
+    is_replaced = isinstance(driver, Driver) and (driver.mode == "kernel" or bool(driver.replace))
+    return host.has_module(module, host.facts.kernel) and not is_replaced
+
+
+def kernel_findings(present: Facts, host: HostState, update: KernelUpdate) -> Iterator[Finding]:
+    """`present` is the host without the new kernel."""
+    release = update.release
+    if not release:
+        return
+    yield from _not_booted(present, release)
+    if release == present.kernel:
+        return
+    if not image_packages(present):
+        message = f"The running kernel {present.kernel} came from no package that gpuprov knows."
+        yield blocker("kernel-unsupported", message, "Update it as it was installed, then run apply.")
+    if "nvidia" in update.modules and not host.has_module("nvidia", release):
+        yield from _against_nvidia(host, release)
+    if "amdgpu" in update.modules and not host.has_module("amdgpu", release):
+        yield from _against_amdgpu(host, release)
+
+
+def _not_booted(facts: Facts, release: str) -> Iterator[Finding]:
+    """A loader that boots the newest kernel takes up a newer one. Any other choice is its owner's."""
+    if not facts.kernels:
+        return
+    newest, default = facts.kernels[-1].release, facts.boot_kernel or facts.kernels[-1].release
+    if default != release and not (default == newest and kernel_key(release) > kernel_key(newest)):
+        yield blocker(
+            "kernel-not-default", f"The boot loader starts {default}, and would not start {release}."
+        )
+
+
+def _constraints(host: HostState, toolkit: str, vendor: str) -> Constraints:
+    gpus = distinct(host.gpus_of(vendor))
+    return Constraints(host=host, toolkit=toolkit, version="", system=host.system, gpus=gpus)
+
+
+def _against_nvidia(host: HostState, release: str) -> Iterator[Finding]:
+    driver = host.nvidia_driver
+    if driver.runfile:
+        message = (
+            f"Driver {driver.version} came from a runfile, so whether it follows to {release} is unknown."
+        )
+        remedy = "If it was installed with --dkms, pass --allow kernel-unsupported: a failed build is undone."
+        yield blocker("kernel-unsupported", message, remedy)
+    elif driver.precompiled and host.facts.manager == "dnf":
+        message = (
+            f"Driver {driver.version} has precompiled modules, and dnf's plugin picks the kernels for those."
+        )
+        yield blocker("kernel-unsupported", message, "Run `dnf upgrade`, and then apply with --reboot.")
+    elif not driver.precompiled and (branch := host.catalog.branches.get(driver.branch)):
+        toolkit = host.catalog.cuda.get(host.cuda)
+        verdicts = judge_builds(_constraints(host, "cuda", "nvidia"), toolkit, branch, [release])
+        yield from (verdict.finding() for verdict in verdicts)
+
+
+def _against_amdgpu(host: HostState, release: str) -> Iterator[Finding]:
+    rows = [row for key in host.amd_driver.releases if (row := host.catalog.rocm_release(key))]
+    for row in rows[-1:]:
+        name = f"ROCm {row.name}'s {row.driver_package}"
+        constraints = _constraints(host, "rocm", "amd")
+        verdicts = judge_kernels(constraints, name, row.fails_on, row.newest_kernel, row.evidence)
+        yield from (verdict.finding() for verdict in verdicts if release in verdict.text)

@@ -1,0 +1,1 @@
+description: A new kernel with the GPU drivers' modules, and a hold on the kernel
