@@ -106,6 +106,10 @@ class System(Row):
     compilers: tuple[str, ...] = ()
     dkms_gcc: str = ""
     """A gcc newer than the default that the dkms package depends on."""
+    dkms_takes_shims_key: bool = False
+    """Whether its DKMS signs only with shim's key pair, as before 3.0.4."""
+    signed_modules: bool = False
+    """Whether its archive has NVIDIA's modules precompiled and signed, under Ubuntu's names."""
     pythons: tuple[str, ...]
     drivers: bool = True
     desktop: bool = True

@@ -168,7 +168,15 @@ def some_settings(names: Iterable[str]) -> Decorator:
 
 setting_options = some_settings(SETTINGS)
 _KERNEL = ("upgrade_kernel", "hold_kernel")
-request_options = some_settings(n for n in SETTINGS if n not in ("drain", "slurm_controller", *_KERNEL))
+_OF_A_LIVE_HOST = (
+    *_KERNEL,
+    "drain",
+    "slurm_controller",
+    "nvidia_modules",
+    "signing_key",
+    "signing_certificate",
+)
+request_options = some_settings(name for name in SETTINGS if name not in _OF_A_LIVE_HOST)
 """For the commands that are about a fresh host."""
 
 _REQUEST = ("rocm", "cuda", "cudnn", "framework", "venv", "roles")

@@ -145,6 +145,11 @@ class Settings:
     nvidia_driver: str = _setting(
         "auto", _version("470", "auto", "keep"), "BRANCH", "auto (default), keep, a branch or a version."
     )
+    nvidia_modules: str = _setting(
+        "auto", _choice("auto", "dkms", "signed"), "KIND", "auto (default), dkms, or Ubuntu's signed ones."
+    )
+    signing_key: str = _setting("", _text, "FILE", "The site's private key, for DKMS to sign modules with.")
+    signing_certificate: str = _setting("", _text, "FILE", "Its certificate.")
     framework: tuple[str, ...] = _setting(
         (), _many(_framework), "NAME==VERSION", "A framework that the stack must suit; repeatable."
     )

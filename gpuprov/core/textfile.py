@@ -15,6 +15,10 @@ logging.getLogger("bs4.dammit").disabled = True
 
 def read_text(path: Path) -> str:
     """The file's text, with `\\n` line ends."""
+    return decode(read_bytes(path), str(path))
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -22,7 +26,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot be read: {error.strerror}", str(path)) from error
     if len(data) > MAX_BYTES:
         raise InputError(f"is larger than the limit of {MAX_BYTES >> 20} MiB", str(path))
-    return decode(data, str(path))
+    return data
 
 
 def decode(data: bytes, where: str) -> str:

@@ -100,11 +100,9 @@ class PackageLists:
         return Shell(" ".join([*map(quote, plain), *filled]))
 
     @property
-    def unpinned_drivers(self) -> dict[str, list[str]]:
+    def unpinned_drivers(self) -> dict[str, tuple[str, ...]]:
         """By set, the exact packages of a driver that follows the kernel. Their arrival owes a reboot too."""
-        drivers = [each for each in self.pinned if each.packages.boot_space and not each.named]
-        exact = {each.name: [_name(spec) for spec in each.packages.needs if "=" in spec] for each in drivers}
-        return {name: packages for name, packages in exact.items() if packages}
+        return {each.name: parts for each in self.pinned if (parts := each.rules.unpinned_parts)}
 
     @property
     def names_kernels(self) -> bool:

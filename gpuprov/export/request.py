@@ -96,6 +96,8 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
     if not settings.asks_for_something:
         raise InputError("nothing is asked for. Pass --rocm, --cuda, --framework, --roles or --lock")
     _refuse_secret_settings(settings)
+    if settings.nvidia_modules == "signed":
+        raise InputError("signed modules depend on the host's kernel: use apply, or a lock of such a host")
     facts = replace(stated_facts(system, gpus, catalog, container=request.container), kernel=request.kernel)
     packages = lock.packages if lock else {}
     resolution = resolve(settings, facts, catalog, locked=packages)
@@ -141,6 +143,8 @@ def _chosen_lock(request: Request, catalog: Catalog) -> HostLock | None:
 
 
 def _refuse_secret_settings(settings: Settings) -> None:
+    if settings.signing_key:
+        raise InputError(f"signing_key is a private key; {NO_SECRETS}")
     for name in SETTINGS:
         value = getattr(settings, name)
         if isinstance(value, str) and without_credentials(value) != value:

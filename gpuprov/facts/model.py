@@ -119,7 +119,9 @@ class Facts:
     """The one that the boot loader starts. Where that is unknown, the newest is taken for it."""
     secure_boot: bool = False
     module_key_enrolled: bool = False
-    """Whether the key that DKMS signs with is enrolled."""
+    """Whether the key that DKMS signs with is enrolled; or the request's own, if it has one."""
+    module_certificate: str = ""
+    """Under Secure Boot, the file on the host with that key's certificate."""
     pci: tuple[PciDevice, ...] = ()
     passed_through: tuple[PciDevice, ...] = ()
     """Those that are bound to vfio-pci, for a virtual machine. `pci` leaves them out."""

@@ -46,6 +46,7 @@ def parse_facts(output: str) -> Facts:
         boot_kernel=default_kernel(frames.texts("grub"), [kernel.release for kernel in kernels]),
         secure_boot="secure-boot" in frames,
         module_key_enrolled="module-key" in frames,
+        module_certificate="".join(frames.texts("module-certificate")[:1]),
         pci=tuple(each for each in pci if each.driver != "vfio-pci"),
         passed_through=tuple(each for each in pci if each.driver == "vfio-pci"),
         modules=frames.pairs("module"),

@@ -11,10 +11,10 @@ _PROGRAMS = {"apt": "apt-get", "dnf": "dnf"}
 
 
 @once
-def probe_script(watch: Watch, venv: str = "") -> str:
+def probe_script(watch: Watch, venv: str = "", certificate: str = "") -> str:
     anywhere = [
         "gp_probe_system",
-        "gp_probe_secure_boot",
+        call("gp_probe_secure_boot", certificate),
         call("gp_probe_pci", watch.vpd),
         call("gp_probe_kernels", *watch.modules),
         "gp_probe_grub",

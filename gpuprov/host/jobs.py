@@ -21,6 +21,7 @@ from gpuprov.steps.transaction import Lock
 from gpuprov.vendors.constraints import TITLES
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.installed import installed_stack, reboot_finding
+from gpuprov.vendors.secure_boot import enrolment_findings
 
 REMOVABLE = tuple(TITLES)
 
@@ -95,6 +96,8 @@ def _changing(name: str, goal_of: Callable[[Session], Goal]) -> Job:
             failed = session.facts.change_failed or session.facts.first_boot_result.startswith("failed")
             if failed and not session.options.check:
                 session.ask_runtime("gp_clear_failures")
+            if session.result.status == "changed":
+                session.result.findings += enrolment_findings(HostState(session.facts, session.catalog))
             settle_reboot(session, converged)
             if session.options.verify and not session.options.check and not session.result.blocked:
                 has_changed = session.result.status == "changed" and bool(converged.stack.roles)

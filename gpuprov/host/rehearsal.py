@@ -51,7 +51,8 @@ class Rehearsal:
             each
             for each in transaction.sets
             if each.name in purged_from
-            or self.solution.arriving.keys() & {*members.get(each.name, ()), *each.named}
+            or self.solution.arriving.keys()
+            & {*members.get(each.name, ()), *each.named, *each.rules.unpinned_parts}
             # On dnf, a kernel arrives under other names than it is asked for by.
             or (each.packages.kernel and not self.picked.facts.packages.keys() >= {*each.named})
         ]

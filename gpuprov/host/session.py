@@ -10,6 +10,7 @@ from gpuprov.core.errors import HostError, UnreachableError
 from gpuprov.core.frames import Frames, parse_frame
 from gpuprov.core.runtime import call, in_one_write, library, mentioned
 from gpuprov.core.settings import Settings
+from gpuprov.core.signing import load_pair
 from gpuprov.facts.model import Facts
 from gpuprov.facts.parse import parse_facts
 from gpuprov.facts.probe import probe_script
@@ -101,7 +102,9 @@ class Session:
 
     def probe(self) -> Facts:
         self._reboot_reasons = None
-        script = probe_script(self.catalog.watch, self.settings.venv)
+        settings = self.settings
+        pair = load_pair(settings.signing_key, settings.signing_certificate) if settings.signing_key else None
+        script = probe_script(self.catalog.watch, settings.venv, pair.certificate if pair else "")
         self.result.facts = parse_facts(self.shell.run(in_one_write(call("eval", script))).output)
         return self.result.facts
 

@@ -1,5 +1,6 @@
 """What speaks against the picks, and against the solver's answer."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gpuprov.core.findings import Finding, blocker, warning
@@ -17,6 +18,7 @@ EXTRA_REPOSITORY_HINT = (
     "https://dl.fedoraproject.org/pub/epel/), which may stay disabled."
 )
 _LISTED_VERSIONS = 12
+_KERNEL_RELEASE = re.compile(r"[0-9]+\.[0-9.]+-[0-9]+")
 
 
 def judge_solution(rules: Rules, facts: Facts, solution: Solution) -> Iterator[Finding]:
@@ -35,6 +37,10 @@ def _foreign_removals(rules: Rules, solution: Solution, ours: set[str]) -> Itera
         for name, removal in solution.leaving.items()
         if not removal.purged and name not in ours and not any(each.claims(name) for each in rules.sets)
     ]
+    if any(each.is_kernel for each in rules.sets):
+        # Precompiled modules for a new kernel may need a driver that those for the old one cannot have.
+        successors = {_KERNEL_RELEASE.sub("", name) for name in solution.arriving}
+        foreign = [name for name in foreign if _KERNEL_RELEASE.sub("", name) not in successors]
     if foreign:
         yield blocker("foreign-removal", f"the change would also remove {', '.join(foreign)}")
 

@@ -7,7 +7,8 @@ from gpuprov.core.versions import kernel_key
 from gpuprov.facts.model import Facts
 from gpuprov.packages.managers import Dependencies, Query
 from gpuprov.packages.pick import Offer
-from gpuprov.vendors.kernel_update import flavour, image_packages, meta_packages
+from gpuprov.vendors.kernel_update import image_packages, meta_packages
+from gpuprov.vendors.kernels import flavour
 
 _IMAGE = re.compile(r"linux-image-([0-9][^\s,|]*)")
 

@@ -63,6 +63,12 @@ class SetRules:
     def unwanted(self) -> tuple[str, ...]:
         return self.named if self.absent else ()
 
+    @property
+    def unpinned_parts(self) -> tuple[str, ...]:
+        """The packages of a driver that follows the kernel. They are needed at a version, and not pinned."""
+        needed = (spec for spec in self.requirements if spec.kind == "needed" and spec.versions)
+        return tuple(spec.name for spec in needed) if self.is_driver else ()
+
     def claims(self, package: str) -> bool:
         bare = without_arch(package)
         return self.pinned and any(fnmatchcase(bare, glob) for glob in (*self.members, *self.named))

@@ -84,7 +84,7 @@ kernel-unconfirmed:
   remedy: Run `gpuprov verify --compute` afterwards. If the module does not build, use `--amd-driver kernel`.
 secure-boot:
   cause: Secure Boot is on and the key that DKMS signs with is not enrolled, so a new module would not load.
-  remedy: Enrol the key at the console, or install signed modules and set the driver to `keep`.
+  remedy: Enrol the key at the console, pass --signing-key and --signing-certificate of a trusted pair, or on Ubuntu use --nvidia-modules signed.
 driver-too-old:
   cause: The NVIDIA driver that is kept or asked for is older than the toolkit needs.
   remedy: Use `--nvidia-driver auto`, or an older toolkit. In a container, update the driver of the machine.

@@ -62,12 +62,19 @@ def constraints_per_vendor(
             frameworks=tuple(spec for spec in frameworks if toolkit_of[spec] == toolkit),
             cudnn="none" if "cudnn" in remove else settings.cudnn if toolkit == "cuda" else "auto",
             driver=drivers[toolkit],
+            modules=_modules(settings),
             pythons=_pythons(host) if settings.venv and toolkit in toolkit_of.values() else (),
             update=update,
         )
         for toolkit in active
     )
     return VendorConstraints(constraints, tuple(toolkit for toolkit in asked if toolkit not in active))
+
+
+def _modules(settings: Settings) -> str:
+    """Whoever brings a key, or accepts a module that waits for its key, wants DKMS."""
+    wants_dkms = settings.signing_key or "secure-boot" in settings.allow
+    return "keep" if settings.nvidia_modules == "auto" and wants_dkms else settings.nvidia_modules
 
 
 def _implied(settings: Settings, frameworks: tuple[FrameworkSpec, ...], host: HostState) -> set[str]:

@@ -29,6 +29,7 @@ from gpuprov.vendors.nvidia.driver import choose_nvidia_driver
 from gpuprov.vendors.nvidia.driver_packages import nvidia_driver
 from gpuprov.vendors.nvidia.sources import NvidiaSources
 from gpuprov.vendors.nvidia.toolkit import other_toolkits, unseen_roles
+from gpuprov.vendors.secure_boot import module_signing
 from gpuprov.vendors.sources import unconfirmed_keys
 from gpuprov.vendors.stack import CUDA_EXTRAS, Component, Driver, Stack, Venv
 from gpuprov.vendors.support import what_is_published
@@ -50,6 +51,7 @@ ROLES = (
     "amd_driver",
     "rocm",
     "nvidia_driver",
+    "module_signing",
     "cuda",
     cuda_stack.OTHERS,
     "cudnn",
@@ -91,6 +93,7 @@ def resolve(
             builder.add_driver_alone(constraints)
     builder.add_extras(request)
     builder.add_removals()
+    builder.components["module_signing"] = module_signing(settings, host, builder.components)
     if kernel is not None:
         builder.add_kernel(facts, kernel)
     for driver in builder.components.values():

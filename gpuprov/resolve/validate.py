@@ -7,6 +7,7 @@ from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.span import begins_with, leading, numbers
 from gpuprov.core.errors import InputError, suggest
 from gpuprov.core.settings import Settings
+from gpuprov.core.signing import load_pair
 from gpuprov.core.wording import runs
 from gpuprov.resolve.frameworks import builds_of
 from gpuprov.vendors.constraints import TITLES, FrameworkSpec
@@ -23,6 +24,8 @@ def check_settings(settings: Settings, catalog: Catalog, where: Mapping[str, str
         "venv": lambda: _check_venv(settings, catalog),
         "roles_path": lambda: _check_roles_path(settings.roles_path),
     }
+    if settings.signing_key or settings.signing_certificate:
+        load_pair(settings.signing_key, settings.signing_certificate)
     for name, check in checks.items():
         try:
             check()

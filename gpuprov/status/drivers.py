@@ -10,6 +10,7 @@ from gpuprov.vendors.installed import reboot_reasons
 from gpuprov.vendors.module_obstacles import Obstacle, kernel_log, orphans, other_driver, settings_against
 from gpuprov.vendors.nvidia.diagnosis import driver_mismatch, driver_packaging, runfile_driver
 from gpuprov.vendors.remedies import apply_again, apply_to_rebuild, apply_with_nvidia_driver
+from gpuprov.vendors.secure_boot import how_to_enrol, rejects_dkms
 
 
 def driver_findings(host: HostState) -> Iterator[Finding]:
@@ -82,7 +83,5 @@ def _absent(host: HostState, module: str, is_packaged: bool) -> Iterator[Obstacl
         yield from orphans(host)
         way = _way_to_module(host, module)
         yield Obstacle(f"it is not built for {facts.kernel}", f"{way[0].upper()}{way[1:]}.")
-    elif facts.secure_boot and not facts.module_key_enrolled:
-        yield Obstacle(
-            "Secure Boot is on and its key is not enrolled", "Enrol the key with `mokutil --import`."
-        )
+    elif rejects_dkms(facts):
+        yield Obstacle("Secure Boot is on and its key is not enrolled", how_to_enrol(facts))

@@ -85,22 +85,25 @@ class Program:
         declared = call("gp_put", "declared", transaction.repository_rows())
         return f"{declared}\ngp_with_keepalive {call('gp_index', *rivals)}"
 
-    def change(self, changing: Sequence[PackageSet], opening: Sequence[str] = ()) -> str:
-        """The body of a change's script. `opening` runs before its steps."""
+    def change(self, changing: Sequence[PackageSet]) -> str:
+        """The body of a change's script."""
         sets = self.transaction.sets
         handlers = " ".join(dict.fromkeys(key for each in changing for key in each.step.notify))
-        lines = list(opening)
-        lines += [call("gp_use_compiler", each.packages.compiler) for each in sets if each.packages.compiler]
-        lines += [
-            call(
-                "gp_change_packages", handlers, *(path for each in sets for path in each.packages.directories)
-            )
+        trees = (path for each in sets for path in each.packages.directories)
+        lines = [
+            *(call("gp_use_compiler", each.packages.compiler) for each in sets if each.packages.compiler),
+            *(self._apply(index) for index, each in enumerate(self.calls) if each.is_early),
+            call("gp_change_packages", handlers, *trees),
+            *(self._apply(index) for index, each in enumerate(self.calls) if not each.is_early),
         ]
-        for index, each in enumerate(self.calls):
-            about = index, each.step.title, " ".join(each.step.notify), each.failure_code
-            function = "gp_apply_unlogged" if each.step.secret else "gp_apply"
-            lines.append(call(function, *about, each.kind, *each.arguments))
         return "gp_steps() {\n" + "".join(f"{line}\n" for line in lines) + "}\ngp_run_change gp_steps\n"
+
+    def _apply(self, index: int) -> str:
+        each = self.calls[index]
+        about = index, each.step.title, " ".join(each.step.notify), each.failure_code
+        return call(
+            "gp_apply_unlogged" if each.step.secret else "gp_apply", *about, each.kind, *each.arguments
+        )
 
     def standalone(self, body: str) -> str:
         """`body`, after all that it needs."""

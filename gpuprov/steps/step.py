@@ -81,6 +81,8 @@ class Call:
     arguments: tuple[str, ...]
     subject: str = ""
     """What tells this call from the step's others, or says what it will do."""
+    is_early: bool = False
+    """Whether it runs before the packages move, as their scripts need it."""
 
     @property
     def failure_code(self) -> str:

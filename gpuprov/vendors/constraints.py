@@ -41,6 +41,8 @@ class Constraints:
     cudnn: str = "auto"
     driver: str = ""
     """The driver's setting; empty when the driver is to be ignored."""
+    modules: str = "auto"
+    """The setting `nvidia_modules`; or `keep`, which is `auto` but for never turning to signed modules."""
     pythons: tuple[str, ...] = ()
     """The Python versions that the frameworks may use, best first; empty when any will do."""
     update: bool = False

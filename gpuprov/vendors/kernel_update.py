@@ -18,13 +18,6 @@ _RELEASE = re.compile(r"[0-9]+\.[0-9]+\.[0-9]+")
 _ESSENTIAL = ("linux-image-", "linux-modules-nvidia-", "kernel-core-", "kernel-modules-core-")
 
 
-def flavour(release: str) -> str:
-    """generic, aws or cloud-amd64; on EL, what follows a plus, such as rt."""
-    if ".el" in release:
-        return release.partition("+")[2]
-    return re.sub(r"^[0-9.]+(-[0-9]+|\+[^-]+)?-", "", release)
-
-
 def meta_packages(facts: Facts) -> tuple[str, ...]:
     """Those through which an upgrade with apt brings a new kernel."""
     kinds = ("linux-image-", "linux-headers-", "linux-modules-")
@@ -85,10 +78,11 @@ def kernel_update(host: HostState, release: str, components: Mapping[str, Compon
 
 
 def _stays(host: HostState, module: str, components: Mapping[str, Component | None]) -> bool:
-    """Whether the running kernel has such a module from outside its tree, and the request keeps it."""
+    """Whether the running kernel has such a module that was built on the host, and the request keeps it."""
     driver = components.get("amd_driver" if module == "amdgpu" else "nvidia_driver")
     is_replaced = isinstance(driver, Driver) and (driver.mode == "kernel" or bool(driver.replace))
-    return host.has_module(module, host.facts.kernel) and not is_replaced
+    is_precompiled = module == "nvidia" and host.nvidia_driver.precompiled
+    return host.has_module(module, host.facts.kernel) and not is_replaced and not is_precompiled
 
 
 def kernel_findings(present: Facts, host: HostState, update: KernelUpdate) -> Iterator[Finding]:
@@ -102,6 +96,11 @@ def kernel_findings(present: Facts, host: HostState, update: KernelUpdate) -> It
     if not image_packages(present):
         message = f"The running kernel {present.kernel} came from no package that gpuprov knows."
         yield blocker("kernel-unsupported", message, "Update it as it was installed, then run apply.")
+    if host.nvidia_driver.precompiled and present.manager == "dnf":
+        message = (
+            "NVIDIA's driver has precompiled modules, and its plugin for dnf picks the kernels for those."
+        )
+        yield blocker("kernel-unsupported", message, "Run `dnf upgrade`, and reboot.")
     if "nvidia" in update.modules and not host.has_module("nvidia", release):
         yield from _against_nvidia(host, release)
     if "amdgpu" in update.modules and not host.has_module("amdgpu", release):
@@ -132,12 +131,7 @@ def _against_nvidia(host: HostState, release: str) -> Iterator[Finding]:
         )
         remedy = "If it was installed with --dkms, pass --allow kernel-unsupported: a failed build is undone."
         yield blocker("kernel-unsupported", message, remedy)
-    elif driver.precompiled and host.facts.manager == "dnf":
-        message = (
-            f"Driver {driver.version} has precompiled modules, and dnf's plugin picks the kernels for those."
-        )
-        yield blocker("kernel-unsupported", message, "Run `dnf upgrade`, and then apply with --reboot.")
-    elif not driver.precompiled and (branch := host.catalog.branches.get(driver.branch)):
+    elif branch := host.catalog.branches.get(driver.branch):
         toolkit = host.catalog.cuda.get(host.cuda)
         verdicts = judge_builds(_constraints(host, "cuda", "nvidia"), toolkit, branch, [release])
         yield from (verdict.finding() for verdict in verdicts)

@@ -1,4 +1,4 @@
-"""What a DKMS module needs of a host: kernels that it builds on, headers, a compiler and Secure Boot."""
+"""What a DKMS module needs of a host: kernels that it builds on, headers and a compiler."""
 
 import re
 from collections.abc import Iterable
@@ -17,6 +17,13 @@ BUILT_WITH = r"gcc( version|[^ ]* \([^)]*\)) "
 def running_kernel(constraints: Constraints) -> str:
     """The host's kernel. A stated host is assumed to run the oldest kernel of its system."""
     return constraints.host.facts.kernel or (constraints.system.kernel if constraints.system else "")
+
+
+def flavour(release: str) -> str:
+    """generic, aws or cloud-amd64; on EL, what follows a plus, such as rt."""
+    if ".el" in release:
+        return release.partition("+")[2]
+    return re.sub(r"^[0-9.]+(-[0-9]+|\+[^-]+)?-", "", release)
 
 
 def judge_kernels(
@@ -52,14 +59,6 @@ def other_kernel(role: str) -> str:
     if role == "new":
         return "Name an earlier kernel with --upgrade-kernel, or take a later driver"
     return "Boot a kernel that it builds on, and remove this one"
-
-
-def judge_secure_boot(host: HostState) -> list[Verdict]:
-    if not host.facts.secure_boot or host.facts.module_key_enrolled:
-        return []
-    text = "Secure Boot is on and the key that DKMS signs with is not enrolled, so the module would not load"
-    remedy = "Enrol it at the console (mokutil --import), or install signed modules and keep them."
-    return [Verdict("driver", Level.BROKEN, text, code="secure-boot", remedy=remedy)]
 
 
 def kernel_compilers(host: HostState, system: System) -> list[str]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
+from gpuprov.core.signing import SigningPair
+
 CUDA_EXTRAS = ("nccl", "nvidia_container_toolkit")
 """The components that come with CUDA only when `roles` names them."""
 
@@ -106,7 +108,9 @@ class Library(Component):
 @dataclass(frozen=True, kw_only=True)
 class Driver(Component):
     mode: str = "keep"
-    """`dkms`: gpuprov's. `kernel`: the in-tree module. `keep`: left as it is, pinned if it has members."""
+    """`dkms`: gpuprov's. `kernel`: the in-tree module. `signed`: the system's precompiled ones.
+    `keep`: left as it is, pinned if it has members.
+    """
     module: str = ""
     module_aliases: tuple[str, ...] = ()
     """Other names that the module's file may have."""
@@ -126,6 +130,14 @@ class KernelUpdate(Component):
     meta_packages: tuple[str, ...] = ()
     compiler: str = ""
     """As for a Driver."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModuleSigning(Component):
+    pair: SigningPair
+    modules: tuple[str, ...]
+    as_shims: bool
+    """Whether the pair must stand in the place of shim's, which is all that this DKMS reads."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,6 +226,7 @@ class Stack:
     cuda = _Default(Toolkit)
     other_toolkits = _Default(Component)
     """Only under a lock from a host with several toolkits."""
+    module_signing = _Default(ModuleSigning)
     cudnn = _Default(Library)
     nccl = _Default(Library)
     nvidia_container_toolkit = _Default(Component)

@@ -31,7 +31,7 @@ def test_packages_are_installed_and_pinned(stack: Stack, facts: Facts, packages:
 
 def test_driver_is_of_the_requested_branch(stack: Stack, facts: Facts, settings: Settings) -> None:
     """A transitional package has one branch's name and version, and installs another branch."""
-    if not stack.nvidia_driver or stack.nvidia_driver.mode != "dkms":
+    if not stack.nvidia_driver or stack.nvidia_driver.mode == "keep":
         pytest.skip("the driver is kept as it is")
     branch = leading(stack.versions["nvidia_driver"], 1)
     found = find_nvidia_driver(facts, load_catalog(settings.catalog))

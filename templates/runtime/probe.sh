@@ -45,7 +45,9 @@ gp_probe_system() {
   [ ! -f /var/lib/gpuprov/returning.yml ] || gp_say returning
 }
 
+# gp_probe_secure_boot CERTIFICATE, which is the request's own in base64, or empty.
 gp_probe_secure_boot() {
+  gp_own=$1
   set -- /sys/firmware/efi/efivars/SecureBoot-*
   if [ -f "$1" ]; then
     case $(od -An -tu1 "$1") in *" 1") ;; *) return ;; esac
@@ -56,12 +58,27 @@ gp_probe_secure_boot() {
     case $(mokutil --sb-state) in *"in shim"*) return ;; *"SecureBoot enabled"*) ;; *) return ;; esac
   fi
   gp_say secure-boot
-  for gp_file in /var/lib/shim-signed/mok/MOK.der /var/lib/dkms/mok.pub; do
-    [ -f "$gp_file" ] || continue
-    # Before 0.5, mokutil reports a key as enrolled while its enrolment is still pending.
-    ! mokutil --list-new 2>/dev/null | tr -d : | grep -q "$(sha1sum <"$gp_file" | cut -c -40)" || continue
-    case $(mokutil --test-key "$gp_file" 2>&1) in *"already enrolled"*) gp_say module-key ;; esac
+  gp_file=$(cat /etc/dkms/framework.conf /etc/dkms/framework.conf.d/*.conf | tr -d "\"'" | sed -n 's/^ *mok_certificate=\([^ #]*\).*/\1/p' | tail -n 1)
+  for gp_file in ${gp_file:-/var/lib/shim-signed/mok/MOK.der /var/lib/dkms/mok.pub}; do
+    [ -f "$gp_file" ] && [ "${gp_own:-$(base64 -w 0 "$gp_file")}" = "$(base64 -w 0 "$gp_file")" ] || continue
+    gp_say module-certificate "$gp_file"
+    [ -n "$gp_own" ] || gp_probe_certificate "$gp_file"
   done
+  [ -z "$gp_own" ] || { gp_file=$(mktemp) && printf %s "$gp_own" | base64 -d >"$gp_file" && gp_probe_certificate "$gp_file"; rm -f "$gp_file"; }
+}
+
+# FILE. The firmware's own lists hold whole certificates, and can be read where mokutil is not installed.
+gp_probe_certificate() {
+  gp_bytes=$(od -An -v -tx1 "$1" | tr -d ' \n')
+  if [ -n "$gp_bytes" ] && cat /sys/firmware/efi/mok-variables/MokListRT /sys/firmware/efi/efivars/MokListRT-* /sys/firmware/efi/efivars/db-* |
+    od -An -v -tx1 | tr -d ' \n' | grep -qF "$gp_bytes"; then
+    gp_say module-key
+    return
+  fi
+  # Before 0.5, mokutil reports a key as enrolled while its enrolment is still pending.
+  ! mokutil --list-new 2>/dev/null | tr -d : | grep -q "$(sha1sum <"$1" | cut -c -40)" || return 0
+  # Its exit status has meant both things, so the words decide.
+  case $(mokutil --test-key "$1" 2>&1) in *"already enrolled"* | *"already in db"* | *"already in the built-in"*) gp_say module-key ;; esac
 }
 
 # gp_probe_pci VPD_TEXT

@@ -146,7 +146,7 @@ def test_what_would_stop_a_module_is_refused_up_front(lab):
 @pytest.mark.remedy("secure-boot")
 def test_secure_boot_refuses_a_module_until_the_console_has_had_its_say(lab):
     host = lab.host("ubuntu20.04", gpus=["t4"], secure_boot=True)
-    request = ("--nvidia-driver", "535")
+    request = ("--nvidia-driver", "535", "--nvidia-modules", "dkms")
     assert "secure-boot" in refused(lab, host, *request).blockers
 
     host.write("/var/lib/shim-signed/mok/MOK.der", "a certificate")

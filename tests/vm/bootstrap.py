@@ -10,10 +10,11 @@ from tests.lab.roots import debian_mirror
 GUEST = """
 systemd-sysv udev dbus kmod e2fsprogs iproute2 procps openssh-server sudo cloud-init
 linux-image-cloud-amd64 linux-headers-cloud-amd64 dkms cloud-guest-utils fdisk xfsprogs grub-pc-bin
+shim-signed grub-efi-amd64-signed
 """
 TOOLS = """
 qemu-system-x86 qemu-utils genisoimage e2fsprogs netcat-openbsd vagrant vagrant-libvirt libvirt-daemon-system
-libvirt-clients dnsmasq-base iproute2 openssh-client python3 procps systemd-sysv
+libvirt-clients dnsmasq-base iproute2 openssh-client python3 procps systemd-sysv ovmf
 """
 OPTIONS = ["--variant=apt", "--mode=root", "--dpkgopt=force-unsafe-io"]
 

@@ -33,6 +33,12 @@ ExecStart=mount --bind /.lab/card/class /sys/bus/pci/devices/0000:00:{CARD_SLOT}
 [Install]
 WantedBy=sysinit.target
 """
+# For a guest that boots through its firmware. A kernel's installation replaces the menu with GRUB's own.
+GRUB_FILES = {
+    "/boot/grub/grub.cfg": f"linux /vmlinuz {KERNEL_ARGUMENTS}\ninitrd /initrd.img\nboot\n",
+    "/etc/default/grub": f'GRUB_TIMEOUT=0\nGRUB_TERMINAL=console\nGRUB_CMDLINE_LINUX="{KERNEL_ARGUMENTS}"\n',
+    "/etc/initramfs-tools/modules": "virtio_pci\nvirtio_blk\next4\n",
+}
 ADD_ACCOUNT = """
 useradd --create-home --shell /bin/bash --password '*' vagrant
 mv /tmp/ssh /home/vagrant/.ssh
@@ -63,7 +69,7 @@ def system_files():
             "[Match]\nName=e*\n[Network]\nDHCP=ipv4\nLinkLocalAddressing=no\nIPv6AcceptRA=no\n"
             "[DHCPv4]\nClientIdentifier=mac\nUseGateway=no\nUseDNS=no\n"
         ),
-        # QEMU boots the first initramfs every time, so later ones may as well be quick to make.
+        # An initramfs is slow to make under emulation.
         "/etc/initramfs-tools/conf.d/small": "MODULES=list\nCOMPRESS=gzip\nCOMPRESSLEVEL=1\n",
         "/etc/systemd/system/pose-as-gpu.service": POSE_AS_GPU,
         "/.lab/card/vendor": f"0x{CARD.vendor}\n",
@@ -90,7 +96,7 @@ def copy_root(root, files, script):
 
 def disk():
     """A directory with `disk.raw`, `vmlinuz`, `initrd`, and vagrant's `key` and `authorized_keys`."""
-    source, files, script = guest_root(), system_files(), ADD_ACCOUNT + SET_UP
+    source, files, script = guest_root(), system_files() | GRUB_FILES, ADD_ACCOUNT + SET_UP
 
     def build(target):
         root = target / "root"

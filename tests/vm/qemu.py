@@ -13,7 +13,8 @@ ANY_HOST_KEY = "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null"
 
 
 class Guest:
-    def __init__(self, lab, toolbox, user_data):
+    def __init__(self, lab, toolbox, user_data, firmware=()):
+        """`firmware` has QEMU's arguments for a boot loader. Without, it boots the first kernel."""
         base, here = disk(), lab.directory
         self._key, self.console, self.inventory = base / "key", here / "console.log", here / "guest.yml"
         (here / "seed").mkdir()
@@ -28,13 +29,14 @@ class Guest:
             f"hostfwd=tcp:127.0.0.1:{SSH_PORT}-:22",
             f"guestfwd=tcp:{MIRROR_ADDRESS}:{MIRROR_PORT}-cmd:nc -N 127.0.0.1 {lab.mirror.port}",
         )
+        direct = ("-kernel", base / "vmlinuz", "-initrd", base / "initrd", "-append", KERNEL_ARGUMENTS)
         toolbox.start(
             *("qemu-system-x86_64", "-accel", "tcg", "-m", "1536", "-nodefaults", "-display", "none"),
             *("-serial", f"file:{self.console}", "-nic", ",".join(network)),
-            *("-kernel", base / "vmlinuz", "-initrd", base / "initrd", "-append", KERNEL_ARGUMENTS),
             *("-device", "virtio-rng-pci", "-device", f"pci-testdev,addr={CARD_SLOT}"),
             *("-drive", f"file={here}/disk,if=virtio,cache=unsafe"),
             *("-drive", f"file={here}/seed.iso,if=virtio,format=raw,readonly=on"),
+            *(firmware or direct),
         )
         login = {
             "ansible_host": "127.0.0.1",

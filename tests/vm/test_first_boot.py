@@ -1,4 +1,4 @@
-"""Exported user-data under real cloud-init, systemd and DKMS, and then `apply --reboot`."""
+"""Exported user-data under real cloud-init, systemd and DKMS, and then a change of driver with no reboot."""
 
 import time
 
@@ -65,10 +65,10 @@ def test_user_data_leads_through_one_reboot_to_a_verified_host(lab, toolbox):
     assert (again["status"], again["packages"], again["changes"]) == ("ok", [], [])
 
     started = time.monotonic()
-    moved = gpuprov("apply", "--nvidia-driver", "570", "--reboot")
-    print(f"apply --reboot: {time.monotonic() - started:.0f} s")
+    moved = gpuprov("apply", "--nvidia-driver", "570")
+    print(f"change of driver: {time.monotonic() - started:.0f} s")
 
     assert (moved["status"], moved["reboot_required"]) == ("changed", False)
     assert {check["result"] for check in moved["checks"] if "nvidia" in check["name"]} == {"passed"}
-    assert (boots(guest), loaded_driver(guest)) == (3, "570.211.01")
+    assert (boots(guest), loaded_driver(guest)) == (2, "570.211.01")
     assert first_boot_result(guest) == result

@@ -3,26 +3,27 @@ systems:
   ubuntu18.04:
     {title: Ubuntu 18.04, releases: ubuntu-18.04, manager: apt, platform: ubuntu18.04, codename: bionic,
      nvidia_repo: ubuntu1804, kernel: 5.4.0-150, gcc: 7, compilers: 7 8, pythons: 3.6 3.7 3.8,
-     amd_directory: ubuntu1804, amd_firmware: linux-firmware, extra_modules: linux-modules-extra, unconfirmed: kernel,
+     amd_directory: ubuntu1804, amd_firmware: linux-firmware, extra_modules: linux-modules-extra,
+     dkms_takes_shims_key: true, unconfirmed: kernel dkms_takes_shims_key,
      evidence: the vendors' install guides; canonical/ubuntu-for-developers-docs; googlecolab/backend-info}
   ubuntu20.04:
     {like: ubuntu18.04, title: Ubuntu 20.04, releases: ubuntu-20.04, platform: ubuntu20.04, codename: focal,
-     derivatives: pop-20.04 linuxmint-20*,
+     derivatives: pop-20.04 linuxmint-20*, signed_modules: true,
      amd_directory: ubuntu2004, nvidia_repo: ubuntu2004, borrows: ubuntu1804, gcc: 9, compilers: 7 8 9 10, pythons: 3.8 3.9}
   ubuntu22.04:
     {like: ubuntu18.04, title: Ubuntu 22.04, releases: ubuntu-22.04, platform: ubuntu22.04, codename: jammy,
-     derivatives: pop-22.04 linuxmint-21*,
+     derivatives: pop-22.04 linuxmint-21*, signed_modules: true, unconfirmed: kernel,
      amd_directory: ubuntu2204, nvidia_repo: ubuntu2204, kernel: 5.15.0, gcc: 11, compilers: 9 10 11 12,
      dkms_gcc: 12, pythons: "3.10"}
   ubuntu24.04:
     {like: ubuntu18.04, title: Ubuntu 24.04, releases: ubuntu-24.04, platform: ubuntu24.04, codename: noble,
-     derivatives: pop-24.04 linuxmint-22*,
+     derivatives: pop-24.04 linuxmint-22*, signed_modules: true, dkms_takes_shims_key: false, unconfirmed: kernel,
      amd_directory: ubuntu2404, nvidia_repo: ubuntu2404, kernel: 6.8.0, gcc: 13, compilers: 9 10 11 12 13 14, pythons: "3.12"}
   # From Linux 7.0, Ubuntu has no linux-modules-extra.
   ubuntu26.04:
     {like: ubuntu18.04, title: Ubuntu 26.04, releases: ubuntu-26.04, platform: ubuntu26.04, codename: resolute,
      amd_directory: ubuntu2604, nvidia_repo: ubuntu2604, kernel: 7.0.0, gcc: 15, compilers: 14 15, pythons: "3.14",
-     extra_modules: "", unconfirmed: pythons, evidence: AMD's compatibility matrix; packages.ubuntu.com}
+     extra_modules: "", signed_modules: true, dkms_takes_shims_key: false, unconfirmed: pythons, evidence: AMD's compatibility matrix; packages.ubuntu.com}
   # AMD points Debian at its Ubuntu suites.
   debian12:
     {title: Debian 12, releases: debian-12, manager: apt, platform: debian12, codename: bookworm, amd_suite: jammy,

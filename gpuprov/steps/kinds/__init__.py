@@ -10,9 +10,11 @@ from gpuprov.steps.kinds.module import Module
 from gpuprov.steps.kinds.packages import Packages
 from gpuprov.steps.kinds.repository import Repository
 from gpuprov.steps.kinds.service import Service
+from gpuprov.steps.kinds.signing import Signing
 from gpuprov.steps.kinds.venv import Venv
 from gpuprov.steps.step import Action
 
 KINDS: Mapping[str, type[Action]] = {
-    kind.keyword(): kind for kind in (Repository, Packages, File, Link, Group, Service, Venv, Command, Module)
+    kind.keyword(): kind
+    for kind in (Repository, Packages, File, Link, Group, Service, Signing, Venv, Command, Module)
 }

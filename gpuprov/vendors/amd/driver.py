@@ -10,7 +10,8 @@ from gpuprov.vendors.amd.sources import listed_minors
 from gpuprov.vendors.constraints import Constraints
 from gpuprov.vendors.hardware import label
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.kernels import judge_kernels, judge_secure_boot, running_kernel
+from gpuprov.vendors.kernels import judge_kernels, running_kernel
+from gpuprov.vendors.secure_boot import judge_secure_boot
 from gpuprov.vendors.support import CHECK_AFTERWARDS
 from gpuprov.vendors.verdict import DriverChoice, Verdict
 

@@ -6,7 +6,6 @@ from gpuprov.core.wording import listed, runs
 from gpuprov.vendors.constraints import Constraints
 from gpuprov.vendors.hardware import has_nvswitch, label
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.kernels import judge_secure_boot
 from gpuprov.vendors.nvidia.branches import (
     all_kernels,
     archive_branches,
@@ -15,6 +14,8 @@ from gpuprov.vendors.nvidia.branches import (
     needs_open,
     published_branches,
 )
+from gpuprov.vendors.nvidia.signed_modules import judge_signed, wants_signed
+from gpuprov.vendors.secure_boot import judge_secure_boot
 from gpuprov.vendors.support import INDEX_DECIDES
 from gpuprov.vendors.verdict import DriverChoice, Verdict
 
@@ -37,15 +38,22 @@ def choose_nvidia_driver(constraints: Constraints, release: CudaRelease | None) 
         known = installed.branch in (archive_branches(constraints) or constraints.catalog.branches)
         is_theirs = asked == "auto" and works and not installed.ours
         is_theirs |= bool(installed.vgpu or installed.packager)
-        if not installed.packaged or not known or is_theirs or (works and _is_whole_without_dkms(host)):
+        stays = not known or is_theirs or (works and _is_whole_without_dkms(host))
+        if not installed.packaged or (stays and _is_of_the_kind_asked(constraints)):
             return _keep(host, present)
-        return _by_dkms(constraints, release, installed.branch if asked == "auto" else asked, installed.open)
+        return _to_install(
+            constraints, release, installed.branch if asked == "auto" else asked, installed.open
+        )
     if asked != "auto":
         branch = constraints.catalog.branches[leading(asked, 1)]
-        return _by_dkms(constraints, release, asked, needs_open(constraints) or not branch.proprietary)
+        return _to_install(constraints, release, asked, needs_open(constraints) or not branch.proprietary)
     if best := best_branch(constraints, release):
-        return _by_dkms(constraints, release, best.key, needs_open(constraints) or not best.proprietary)
+        return _to_install(constraints, release, best.key, needs_open(constraints) or not best.proprietary)
     return DriverChoice(verdicts=(_no_branch(constraints, release),))
+
+
+def _is_of_the_kind_asked(constraints: Constraints) -> bool:
+    return constraints.modules != ("dkms" if constraints.host.nvidia_driver.precompiled else "signed")
 
 
 def _is_whole_without_dkms(host: HostState) -> bool:
@@ -155,7 +163,7 @@ def _not_replaceable(host: HostState) -> Verdict:
     return Verdict("driver", Level.BROKEN, text, "", "driver-foreign", f"{remedy}.")
 
 
-def _by_dkms(
+def _to_install(
     constraints: Constraints, release: CudaRelease | None, version: str, is_open: bool
 ) -> DriverChoice:
     host = constraints.host
@@ -163,7 +171,12 @@ def _by_dkms(
     row = archive_branches(constraints).get(branch.key)
     verdicts = judge_driver(constraints, release, version, is_open)
     is_there = installed.packaged and begins_with(installed.version, version) and installed.open == is_open
-    if is_there:
+    is_there = is_there and _is_of_the_kind_asked(constraints)
+    is_signed = wants_signed(constraints, is_there)
+    if is_signed:
+        if unavailable := judge_signed(constraints):
+            return DriverChoice(verdicts=tuple(unavailable))
+    elif is_there:
         lacking = {
             kernel
             for kernel in (host.facts.kernel, host.next_kernel)
@@ -191,7 +204,7 @@ def _by_dkms(
         )
         verdicts.append(Verdict("driver", Level.BROKEN, text, "", "driver-runfile", remedy))
     if not _is_broken(verdicts):
-        flavour = "open" if is_open else "proprietary"
+        flavour = ("signed " if is_signed else "") + ("open" if is_open else "proprietary")
         suits = listed(
             [f"the {gpu.name}" for gpu in constraints.gpus] + ([f"CUDA {release.key}"] if release else [])
         )
@@ -206,4 +219,4 @@ def _by_dkms(
                 "driver", Level.UNPROVEN, text, branch.evidence, "packages-unconfirmed", INDEX_DECIDES
             )
         verdicts.insert(0, verdict)
-    return DriverChoice("dkms", version, is_open, tuple(verdicts))
+    return DriverChoice("signed" if is_signed else "dkms", version, is_open, tuple(verdicts))

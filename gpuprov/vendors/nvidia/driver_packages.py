@@ -10,7 +10,9 @@ from gpuprov.catalog.rows import ArchiveDriver, Branch
 from gpuprov.catalog.span import begins_with, leading
 from gpuprov.core.wording import listed
 from gpuprov.vendors.hardware import has_nvswitch, has_switch_bridge
+from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.kernels import build_needs, module_compiler, next_kernel_headers
+from gpuprov.vendors.nvidia.signed_modules import signed_packages
 from gpuprov.vendors.nvidia.sources import NvidiaSources
 from gpuprov.vendors.stack import Driver, Stack
 from gpuprov.vendors.verdict import DriverChoice
@@ -36,10 +38,13 @@ def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None
         return Driver(
             release=host.pinned_release("nvidia_driver") or "kept", module="nvidia", members=members
         )
+    if choice.mode == "signed":
+        return _signed(host, choice)
     if choice.mode != "dkms":
         return None
     branch = host.catalog.branches[leading(choice.version, 1)]
     stays = installed.packaged and installed.branch == branch.key and installed.open == choice.open
+    stays = stays and not (installed.precompiled and sources.settings.nvidia_modules == "dkms")
     driver = Driver(
         mode="dkms",
         release=branch.key + ("-open" if choice.open else ""),
@@ -57,6 +62,21 @@ def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None
         # A branch that the archive lacks is refused, but a restore still needs a row, so any is used.
         return _from_archive(sources, choice, driver, archive.get(branch.key) or next(iter(archive.values())))
     return _from_nvidia(sources, choice, driver, branch, stays)
+
+
+def _signed(host: HostState, choice: DriverChoice) -> Driver:
+    installed = host.nvidia_driver
+    needs, optional = signed_packages(host, choice)
+    is_same = begins_with(installed.version, choice.version) and installed.open == choice.open
+    return Driver(
+        mode="signed",
+        release=PRECOMPILED,
+        module="nvidia",
+        needs=needs,
+        optional=optional,
+        replace=() if is_same and installed.precompiled else (*installed.packages, *installed.metas),
+        services=("nvidia-persistenced",),
+    )
 
 
 def with_locked_driver(stack: Stack, lock: Mapping[str, Mapping[str, str]], catalog: Catalog) -> Stack:

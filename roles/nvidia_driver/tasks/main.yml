@@ -36,7 +36,7 @@
     content: |
       blacklist nouveau
       options nouveau modeset=0
-  when: nvidia.mode == 'dkms'
+  when: nvidia.mode != 'keep'
   notify: Rebuild the initramfs
 
 - name: Load the fabric manager's modules at boot

@@ -61,6 +61,17 @@ build() {
     mkdir -p "${built%/*}" "$tree/$1/x86_64/log"
     mv "$tree/build/make.log" "$tree/$1/x86_64/log/"
     printf '%s\0' "version=$(setting LAB_MODULE_VERSION)" "license=$(setting LAB_LICENSE)" "vermagic=$1 SMP" >"$built"
+    sign
+}
+
+# The certificate stands for a signature, which names its issuer and serial number too.
+sign() {
+    mok_signing_key=/var/lib/shim-signed/mok/MOK.priv mok_certificate=/var/lib/shim-signed/mok/MOK.der
+    for file in /etc/dkms/framework.conf.d/*.conf; do
+        # shellcheck disable=SC1090
+        older "$RELEASE" 3.0.4 || [ ! -f "$file" ] || . "$file"
+    done
+    [ ! -f "$mok_signing_key" ] || { printf 'signature=' && cat "$mok_certificate"; } >>"$built"
 }
 
 install_for() {

@@ -93,7 +93,7 @@ load() {
     [ ! -d "/sys/module/$module" ] || return 0
     modinfo "$module" >/dev/null 2>&1 || fail "FATAL: Module $module not found in directory /lib/modules/$kernel"
     version=$(modinfo -F version "$module") license=$(modinfo -F license "$module")
-    if [ -n "$version" ] && [ ! -e /.lab/mok-enrolled ] && mokutil --sb-state 2>&1 | grep -q enabled; then
+    if [ -n "$version" ] && [ ! -e /.lab/mok-enrolled ] && [ -z "$(modinfo -F signer "$module")" ] && mokutil --sb-state 2>&1 | grep -q enabled; then
         log "Loading of unsigned module is rejected"
         fail "ERROR: could not insert '$module': Key was rejected by service"
     fi

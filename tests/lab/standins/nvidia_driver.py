@@ -164,7 +164,7 @@ def signed_modules(system, kernel, version):
     """What comes with a kernel of Ubuntu's: meta packages, modules, and the driver that those need."""
     suffix, build = f"-{version[:3]}-server", f"{kernel.rpartition('-')[0]}.1"
     exactly = [f"nvidia-kernel-common{suffix} ({bound})" for bound in (f">= {version}", f"<= {version}-1")]
-    module = f"version={version}\0license=NVIDIA\0vermagic={kernel} SMP\0"
+    module = f"version={version}\0license=NVIDIA\0signer=Canonical\0vermagic={kernel} SMP\0"
     modules = Package(
         f"linux-modules-nvidia{suffix}-{kernel}",
         build,
@@ -172,10 +172,13 @@ def signed_modules(system, kernel, version):
         {f"/lib/modules/{kernel}/kernel/nvidia-{version[:3]}srv/nvidia.ko": module},
         postinst=f"depmod {kernel}",
     )
+    full = f"{version}-0ubuntu0.{system.version}.1"
+    parts = ("nvidia-kernel-common", "libnvidia-compute", "nvidia-compute-utils")
     return [
         modules,
         Package(f"linux-modules-nvidia{suffix}-generic", build, [f"{modules.name} (= {build})", *exactly]),
         Package("linux-image-generic", build, [f"linux-image-{kernel}"]),
+        Package(f"nvidia-headless-no-dkms{suffix}", full, [f"{part}{suffix} (= {full})" for part in parts]),
         *_driver_debs(version, f"0ubuntu0.{system.version}.1", suffix, ("",)),
     ]
 

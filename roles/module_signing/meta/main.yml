@@ -1,0 +1,1 @@
+description: The site's key pair, with which DKMS signs its modules
