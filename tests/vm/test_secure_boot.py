@@ -29,7 +29,8 @@ def firmware(directory, certificate):
     shutil.copy(guest_root() / "usr/lib/grub/x86_64-efi-signed/grubx64.efi.signed", boot / "grubx64.efi")
     (boot.parent / "debian").mkdir()
     (boot.parent / "debian/grub.cfg").write_text(
-        "search --file --set=root /boot/grub/grub.cfg\nset prefix=($root)/boot/grub\nconfigfile $prefix/grub.cfg\n"
+        "search --file --set=root /boot/grub/grub.cfg\n"
+        "set prefix=($root)/boot/grub\nconfigfile $prefix/grub.cfg\n"
     )
     stock = tools_root() / "usr/share/OVMF/OVMF_VARS_4M.ms.fd"
     enrol = ("--add-mok", SHIM, certificate)
