@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from gpuprov.core.errors import HostError
 from gpuprov.core.findings import Finding, blocker, finding_of, overridden, warning
+from gpuprov.core.wording import listed
 from gpuprov.fleet import hooks
 from gpuprov.fleet.slots import Slots
 from gpuprov.fleet.slurm.client import SlurmController
@@ -51,11 +52,12 @@ class ManagedOutage(Outage):
 
     @property
     def is_out(self) -> bool:
-        return self._is_lost or bool(self._drain and self._drain.reason)
+        return self._is_lost or bool(self._drain and (self._drain.reason or self._drain.is_reserved))
 
     @property
     def needs_tidying(self) -> bool:
-        return self._has_hooked or bool(self._drain and self._drain.reason == WAITING)
+        drain = self._drain
+        return self._has_hooked or bool(drain and (drain.reason == WAITING or drain.is_reserved))
 
     def survey(self, session: Session) -> None:
         """Finds the node, and a drain that an earlier run left on it."""
@@ -83,7 +85,9 @@ class ManagedOutage(Outage):
     def begin(self, session: Session, in_the_way: Busy) -> list[Finding]:
         wait = session.options.wait
         if self._has_begun:
-            return in_the_way(wait)
+            # Someone may have lifted their own drain, or ours, during the change.
+            found = self._drain.empty(session, CHANGING, lambda: False) if self._drain else []
+            return found or in_the_way(wait)
         self._insist_on_slurm(session)
         jobs = self._drain.jobs(session) if self._drain else None
         if (
@@ -99,10 +103,12 @@ class ManagedOutage(Outage):
         if not self.evicts and _blocks(found := in_the_way(wait)):
             return self._put_off(session) if self.is_called_off else found
         if not self._slots.take(self._name, unless_closed=self._was_put_off):
-            return self._put_off(session)
+            return self._put_off(session) if self._gives_way() else [self._no_slot()]
         session.pause(0)
         # A job may have started since the node was seen idle.
-        if self._drain and (found := self._drain.empty(session, self._gives_way)):
+        if self._drain and (
+            found := self._drain.empty(session, self._drain.reason or WAITING, self._gives_way)
+        ):
             return self._put_off(session) if self._gives_way() else found
         self._has_hooked = bool(session.options.before_change or session.options.after_change)
         if _blocks(found := hooks.before_change(session) or in_the_way(wait)):
@@ -123,6 +129,14 @@ class ManagedOutage(Outage):
         self.is_put_off = session.result.status != "changed"
         return [blocker("rollout-stopped", "the rollout stopped before this host was done")]
 
+    def _no_slot(self) -> Finding:
+        message = (
+            f"--serial lets no more hosts out of service, and {listed(self._slots.holders)} did not come back"
+        )
+        return blocker(
+            "rollout-stopped", message, "Mend those, or pass --reboot if they owe one, and run again."
+        )
+
     def _gives_way(self) -> bool:
         return self.may_put_off or self.is_called_off
 
@@ -141,7 +155,7 @@ class ManagedOutage(Outage):
             if session.options.check:
                 self._foretell(session)
             elif self._has_hooked or not (self.is_put_off and self._inherited):
-                self._call_last_hook(session, result.status)
+                self._call_last_hook(session, "failed" if result.failed else result.status)
                 self._settle_drain(session)
         except HostError as error:
             _fail(session, [finding_of(error)])
@@ -163,11 +177,16 @@ class ManagedOutage(Outage):
     def tidy(self, session: Session) -> None:
         """For a host that the run has left before its end."""
         self._call_last_hook(session, "failed")
-        if self._drain and self._drain.read(session).reason == PREFIX + WAITING:
+        if self._drain and self._drain.is_reserved:
+            self._drain.end_reservation(session)
+        elif self._drain and self._drain.read(session).reason == PREFIX + WAITING:
             self._drain.resume(session, await_answer=False)
 
     def left_behind(self) -> list[Finding]:
-        return _still_drained(self._drain) if self._drain and self.is_out else []
+        found = _still_drained(self._drain) if self._drain and self.is_out else []
+        return found + (
+            [warning("hook-failed", "--after-change has not run", "")] if self._has_hooked else []
+        )
 
     @property
     def _has_touched(self) -> bool:
@@ -183,7 +202,7 @@ class ManagedOutage(Outage):
         drain, result = self._drain, session.result
         if not drain or not (self._has_begun or drain.reason):
             return
-        if not self._has_touched:
+        if not self._has_touched and not (result.checks and result.blocked):
             drain.resume(session, await_answer=False)
             return
         if self._inherited and not result.failed:
@@ -226,6 +245,8 @@ def _still_drained(drain: Drain) -> list[Finding]:
     if drain.foreign_reason:
         message = f"Slurm's node {drain.name} stays as someone else drained it: {drain.foreign_reason}"
         return [warning("node-drained", message, "Whoever drained it resumes it.")]
+    if drain.is_reserved:
+        return [warning("node-drained", f"Slurm's node {drain.name} stays in gpuprov's reservation")]
     if drain.reason:
         return [warning("node-drained", f"Slurm's node {drain.name} stays drained: {drain.reason}")]
     return []

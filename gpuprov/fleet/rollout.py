@@ -46,7 +46,8 @@ def roll_out(
     except KeyboardInterrupt:
         interrupted = True
     finally:
-        rollout.end()
+        with suppress(KeyboardInterrupt):
+            rollout.end()
     results = {
         target.host.name: rollout.results.get(target.host.name) or _not_reached(target, interrupted)
         for target in targets
@@ -54,6 +55,7 @@ def roll_out(
     # A second Ctrl-C gives this up, and a rerun then finds the drains.
     with suppress(KeyboardInterrupt):
         rollout.tidy(results)
+    rollout.report_leftovers(results)
     _compare_siblings(targets, results)
     return Report(results, rollout.run.logs, interrupted)
 
@@ -118,11 +120,9 @@ class _Rollout:
             for target in batch:
                 outage = self._outages[target.host.name]
                 outage.may_put_off = False
-                if not outage.evicts:
-                    started.append(self._pool.submit(self._serve, target))
-                elif self._slots.take(target.host.name, unless_closed=True):
-                    # It must not queue behind hosts that wait for its slot.
-                    started.append(self._side_pool.submit(self._serve, target))
+                has_slot = outage.evicts and self._slots.take(target.host.name, unless_closed=True)
+                # One that has a slot must not queue behind hosts that wait for it.
+                started.append((self._side_pool if has_slot else self._pool).submit(self._serve, target))
             self._count_canaries([future.result() for future in started])
 
     def _count_canaries(self, results: Sequence[HostResult | None]) -> None:
@@ -153,6 +153,8 @@ class _Rollout:
             with ThreadPoolExecutor(run.options.forks) as pool, closing(run.connector):
                 for result in pool.map(lambda t: run.session(t, self._outages[t.host.name].tidy), untidy):
                     results[result.name].findings += [each for each in result.findings if each.blocks]
+
+    def report_leftovers(self, results: dict[str, HostResult]) -> None:
         for name, outage in self._outages.items():
             findings = results[name].findings
             findings += [each for each in outage.left_behind() if each.code not in {f.code for f in findings}]

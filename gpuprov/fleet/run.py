@@ -103,7 +103,6 @@ class Run:
 def _work(work: Callable[[Session], object], session: Session) -> None:
     session.pause(0)
     session.phase("connecting")
-    session.probe()
     session.outage.open(session)
     work(session)
 

@@ -11,6 +11,11 @@ class Slots:
         """The hosts that are out of service. One that is not at work will not come back by itself."""
         self.is_closed = False
 
+    @property
+    def holders(self) -> list[str]:
+        with self._changed:
+            return sorted(self._at_work)
+
     def take(self, name: str, *, unless_closed: bool = False) -> bool:
         """Waits for a slot. False if none can come free."""
         with self._changed:

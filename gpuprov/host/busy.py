@@ -52,7 +52,9 @@ def _look(session: Session, sets: Sequence[PackageSet], rebooting: bool, still: 
     if not devices and not rebooting:
         return
     idle = [program for each in sets for program in each.packages.idle_programs]
-    calls = ["gp_report_slurm_jobs"] * rebooting + [call("gp_report_device_users", *devices)]
+    calls = [call("gp_report_device_users", *devices)]
+    if rebooting and session.settings.drain != "slurm":
+        calls += ["gp_report_slurm_jobs", "gp_report_slurm_allocations"]
     frames = session.ask(session.with_runtime("\n".join(calls)))
     processes = [
         f"{program} (pid {pid}, user {user})"
@@ -65,6 +67,11 @@ def _look(session: Session, sets: Sequence[PackageSet], rebooting: bool, still: 
         yield warning("gpu-use-unknown", "whether the GPUs are in use is unknown inside a container")
     if jobs := sorted(set(frames.texts("slurm-job")), key=int):
         yield blocker("slurm-busy", f"a reboot would {still}kill Slurm's jobs {_some(jobs)}")
+    elif "slurm-silent" in frames:
+        said = frames.texts("slurm-silent")[0]
+        yield blocker(
+            "slurm-busy", f"slurmd runs, and Slurm cannot say whether a reboot would kill a job: {said}"
+        )
 
 
 def _some(names: list[str]) -> str:

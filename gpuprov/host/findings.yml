@@ -34,6 +34,9 @@ foreign-removal:
 gpu-busy:
   cause: Processes are using the GPUs, and a change or a reboot would disturb them.
   remedy: Let them end, pass --wait 2h, or pass --allow gpu-busy.
+kernel-unasked:
+  cause: Precompiled modules are for a later kernel than the host has. It would arrive without its extra modules and headers, and boot next.
+  remedy: Add --upgrade-kernel newest.
 slurm-busy:
   cause: Slurm has jobs on the node. They have outlasted `--wait` under `--drain slurm`, or a reboot would kill them.
   remedy: Pass --drain slurm --wait 12h, or run again when they have ended.

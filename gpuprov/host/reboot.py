@@ -22,6 +22,11 @@ def settle_reboot(session: Session, converged: Converged) -> None:
     result.reboot_required = bool(reasons)
     if not reasons:
         return
+    if session.kernel and (default := session.facts.boot_kernel) not in ("", session.kernel):
+        result.reboot_required = False
+        raise HostError(
+            "kernel-not-default", f"{session.kernel} is installed, and the boot loader starts {default}"
+        )
     # The change itself has succeeded, so here it is never more than a warning.
     owed = reboot_finding(HostState(session.facts, session.catalog), reasons).message
     if not session.settings.reboot or session.options.check:

@@ -1,10 +1,10 @@
 """What speaks against the picks, and against the solver's answer."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.facts.model import Facts
+from gpuprov.packages.kernels import KERNEL_RELEASE
 from gpuprov.packages.ownership import versions_after
 from gpuprov.packages.pick import Missing
 from gpuprov.packages.rules import Rules
@@ -18,7 +18,6 @@ EXTRA_REPOSITORY_HINT = (
     "https://dl.fedoraproject.org/pub/epel/), which may stay disabled."
 )
 _LISTED_VERSIONS = 12
-_KERNEL_RELEASE = re.compile(r"[0-9]+\.[0-9.]+-[0-9]+")
 
 
 def judge_solution(rules: Rules, facts: Facts, solution: Solution) -> Iterator[Finding]:
@@ -26,6 +25,7 @@ def judge_solution(rules: Rules, facts: Facts, solution: Solution) -> Iterator[F
     yield from _foreign_removals(rules, solution, ours)
     yield from _holds(rules, facts, solution, ours)
     yield from _unwanted_arrivals(rules, solution)
+    yield from _unasked_kernels(rules, solution)
     yield from _disabled_repositories(solution)
     yield from _broken_limits(rules, facts, solution)
     yield from _left_unconfigured(rules, facts, solution)
@@ -39,8 +39,8 @@ def _foreign_removals(rules: Rules, solution: Solution, ours: set[str]) -> Itera
     ]
     if any(each.is_kernel for each in rules.sets):
         # Precompiled modules for a new kernel may need a driver that those for the old one cannot have.
-        successors = {_KERNEL_RELEASE.sub("", name) for name in solution.arriving}
-        foreign = [name for name in foreign if _KERNEL_RELEASE.sub("", name) not in successors]
+        successors = {KERNEL_RELEASE.sub("", name) for name in solution.arriving}
+        foreign = [name for name in foreign if KERNEL_RELEASE.sub("", name) not in successors]
     if foreign:
         yield blocker("foreign-removal", f"the change would also remove {', '.join(foreign)}")
 
@@ -51,6 +51,8 @@ def _holds(rules: Rules, facts: Facts, solution: Solution, ours: set[str]) -> It
     # A task may take a package out of a user's set, but not out of a built-in one.
     for owner, names in rules.unpin.items():
         liftable = liftable.difference(names) if owner in ROLES else liftable.union(names)
+    if any(each.is_kernel for each in rules.sets):
+        liftable = liftable.union(facts.files.get("/var/lib/gpuprov/kernel-holds", "").split())
     theirs = {name for record in facts.sets.values() for name in record.held_by_others}
     held = sorted((facts.holds & solution.moving) - (liftable - theirs))
     for owner, record in facts.sets.items():
@@ -70,6 +72,14 @@ def _unwanted_arrivals(rules: Rules, solution: Solution) -> Iterator[Finding]:
         if back := [name for name in each.unwanted if name in solution.arriving]:
             message = f"{', '.join(back)} must be absent, and the rest of the request would install that"
             yield blocker("solver-failed", message, f"Change the task at {each.where}, or the request.")
+
+
+def _unasked_kernels(rules: Rules, solution: Solution) -> Iterator[Finding]:
+    """Precompiled modules bring their kernel's image alone. It would boot next, without its other modules."""
+    if any(each.unpinned_parts for each in rules.sets) and not any(each.is_kernel for each in rules.sets):
+        for name in solution.arriving:
+            if name.startswith("linux-image-") and KERNEL_RELEASE.search(name):
+                yield blocker("kernel-unasked", f"the driver's modules would bring {name}")
 
 
 def _disabled_repositories(solution: Solution) -> Iterator[Finding]:

@@ -7,16 +7,19 @@ from gpuprov.core.versions import kernel_key
 from gpuprov.facts.model import Facts
 from gpuprov.packages.managers import Dependencies, Query
 from gpuprov.packages.pick import Offer
-from gpuprov.vendors.kernel_update import image_packages, meta_packages
+from gpuprov.vendors.kernel_update import image_packages
 from gpuprov.vendors.kernels import flavour
 
+KERNEL_RELEASE = re.compile(r"[0-9]+\.[0-9]+\.[0-9]+-[0-9]+")
+"""As in the names of Ubuntu's packages for one kernel."""
 _IMAGE = re.compile(r"linux-image-([0-9][^\s,|]*)")
+_META = re.compile(r"linux-image-(?!.*[0-9]+\.[0-9]+\.[0-9])")
 
 
 def kernel_query(facts: Facts) -> Query:
     if facts.manager == "dnf":
         return Query(image_packages(facts)[:1])
-    metas = tuple(name for name in meta_packages(facts) if name.startswith("linux-image-"))
+    metas = tuple(name for name in sorted(facts.packages) if _META.match(name))
     series = ".".join(facts.kernel.split(".")[:2])
     return Query((), () if metas else (f"linux-image-{series}.*",), metas)
 

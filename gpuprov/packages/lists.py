@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from gpuprov.facts.model import Facts, PinnedSet
 from gpuprov.facts.records import dump_record
 from gpuprov.packages.globs import any_of
+from gpuprov.packages.kernels import KERNEL_RELEASE
 from gpuprov.packages.managers import Query, branch_of
 from gpuprov.packages.pick import Picks
 from gpuprov.packages.rules import Rules
@@ -38,7 +39,8 @@ def for_change(
     arriving, leaving = solution.arriving.keys(), solution.leaving
     kernel = _new_kernel(rules, facts, solution)
     lists = {
-        "kernel": kernel,
+        # Where the old kernel loses its precompiled modules, the new one is the only one with a driver.
+        "kernel": set() if any(map(KERNEL_RELEASE.search, leaving)) else kernel,
         "unhold": facts.holds & solution.moving,
         "remove": {name for name, each in leaving.items() if not each.purged},
         "purge": {name for name, each in leaving.items() if each.purged},

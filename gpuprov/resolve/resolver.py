@@ -29,7 +29,7 @@ from gpuprov.vendors.nvidia.driver import choose_nvidia_driver
 from gpuprov.vendors.nvidia.driver_packages import nvidia_driver
 from gpuprov.vendors.nvidia.sources import NvidiaSources
 from gpuprov.vendors.nvidia.toolkit import other_toolkits, unseen_roles
-from gpuprov.vendors.secure_boot import module_signing
+from gpuprov.vendors.secure_boot import judge_secure_boot, module_signing
 from gpuprov.vendors.sources import unconfirmed_keys
 from gpuprov.vendors.stack import CUDA_EXTRAS, Component, Driver, Stack, Venv
 from gpuprov.vendors.support import what_is_published
@@ -93,9 +93,9 @@ def resolve(
             builder.add_driver_alone(constraints)
     builder.add_extras(request)
     builder.add_removals()
-    builder.components["module_signing"] = module_signing(settings, host, builder.components)
     if kernel is not None:
         builder.add_kernel(facts, kernel)
+    builder.add_signing()
     for driver in builder.components.values():
         builder.findings += obstacles_ahead(host, driver) if isinstance(driver, Driver) else []
     sources = (source for each in builder.components.values() if each for source in each.sources)
@@ -292,6 +292,12 @@ class _Builder:
         self.components["kernel"] = update = kernel_update(self.host, release, self.components)
         self.versions |= {"kernel": release} if release else {}
         self.findings += kernel_findings(present, self.host, update)
+
+    def add_signing(self) -> None:
+        """A key that the host does not trust must not take the place of one that it does."""
+        if signing := module_signing(self.settings, self.host, self.components):
+            self.components["module_signing"] = signing
+            self.findings += [verdict.finding() for verdict in judge_secure_boot(self.host)]
 
     def add_removals(self) -> None:
         if not self.host.system or not self.remove:

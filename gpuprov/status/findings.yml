@@ -7,6 +7,9 @@ gpu-link-narrow:
 gpu-memory:
   cause: A GPU has uncorrected errors, or bad memory that is not yet out of use.
   remedy: Reboot, which resets the card. If it comes back, replace the card.
+gpu-silent:
+  cause: The program that reads the GPUs' health hangs or could not be started. A card that has locked up does that.
+  remedy: Read `dmesg`, and reboot.
 gpu-slowdown:
   cause: A GPU's hardware has cut its clocks, for heat or for want of power.
   remedy: Check its cooling and its power cables.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from gpuprov.core.findings import Finding
+from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import library, mentioned
 from gpuprov.vendors.amd import health as amd
@@ -13,11 +13,21 @@ from gpuprov.vendors.nvidia import health as nvidia
 def health_script(host: HostState) -> str:
     """Empty for a host without GPUs."""
     calls = "\n".join([*amd.questions(host), *nvidia.questions(host)])
+    calls += "\ngp_say read" if calls else ""
     return calls and library("", mentioned(calls)) + calls
 
 
 def health_findings(frames: Frames) -> list[Finding]:
+    if "read" not in frames:
+        return [
+            blocker(
+                "gpu-silent", f"The GPUs' health could not be read: {' '.join(frames.texts('noise')[-2:])}"
+            )
+        ]
+    hung = [
+        blocker("gpu-silent", f"{name} has not answered in a minute.") for name in set(frames.texts("hung"))
+    ]
     answers = defaultdict(list)
     for key, line in frames.rows("output", 2):
         answers[key].append(line)
-    return [*amd.findings(answers), *nvidia.findings(answers)]
+    return [*hung, *amd.findings(answers), *nvidia.findings(answers)]

@@ -87,4 +87,4 @@ class Call:
     @property
     def failure_code(self) -> str:
         """A driver without its module fails the whole stack, which is then restored."""
-        return "stack-failed" if self.kind == "module" else "step-failed"
+        return "stack-failed" if self.kind in ("module", "signatures") else "step-failed"

@@ -12,18 +12,11 @@ from gpuprov.vendors.hardware import distinct
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.kernels import compiler_packages, judge_kernels, module_compiler
 from gpuprov.vendors.nvidia.branches import judge_builds
+from gpuprov.vendors.secure_boot import judge_secure_boot
 from gpuprov.vendors.stack import Component, Driver, KernelUpdate
 
-_RELEASE = re.compile(r"[0-9]+\.[0-9]+\.[0-9]+")
-_ESSENTIAL = ("linux-image-", "linux-modules-nvidia-", "kernel-core-", "kernel-modules-core-")
-
-
-def meta_packages(facts: Facts) -> tuple[str, ...]:
-    """Those through which an upgrade with apt brings a new kernel."""
-    kinds = ("linux-image-", "linux-headers-", "linux-modules-")
-    return tuple(
-        name for name in sorted(facts.packages) if name.startswith(kinds) and not _RELEASE.search(name)
-    )
+# Without one of these, the host might boot without its network or its disks.
+_ESSENTIAL = ("linux-image-", "linux-modules-", "kernel-core-", "kernel-modules-")
 
 
 def image_packages(facts: Facts) -> tuple[str, ...]:
@@ -53,12 +46,16 @@ def with_kernel(facts: Facts, release: str) -> Facts:
 def kernel_update(host: HostState, release: str, components: Mapping[str, Component | None]) -> KernelUpdate:
     """The new kernel gets each package that the running one has. `release` is empty for a hold alone."""
     facts = host.facts
-    update = KernelUpdate(release=release, meta_packages=meta_packages(facts))
+    update = KernelUpdate(release=release)
     if release in ("", facts.kernel):
         return update
     staying = [module for module in ("amdgpu", "nvidia") if _stays(host, module, components)]
     if facts.manager == "apt":
         names = [name.removesuffix(facts.kernel) + release for name in _running_packages(facts)]
+        # From Linux 7.0, Ubuntu has all modules in one package.
+        names = [
+            name for name in names if "-modules-extra-" not in name or kernel_key(release) < kernel_key("7")
+        ]
         headers = f"linux-headers-{release}"
     else:
         version = release.removesuffix(f".{facts.arch}")
@@ -101,6 +98,8 @@ def kernel_findings(present: Facts, host: HostState, update: KernelUpdate) -> It
             "NVIDIA's driver has precompiled modules, and its plugin for dnf picks the kernels for those."
         )
         yield blocker("kernel-unsupported", message, "Run `dnf upgrade`, and reboot.")
+    if update.modules:
+        yield from (verdict.finding() for verdict in judge_secure_boot(host))
     if "nvidia" in update.modules and not host.has_module("nvidia", release):
         yield from _against_nvidia(host, release)
     if "amdgpu" in update.modules and not host.has_module("amdgpu", release):

@@ -9,7 +9,7 @@ from gpuprov.core.settings import Settings
 from gpuprov.core.signing import load_pair
 from gpuprov.facts.model import Facts
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.stack import Component, Driver, ModuleSigning
+from gpuprov.vendors.stack import Component, Driver, KernelUpdate, ModuleSigning
 from gpuprov.vendors.verdict import Verdict
 
 _AT_THE_CONSOLE = (
@@ -54,6 +54,8 @@ def module_signing(
     """The key goes only to a host on which the request builds or keeps a DKMS module."""
     drivers = [each for each in components.values() if isinstance(each, Driver)]
     modules = [each.module for each in drivers if _is_dkms(each)]
+    if isinstance(update := components.get("kernel"), KernelUpdate):
+        modules += [module for module in update.modules if module not in modules]
     if not settings.signing_key or not modules or not host.system:
         return None
     dkms = host.facts.packages.get("dkms")

@@ -127,7 +127,6 @@ class KernelUpdate(Component):
 
     modules: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The modules that it must get, each with the other names that its file may have."""
-    meta_packages: tuple[str, ...] = ()
     compiler: str = ""
     """As for a Driver."""
 

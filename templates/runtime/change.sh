@@ -248,9 +248,9 @@ gp_in_this_boot() {
   sed "s/^boot $(cat boot)\$/boot $(cat /proc/sys/kernel/random/boot_id)/"
 }
 
-# After a failure, the host must not boot a kernel that may lack its driver.
+# After a failure, the host must not boot a kernel that may lack its driver. After a power cut it may run it already.
 gp_remove_new_kernel() {
-  [ ! -s orders/kernel ] || gp_pm_remove_kernel
+  [ ! -s orders/kernel ] || grep -qF "$(uname -r | sed 's/[.]x86_64$//')" orders/kernel || gp_pm_remove_kernel
 }
 
 # Takes off what arrived of the new sets, so that the package manager works again.

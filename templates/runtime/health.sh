@@ -5,7 +5,9 @@
 gp_report_output() {
   gp_key=$1
   shift
-  timeout -k 5 60 "$@" 2>/dev/null </dev/null | gp_relay output "$gp_key"
+  gp_text=$(timeout -k 5 60 "$@" 2>/dev/null </dev/null)
+  case $? in 124 | 137) gp_say hung "$1" ;; esac
+  printf '%s\n' "$gp_text" | gp_relay output "$gp_key"
 }
 
 # gp_report_kernel_log KEY PATTERN. The journal still has what the kernel's buffer has dropped since the boot.

@@ -24,7 +24,7 @@ gp_in_container() {
 gp_probe_system() {
   [ -f /etc/os-release ] || gp_probe_files /usr/lib/os-release
   gp_probe_files /etc/os-release /proc/version /proc/cmdline /proc/sys/kernel/osrelease \
-    /proc/sys/kernel/random/boot_id /var/lib/gpuprov/first-boot.result
+    /proc/sys/kernel/random/boot_id /var/lib/gpuprov/first-boot.result /var/lib/gpuprov/kernel-holds
   # /proc saves a process where both kernel and programs are x86_64. Under an emulator only uname is right.
   read -r gp_arch </proc/sys/kernel/arch && [ "$gp_arch" = x86_64 ] && [ -e /lib64/ld-linux-x86-64.so.2 ] || gp_arch=$(uname -m)
   gp_say arch "$gp_arch"
@@ -61,6 +61,8 @@ gp_probe_secure_boot() {
   gp_file=$(cat /etc/dkms/framework.conf /etc/dkms/framework.conf.d/*.conf | tr -d "\"'" | sed -n 's/^ *mok_certificate=\([^ #]*\).*/\1/p' | tail -n 1)
   for gp_file in ${gp_file:-/var/lib/shim-signed/mok/MOK.der /var/lib/dkms/mok.pub}; do
     [ -f "$gp_file" ] && [ "${gp_own:-$(base64 -w 0 "$gp_file")}" = "$(base64 -w 0 "$gp_file")" ] || continue
+    # Where the key of a default pair is gone, DKMS makes a new pair.
+    case $gp_file in */mok/MOK.der) [ -f "${gp_file%der}priv" ] ;; */dkms/mok.pub) [ -f "${gp_file%pub}key" ] ;; esac || continue
     gp_say module-certificate "$gp_file"
     [ -n "$gp_own" ] || gp_probe_certificate "$gp_file"
   done

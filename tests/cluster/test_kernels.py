@@ -134,3 +134,13 @@ def test_a_new_driver_is_loaded_without_a_reboot_where_nothing_holds_the_old(lab
     assert host.read("/sys/module/nvidia/version")[:3] == ("535" if obstacle else "570")
     assert host.run("systemctl is-active nvidia-persistenced").code == 0 and host.boots == 2
     assert run(lab, host, "apply", "--nvidia-driver", "570").status == "ok"
+
+
+def test_a_default_that_names_the_old_kernel_stops_the_reboot(lab):
+    host = lab.host("ubuntu22.04")
+    menu = f"menuentry 'Linux {OLD}' {{\n\tlinux /boot/vmlinuz-{OLD}\n}}\n"
+    host.write("/boot/grub/grub.cfg", f'set default="Linux {OLD}"\n{menu}')
+
+    done = run(lab, host, "apply", "--upgrade-kernel", NEW, "--reboot", code=1)
+
+    assert (list(done.blockers), done.reboot_required, host.boots) == (["kernel-not-default"], False, 1)

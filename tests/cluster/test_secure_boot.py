@@ -28,14 +28,28 @@ def test_auto_takes_signed_modules_and_they_follow_a_new_kernel(lab):
     host = lab.host("ubuntu22.04", gpus=["t4"], secure_boot=True)
     publish(host, OLD, "535.247.01")
     host.install("linux-image-generic")
-    request = (*DRIVER, "--cuda", "12.2", "--cudnn", "none", "--reboot")
+    request = (*DRIVER, "--cuda", "12.2", "--cudnn", "none", "--reboot", "--hold-kernel")
 
     apply(lab, host, *request)
 
     assert "535.247.01" in host.run("nvidia-smi").stdout and "dkms" not in host.packages()
     publish(host, NEW, "535.288.01")
-    run(lab, host, "apply", *request, "--upgrade-kernel", "newest")
+    host.upgrade()
+    assert not host.exists(f"/boot/vmlinuz-{NEW}")
+    run(lab, host, "apply", *request[:-1], "--upgrade-kernel", "newest")
+    assert "linux-modules-nvidia-535-server-generic" in host.run("apt-mark showhold").stdout
     assert "535.288.01" in host.run("nvidia-smi").stdout and host.run("uname -r").stdout.strip() == NEW
+
+
+@pytest.mark.remedy("kernel-unasked")
+def test_signed_modules_for_a_later_kernel_bring_it_whole_or_not_at_all(lab):
+    host = lab.host("ubuntu22.04", gpus=["t4"], secure_boot=True)
+    publish(host, NEW, "535.288.01")
+    assert NEW in refused(lab, host, *DRIVER).said("kernel-unasked")
+
+    run(lab, host, "apply", *DRIVER, "--upgrade-kernel", "newest", "--reboot")
+
+    assert "535.288.01" in host.run("nvidia-smi").stdout and f"linux-modules-extra-{NEW}" in host.packages()
 
 
 def test_a_driver_changes_between_dkms_and_signed_modules_when_asked(lab):
@@ -81,6 +95,11 @@ def test_a_module_that_is_there_is_signed_again_and_the_file_to_enrol_is_named(l
     host, pair = lab.host("ubuntu24.04", gpus=["t4"], secure_boot=True), write_pair(lab.directory)
     request = ("--nvidia-driver", "570", "--allow", "secure-boot")
     run(lab, host, "apply", *request)
+
+    assert "secure-boot" in refused(lab, host, *request[:2], *flags(pair)).blockers
+    assert "secure-boot" in refused(lab, host, "--upgrade-kernel", "newest").blockers
+    host.fail_script("dkms", "build", once=True)
+    run(lab, host, "apply", *request, *flags(pair), code=1)
 
     said = apply(lab, host, *request, *flags(pair)).said("secure-boot")
 

@@ -76,7 +76,7 @@ def test_a_failed_node_stays_drained_and_counts_against_serial_until_a_rerun_men
     queued = cluster.submit(sick, "test ! -e /etc/sick")
     assert cluster.reason(sick) == "gpuprov: failed: site: health" and "node-drained" in failed.warnings
     stuck = outcomes(lab.gpuprov(*request, *queued_behind), cluster)
-    assert "rollout-stopped" in stuck[0].warnings and not other.exists("/etc/site")
+    assert "gpu02 did not come back" in stuck[0].said("rollout-stopped") and not other.exists("/etc/site")
 
     sick.run("rm /etc/sick")
     mended = lab.gpuprov(*request, *queued_behind)
@@ -116,6 +116,9 @@ def test_an_unchanged_node_goes_back_into_service_however_the_wait_ends(lab):
     lab.finish(process)
     assert cluster.reason(node) == "gpuprov: waiting for its jobs" and not node.exists("/etc/site")
     process = waiting()
+    cluster.controller.run("systemctl stop slurmctld")
+    read_until(process, "waiting for Slurm: ")
+    cluster.controller.run("systemctl start slurmctld")
     cluster.release(node)
     assert (lab.finish(process).code, cluster.reason(node)) == (0, "")
     assert node.exists("/etc/site")
@@ -153,8 +156,13 @@ def test_no_reboot_kills_a_job_and_a_node_that_owes_one_or_is_unhealthy_stays_dr
         assert job in run(lab, node, command, *request, "--reboot", code=1).said("slurm-busy")
     cluster.release(node)
     cluster.await_job(job, "COMPLETED")
+    # An allocation starts no process on its node.
+    held = cluster.controller.run("salloc --no-shell -t 30 2>&1", user=node.user).stdout.split()[4]
+    assert f"jobs {held} " in run(lab, node, "plan", *request, "--reboot", code=1).said("slurm-busy")
+    cluster.controller.run(f"scancel {held}")
+    cluster.await_job(held, "CANCELLED")
 
-    assert run(lab, node, "apply", *request, *DRAIN).reboot_required
+    assert run(lab, node, "apply", *request, *DRAIN, "--wait", "1m").reboot_required
     assert cluster.reason(node) == "gpuprov: a reboot is owed"
 
     node.reboot()

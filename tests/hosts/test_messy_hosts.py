@@ -150,6 +150,7 @@ def test_secure_boot_refuses_a_module_until_the_console_has_had_its_say(lab):
     assert "secure-boot" in refused(lab, host, *request).blockers
 
     host.write("/var/lib/shim-signed/mok/MOK.der", "a certificate")
+    host.write("/var/lib/shim-signed/mok/MOK.priv", "its key")
     host.run("mokutil --import /var/lib/shim-signed/mok/MOK.der")
     assert "secure-boot" in refused(lab, host, *request).blockers
 

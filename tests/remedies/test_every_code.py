@@ -16,8 +16,8 @@ NOT_FOLLOWED = {
         "packages-unconfirmed"
     ),
     "it takes the console, other hardware or another gpuprov": (
-        "arch-unsupported gpu-fabric gpu-link-narrow gpu-slowdown internal-error "
-        "pcie-atomics reboot-failed record-format"
+        "arch-unsupported gpu-fabric gpu-link-narrow gpu-silent gpu-slowdown "
+        "internal-error pcie-atomics reboot-failed record-format"
     ),
     "the lab has no microdnf": "manager-unsupported",
     "it takes an hour of silence": "change-stalled",

@@ -5,6 +5,8 @@ The healthy values are those of real cards in utkuozdemir/nvidia_gpu_exporter's 
 
 import pytest
 
+from gpuprov.core.frames import Frames
+from gpuprov.status.health import health_findings
 from gpuprov.vendors.nvidia.health import findings
 from tests.hosts.support import run, status_of
 
@@ -101,3 +103,10 @@ def test_amds_counters_and_pages_fail_a_change_and_status(lab):
     assert status_of(lab, host).said("gpu-memory") == said
     host.reboot()
     assert status_of(lab, host).code == 0
+
+
+@pytest.mark.parametrize(
+    "output", ["@gp\thung\tnvidia-smi\n@gp\tread\n", "srun: error: Unable to allocate\n"]
+)
+def test_a_reading_that_never_came_is_no_clean_bill(output):
+    assert [(each.code, each.blocks) for each in health_findings(Frames(output))] == [("gpu-silent", True)]

@@ -17,18 +17,22 @@ class SlurmController:
     """One connection, which all of its nodes share."""
 
     def __init__(self, host: Host) -> None:
-        self._host = host
+        self.host = host
         self._lock = threading.Lock()
         self._shell: Shell | None = None
 
     def run(self, session: Session, script: str, silence: float) -> Completed:
         with self._lock:
             try:
-                self._shell = self._shell or session.connector.open(self._host)
+                self._shell = self._shell or session.connector.open(self.host)
                 return self._shell.run(script, silence=silence)
             except UnreachableError as error:
                 self._shell = None
-                raise UnreachableError(error.code, f"{self._host.name}: {error.message}") from error
+                raise UnreachableError(error.code, f"{self.host.name}: {error.message}") from error
+
+    def close(self) -> None:
+        if self._shell:
+            self._shell.close()
 
 
 @dataclass(frozen=True)

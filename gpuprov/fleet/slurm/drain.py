@@ -26,6 +26,7 @@ class Drain:
         self.reason = ""
         """Ours, as it was last read or written. Empty while the node is not drained by us."""
         self.foreign_reason = ""
+        self.is_reserved = False
         self._reservation = f"gpuprov-{name}"
 
     @classmethod
@@ -55,9 +56,7 @@ class Drain:
     def take_over(self, session: Session) -> None:
         """Reads the node. One that a killed run left in our reservation is drained again."""
         self.read(session)
-        shown = self._client(session).attempt("scontrol", "show", "reservation", self._reservation)
-        if shown.status == 0 and f"ReservationName={self._reservation} " in shown.output:
-            self._end_reservation(session)
+        self.end_reservation(session)
 
     def jobs(self, session: Session) -> list[Job] | None:
         """None when the node is idle."""
@@ -68,24 +67,31 @@ class Drain:
 
     def mark(self, session: Session, reason: str) -> None:
         """Drains the node. That would silently replace someone else's reason, so it is read first."""
-        reason = " ".join(reason.split())[:_MAX_REASON].strip()
+        reason = " ".join(session.log.scrub(reason).split())[:_MAX_REASON].strip()
         node = self.read(session)
         if not node.is_foreign and (reason != self.reason or "DRAIN" not in node.states):
             self.reason = reason
             self._update(session, "state=drain", f"reason={PREFIX}{reason}")
 
-    def empty(self, session: Session, is_called_off: Callable[[], bool]) -> list[Finding]:
+    def empty(self, session: Session, reason: str, is_called_off: Callable[[], bool]) -> list[Finding]:
         """Drains the node, and waits for its jobs as long as `--wait` says."""
-        deadline = time.monotonic() + session.options.wait
-        reason = self.reason or WAITING
+        deadline, has_answered = time.monotonic() + session.options.wait, False
         while True:
-            # In every round, as someone may have resumed it.
-            self.mark(session, reason)
-            if (jobs := self.jobs(session)) is None:
-                return []
-            if time.monotonic() >= deadline or is_called_off():
-                return [busy(jobs)]
-            session.phase(f"waiting for Slurm's jobs: {describe(jobs)}")
+            is_last = time.monotonic() >= deadline or is_called_off()
+            try:
+                # In every round, as someone may have resumed it.
+                self.mark(session, reason)
+                jobs = self.jobs(session)
+            except HostError as error:
+                # In hours of waiting, slurmctld may well be restarted.
+                if is_last or not has_answered or error.code != "slurm-failed":
+                    raise
+                session.phase(f"waiting for Slurm: {error.message}")
+            else:
+                if jobs is None or is_last:
+                    return [] if jobs is None else [busy(jobs)]
+                has_answered = True
+                session.phase(f"waiting for Slurm's jobs: {describe(jobs)}")
             session.pause(_POLL_SECONDS)
 
     def restart_slurmd(self, session: Session) -> None:
@@ -120,6 +126,7 @@ class Drain:
         # It has no end, so that a killed run does not hand an unverified node to the queue.
         terms = ("users=root", "starttime=now", "duration=infinite", "flags=maint,ignore_jobs")
         name = f"reservationname={self._reservation}"
+        self.is_reserved = True
         client.ask("scontrol", "create", "reservation", name, f"nodes={self.name}", *terms)
         srun = [
             *("srun", "--quiet", "--chdir=/", "--ntasks=1", "--time=60", "--immediate=60"),
@@ -127,22 +134,30 @@ class Drain:
             *(f"--partition={partition}" for partition in node.partitions[:1]),
             *([f"--gres=gpu:{node.gpus}"] if node.gpus else []),
         ]
+        # A job takes long, and must not keep the shared connection from the other nodes.
+        own = self._controller and SlurmController(self._controller.host)
         try:
             self.resume(session, await_answer=True)
-            yield JobShell(client, srun)
+            yield JobShell(Client(session, own), srun)
         finally:
-            self._end_reservation(session)
+            if own:
+                own.close()
+            self.end_reservation(session)
 
-    def _end_reservation(self, session: Session) -> None:
-        self.mark(session, CHANGING)
-        deadline = time.monotonic() + session.options.timeout
-        # Slurm refuses while the last job is completing.
-        delete = ("scontrol", "delete", f"reservationname={self._reservation}")
-        while self._client(session).attempt(*delete).status:
-            if time.monotonic() >= deadline:
-                self._client(session).ask(*delete)
-                return
-            session.pause(_ANSWER_POLL_SECONDS)
+    def end_reservation(self, session: Session) -> None:
+        """Leaves the node drained."""
+        client = self._client(session)
+        shown = client.attempt("scontrol", "show", "reservation", self._reservation)
+        if f"ReservationName={self._reservation} " in shown.output:
+            self.mark(session, CHANGING)
+            deadline = time.monotonic() + session.options.timeout
+            delete = ("scontrol", "delete", f"reservationname={self._reservation}")
+            # Slurm refuses while the last job is completing.
+            while (done := client.attempt(*delete)).status:
+                if time.monotonic() >= deadline:
+                    raise HostError("slurm-failed", f"{self._reservation} stays: {last_lines(done)}")
+                session.pause(_ANSWER_POLL_SECONDS)
+        self.is_reserved = self.is_reserved and shown.status != 0 and "not found" not in shown.output
 
     def _update(self, session: Session, *fields: str) -> None:
         self._client(session).ask("scontrol", "update", f"nodename={self.name}", *fields)

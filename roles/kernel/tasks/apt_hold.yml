@@ -1,11 +1,11 @@
-- name: Hold {{ item }}
+# The meta packages are listed on the host, as the change itself may bring one. An update may have lifted a hold.
+- name: Hold the kernel
   command:
-    test: apt-mark showhold | grep -qxF {{ item }}
+    test: |
+      ! dpkg --get-selections | awk {{ kernel_unheld }} | grep -q .
     run: |
-      echo {{ item }} >>{{ kernel_holds }}
-      apt-mark hold {{ item }}
-  loop: "{{ kernel_update.meta_packages }}"
-  when: settings.hold_kernel is true
+      dpkg --get-selections | awk {{ kernel_unheld }} | tee -a {{ kernel_holds }} | xargs apt-mark hold
+  when: settings.hold_kernel is true or (settings.hold_kernel is none and kernel_holds in facts.files)
 
 - name: Release the kernel
   command:

@@ -37,6 +37,10 @@ gp_unsigned_builds() (
   shift 2
   for gp_module; do
     for gp_build in /var/lib/dkms/"$gp_module"*/kernel-*; do
+      gp_release=${gp_build##*/kernel-} && gp_release=${gp_release%-*}
+      # An old kernel without headers cannot be built for. A dead link is a new build that has failed.
+      [ -e "/lib/modules/$gp_release/build" ] || [ "$gp_release" = "$(uname -r)" ] || continue
+      [ -e "$gp_build" ] || { echo "$gp_build" && continue; }
       for gp_object in "$gp_build"/module/*.ko*; do
         [ -e "$gp_object" ] || continue
         case $gp_object in *.xz) gp_tool='xz -dc' ;; *.zst) gp_tool='zstd -qdc' ;; *.gz) gp_tool='gzip -dc' ;; *) gp_tool='tail -c 4096' ;; esac
