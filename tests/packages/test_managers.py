@@ -71,6 +71,7 @@ def test_a_change_gets_exact_lists():
     records = records_after(request, facts, answer, ())
 
     assert lists.for_change(request, facts, Picks({"a": "2-1", "gcc": "*"}), answer, records) == {
+        "orders/kernel": "",
         "orders/unhold": "a\nold\n",
         "orders/remove": "app\n",
         "orders/purge": "old\n",

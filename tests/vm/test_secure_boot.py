@@ -40,7 +40,7 @@ def firmware(directory, certificate):
         *("-drive", "if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE_4M.secboot.fd"),
         *("-drive", f"if=pflash,format=raw,file={variables}"),
         *("-drive", f"if=none,id=esp,format=raw,readonly=on,file=fat:{directory}/esp"),
-        *("-device", "virtio-blk-pci,drive=esp,addr=1d.0,bootindex=1"),
+        *("-device", "virtio-blk-pci,drive=esp,addr=1d.0"),
     )
 
 
