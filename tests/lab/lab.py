@@ -1,5 +1,6 @@
 """A mirror, hosts, and the real command line pointed at them."""
 
+import contextlib
 import itertools
 import os
 import shutil
@@ -45,6 +46,7 @@ class Lab:
         self.trusted_keys = [keys.key(name).fingerprint for name in keys.VENDORS]
         self.mirror = Mirror(self.directory / "mirror")
         self._hosts, self._servers, self._processes = [], [self.mirror], []
+        self.cleanup = contextlib.ExitStack()
         self._inventories = itertools.count(1)
 
     def __enter__(self):
@@ -59,6 +61,7 @@ class Lab:
             host.close()
         for server in self._servers:
             server.stop()
+        self.cleanup.close()
         shutil.rmtree(self.directory)
 
     def host(self, os_name, name=None, gpus=(), kernel=None, kernels=(), headers=False, container=None,

@@ -12,8 +12,9 @@ class Cluster:
     """Slurm knows the host gpu01 as the node n-gpu01, since the two names may differ."""
 
     def __init__(self, lab, count, prepare=lambda host: None, gpu="t4"):
-        # With 127.0.0.1 alone, glibc finds no address for any name.
-        run("ip", "address", "replace", "127.0.0.2/8", "dev", "lo")
+        # With 127.0.0.1 alone, glibc gives Slurm no address. With a second one, it gives later tests no IPv6.
+        run("ip", "address", "add", "127.0.0.2/8", "dev", "lo")
+        lab.cleanup.callback(run, "ip", "address", "delete", "127.0.0.2/8", "dev", "lo")
         options = {"os_name": "ubuntu22.04", "systemd": True, "slurm": True}
         self.controller = lab.host(name="ctl", **options)
         self.nodes = [lab.host(name=f"gpu{n:02}", gpus=[gpu], **options) for n in range(1, count + 1)]
