@@ -113,7 +113,7 @@ def test_scripts_are_in_no_process_list(site):
 
 def test_close_runs_the_exit_trap_and_spares_detached_work(site, shell):
     shell.define(f"trap 'echo bye >>{site.home}/trap' EXIT")
-    job = f"touch {site.home}/detached; until [ -e {site.home}/go ]; do sleep 0.02; done; touch {site.home}/done"
+    job = f"cd {site.home}; touch detached; until [ -e go ]; do sleep 0.02; done; touch done"
     shell.run(f"setsid sh -c '{job}' >/dev/null 2>&1 &")
     eventually(lambda: "detached" in site.sh(f"ls {site.home}"))
     shell.close()
