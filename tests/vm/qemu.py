@@ -30,7 +30,10 @@ class Guest:
             f"guestfwd=tcp:{MIRROR_ADDRESS}:{MIRROR_PORT}-cmd:nc -N 127.0.0.1 {lab.mirror.port}",
         )
         direct = ("-kernel", base / "vmlinuz", "-initrd", base / "initrd", "-append", KERNEL_ARGUMENTS)
+        # GRUB was seen to hang after a warm reset of this firmware, so each boot gets a new QEMU.
+        cold_boots = ("sh", "-c", 'while "$@" -no-reboot; do :; done', "-") if firmware else ()
         toolbox.start(
+            *cold_boots,
             *("qemu-system-x86_64", "-accel", "tcg", "-m", "1536", "-nodefaults", "-display", "none"),
             *("-serial", f"file:{self.console}", "-nic", ",".join(network)),
             *("-device", "virtio-rng-pci", "-device", f"pci-testdev,addr={CARD_SLOT}"),
