@@ -44,7 +44,8 @@ gp_prune() {
   done
   for gp_tree; do
     if [ -d "$gp_tree" ] && [ ! -h "$gp_tree" ]; then
-      find "$gp_tree" -xdev -depth \( -xtype l -o -type d -empty \) -delete >&2 || :
+      # rpm unpacks to NAME;TRANSACTION, and leaves that file behind after a power cut.
+      find "$gp_tree" -xdev -depth \( -xtype l -o -type d -empty -o -type f -regex '.*;[0-9a-f]+' -name '*;????????' \) -delete >&2 || :
     fi
   done
 }

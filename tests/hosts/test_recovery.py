@@ -184,3 +184,14 @@ def test_the_script_of_a_change_that_never_began_goes_with_the_next_change(lab):
     run(lab, host, *NEW)
 
     assert not host.exists(abandoned)
+
+
+def test_a_file_that_rpm_was_unpacking_at_a_power_cut_leaves_with_its_release(lab):
+    host = lab.host("ubi9")
+    run(lab, host, "apply", "--rocm", "6.1", "--no-verify")
+    for name in ("librocblas.so;6b36232a", "notes;draft"):
+        host.write(f"/opt/rocm-6.1.0/lib/{name}", "half")
+
+    run(lab, host, "remove", "rocm")
+
+    assert host.run("find /opt -type f").stdout == "/opt/rocm-6.1.0/lib/notes;draft\n"
