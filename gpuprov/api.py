@@ -14,14 +14,14 @@ from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import GpuprovError, InputError
 from gpuprov.core.findings import Finding
 from gpuprov.core.once import forget
-from gpuprov.core.outfile import write_text
+from gpuprov.core.outfile import check_not_input, check_writable, write_text
 from gpuprov.core.settings import parse_setting
 from gpuprov.core.textfile import read_text
 from gpuprov.export.cloud_init import read_user_data
 from gpuprov.export.gather import gather
 from gpuprov.export.render import EC2_BYTES, Export, render
 from gpuprov.fleet.rollout import Observer, roll_out
-from gpuprov.fleet.targets import targets_of
+from gpuprov.fleet.targets import Target, targets_of
 from gpuprov.host import jobs
 from gpuprov.host.options import Options
 from gpuprov.host.result import HostResult, Report
@@ -35,6 +35,8 @@ from gpuprov.transport.connect import Connector
 if TYPE_CHECKING:
     import fabric
 
+    from gpuprov.fleet.bundling import Bundling
+
 __all__ = [
     "Answer",
     "Export",
@@ -44,6 +46,8 @@ __all__ = [
     "InputError",
     "Report",
     "apply",
+    "bundle",
+    "bundle_from",
     "explain",
     "export",
     "lock",
@@ -58,9 +62,14 @@ File = str | PathLike[str]
 Inventory = File | Sequence[File]
 Hosts: TypeAlias = "Inventory | fabric.Connection | Sequence[fabric.Connection]"
 
+_OPTIONS = {option.name for option in fields(Options)}
 
-def apply(inventory: Hosts, *, lock: File | None = None, **arguments: Any) -> Report:
-    return _run(jobs.apply_job(load_locks(Path(lock)) if lock else None), inventory, **arguments)
+
+def apply(
+    inventory: Hosts, *, lock: File | None = None, bundle: File | None = None, **arguments: Any
+) -> Report:
+    job = jobs.apply_job(load_locks(Path(lock)) if lock else None, Path(bundle) if bundle else None)
+    return _run(job, inventory, **arguments)
 
 
 def plan(inventory: Hosts, **arguments: Any) -> Report:
@@ -79,8 +88,8 @@ def remove(what: str, inventory: Hosts, **arguments: Any) -> Report:
     return _run(jobs.remove_job(what), inventory, **arguments)
 
 
-def rollback(inventory: Hosts, **arguments: Any) -> Report:
-    return _run(jobs.rollback_job(), inventory, **arguments)
+def rollback(inventory: Hosts, *, bundle: File | None = None, **arguments: Any) -> Report:
+    return _run(jobs.rollback_job(Path(bundle) if bundle else None), inventory, **arguments)
 
 
 def lock(inventory: Hosts, output: File, **arguments: Any) -> Report:
@@ -88,6 +97,48 @@ def lock(inventory: Hosts, output: File, **arguments: Any) -> Report:
     if text := report.lock_text():
         write_text(Path(output), text)
     return report
+
+
+def bundle(
+    inventory: Hosts,
+    output: File,
+    *,
+    request: bool = False,
+    lock: File | None = None,
+    fetch_from: Mapping[str, str] | None = None,
+    rollback: bool = True,
+    **arguments: Any,
+) -> Report:
+    bundling = _bundling(output, fetch_from, rollback, arguments)
+    job = jobs.describe_job(load_locks(Path(lock)) if lock else None, offline=request)
+    report, targets = _run_on_targets(job, inventory, **arguments)
+    return bundling.write_request(report) if request else bundling.for_hosts(report, targets)
+
+
+def bundle_from(
+    request: File,
+    output: File,
+    *,
+    fetch_from: Mapping[str, str] | None = None,
+    rollback: bool = True,
+    **arguments: Any,
+) -> Report:
+    from gpuprov.bundle.request import load_request
+
+    check_not_input(Path(output), [Path(request)], "output")
+    bundling = _bundling(output, fetch_from, rollback, arguments)
+    return bundling.for_request(load_request(Path(request)), _split(arguments)[1])
+
+
+def _bundling(
+    output: File, fetch_from: Mapping[str, str] | None, rollback: bool, arguments: Mapping[str, Any]
+) -> "Bundling":
+    from gpuprov.fleet.bundling import Bundling, parse_mirrors
+
+    check_writable(Path(output))
+    options = Options(**{name: value for name, value in arguments.items() if name in _OPTIONS})
+    mirrors = parse_mirrors([f"{old}={new}" for old, new in (fetch_from or {}).items()])
+    return Bundling(Path(output), options, Observer(), mirrors, rollback)
 
 
 def explain(
@@ -169,7 +220,16 @@ def _is_paths(inventory: Any) -> bool:
     return all(isinstance(each, str | PathLike) for each in inventory)
 
 
-def _run(
+def _split(arguments: Mapping[str, Any]) -> tuple[Options, dict[str, Any]]:
+    options = Options(**{name: value for name, value in arguments.items() if name in _OPTIONS})
+    return options, _parsed({name: value for name, value in arguments.items() if name not in _OPTIONS})
+
+
+def _run(job: jobs.Job, inventory: Hosts, **arguments: Any) -> Report:
+    return _run_on_targets(job, inventory, **arguments)[0]
+
+
+def _run_on_targets(
     job: jobs.Job,
     inventory: Hosts,
     *,
@@ -179,11 +239,9 @@ def _run(
     private_key: File = "",
     vault_password_file: File = "",
     **arguments: Any,
-) -> Report:
+) -> tuple[Report, list[Target]]:
     forget()
-    known = {option.name for option in fields(Options)}
-    options = Options(**{name: value for name, value in arguments.items() if name in known})
-    flags = _parsed({name: value for name, value in arguments.items() if name not in known})
+    options, flags = _split(arguments)
     inventory = list(inventory) if isinstance(inventory, Iterator) else inventory  # Such as Path.glob.
 
     def select(pattern: str) -> list[Host]:
@@ -195,4 +253,4 @@ def _run(
     report = roll_out(job, targets, options, connector, Observer())
     if report.interrupted:
         raise KeyboardInterrupt
-    return report
+    return report, targets

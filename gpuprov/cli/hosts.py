@@ -12,7 +12,7 @@ from gpuprov.cli import options as shared
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.running import run_job
 from gpuprov.core.outfile import check_not_input, check_writable, write_text
-from gpuprov.fleet.targets import targets_of
+from gpuprov.fleet.targets import Target, targets_of
 from gpuprov.host import jobs
 from gpuprov.host.options import Options
 from gpuprov.host.result import Report
@@ -22,8 +22,13 @@ from gpuprov.verify.check import Check
 _READING = ("forks", "timeout")
 _PENDING = 3
 
-_lock_option = click.option(
+lock_option = click.option(
     "--lock", "lock_file", type=click.Path(path_type=Path), help="Reproduce the packages in this lock."
+)
+_bundle_option = click.option(
+    "--bundle",
+    type=click.Path(path_type=Path),
+    help="Take every file from this bundle; contact no repository.",
 )
 _junit_option = click.option(
     "--junit", type=click.Path(path_type=Path), help="Write the checks as JUnit XML."
@@ -31,13 +36,35 @@ _junit_option = click.option(
 
 
 @dataclass(frozen=True)
-class _Invocation:
+class Invocation:
     selection: shared.HostSelection
     flags: dict[str, Any]
     options: Options
     passwords: shared.Passwords
     as_json: bool
     verbose: bool
+
+    def targets(
+        self,
+        job: jobs.Job,
+        junit: Path | None = None,
+        *,
+        output: Path | None = None,
+        lock_file: Path | None = None,
+    ) -> list[Target]:
+        hosts = self.selection.load()
+        for flag, path in (("--junit", junit), ("-o", output)):
+            if path:
+                check_writable(path)
+                catalogs = {
+                    settings.get("catalog") for settings in (self.flags, *(h.settings for h in hosts))
+                }
+                bundle = job.bundle.path if job.bundle else None
+                check_not_input(path, [*self.selection.files, lock_file, bundle, *catalogs], flag)
+        return targets_of(hosts, self.flags, job, self.selection.select)
+
+    def run_on(self, targets: list[Target], job: jobs.Job) -> Report:
+        return run_job(targets, job, self.options, self.passwords, verbose=self.verbose)
 
     def run(
         self,
@@ -47,16 +74,7 @@ class _Invocation:
         output: Path | None = None,
         lock_file: Path | None = None,
     ) -> Report:
-        hosts = self.selection.load()
-        for flag, path in (("--junit", junit), ("-o", output)):
-            if path:
-                check_writable(path)
-                catalogs = {
-                    settings.get("catalog") for settings in (self.flags, *(h.settings for h in hosts))
-                }
-                check_not_input(path, [*self.selection.files, lock_file, *catalogs], flag)
-        targets = targets_of(hosts, self.flags, job, self.selection.select)
-        report = run_job(targets, job, self.options, self.passwords, verbose=self.verbose)
+        report = self.run_on(self.targets(job, junit, output=output, lock_file=lock_file), job)
         if junit:
             from gpuprov.verify.junit import junit_xml
 
@@ -73,7 +91,7 @@ class _Invocation:
         return report.exit_code
 
 
-def _host_command(
+def host_command(
     run_options: shared.Decorator, settings: shared.Decorator = shared.setting_options
 ) -> shared.Decorator:
     def decorate(command: Callable[..., int]) -> shared.Command:
@@ -85,8 +103,8 @@ def _host_command(
         @shared.verbose_option
         @functools.wraps(command)
         def invoked(**arguments: Any) -> int:
-            common = {name: arguments.pop(name) for name in _Invocation.__dataclass_fields__}
-            return command(_Invocation(**common), **arguments)
+            common = {name: arguments.pop(name) for name in Invocation.__dataclass_fields__}
+            return command(Invocation(**common), **arguments)
 
         return invoked
 
@@ -94,34 +112,36 @@ def _host_command(
 
 
 @click.command()
-@_host_command(shared.run_options())
-@_lock_option
+@host_command(shared.run_options())
+@lock_option
+@_bundle_option
 @_junit_option
-def apply(run: _Invocation, lock_file: Path | None, junit: Path | None) -> int:
+def apply(run: Invocation, lock_file: Path | None, bundle: Path | None, junit: Path | None) -> int:
     """Install, pin or downgrade a stack, then verify it.
 
     A host that already meets the request is left alone. Nothing on a host changes until the whole
     transaction has been rehearsed and downloaded.
     """
-    return run.finish(run.run(jobs.apply_job(_locks(lock_file)), junit, lock_file=lock_file))
+    return run.finish(run.run(jobs.apply_job(locks_in(lock_file), bundle), junit, lock_file=lock_file))
 
 
 @click.command()
-@_host_command(shared.run_options(only=(*_READING, "update")))
-@_lock_option
+@host_command(shared.run_options(only=(*_READING, "update", "cache_limit")))
+@lock_option
+@_bundle_option
 @click.option("--exit-code", is_flag=True, help="Exit 3 when there is something to change.")
-def plan(run: _Invocation, lock_file: Path | None, exit_code: bool) -> int:
+def plan(run: Invocation, lock_file: Path | None, bundle: Path | None, exit_code: bool) -> int:
     """Show what apply would change, and every blocker. Nothing is changed."""
     run = replace(run, options=replace(run.options, check=True))
-    report = run.run(jobs.apply_job(_locks(lock_file)))
+    report = run.run(jobs.apply_job(locks_in(lock_file), bundle))
     pending = any(result.status == "pending" for result in report.hosts.values())
     return run.finish(report) or (_PENDING if exit_code and pending else 0)
 
 
 @click.command()
-@_host_command(shared.run_options(only=(*_READING, "compute", "repeat")))
+@host_command(shared.run_options(only=(*_READING, "compute", "repeat")))
 @_junit_option
-def verify(run: _Invocation, junit: Path | None) -> int:
+def verify(run: Invocation, junit: Path | None) -> int:
     """Check that hosts have the stack and that it works.
 
     With no version asked for, each host is held against what it has.
@@ -130,8 +150,8 @@ def verify(run: _Invocation, junit: Path | None) -> int:
 
 
 @click.command()
-@_host_command(shared.run_options(only=_READING))
-def status(run: _Invocation) -> int:
+@host_command(shared.run_options(only=_READING))
+def status(run: Invocation) -> int:
     """Show what each host has, and what is wrong with it. Nothing is changed."""
     report = run.run(jobs.STATUS)
     if run.as_json:
@@ -144,13 +164,13 @@ def status(run: _Invocation) -> int:
 
 @click.command()
 @click.argument("what", type=click.Choice(jobs.REMOVABLE, case_sensitive=False))
-@_host_command(
-    shared.run_options(without=("update", "compute", "repeat", "verify")),
+@host_command(
+    shared.run_options(without=("update", "compute", "repeat", "verify", "download_only", "max_downloads")),
     shared.settings_without_request(
         "remove takes off the whole stack, whatever its version", ("keep", "auto")
     ),
 )
-def remove(run: _Invocation, what: str) -> int:
+def remove(run: Invocation, what: str) -> int:
     """Take a stack off, with its driver, sources, keys and pins.
 
     ROCm goes whoever installed it, the distribution's own too. Of CUDA only what gpuprov installed goes;
@@ -162,21 +182,22 @@ def remove(run: _Invocation, what: str) -> int:
 
 
 @click.command()
-@_host_command(
+@host_command(
     shared.run_options(without=("update",)),
     shared.settings_without_request(
         "rollback goes back to what each host had, and apply to any other release"
     ),
 )
-def rollback(run: _Invocation) -> int:
+@_bundle_option
+def rollback(run: Invocation, bundle: Path | None) -> int:
     """Go back to the packages that a host had before its last change."""
-    return run.finish(run.run(jobs.rollback_job()))
+    return run.finish(run.run(jobs.rollback_job(bundle)))
 
 
 @click.command()
-@_host_command(shared.run_options(only=_READING))
+@host_command(shared.run_options(only=_READING))
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="The file to write [standard output].")
-def lock(run: _Invocation, output: Path | None) -> int:
+def lock(run: Invocation, output: Path | None) -> int:
     """Record the exact packages of each host's stack, for apply --lock.
 
     Nothing is written unless every host has answered.
@@ -201,7 +222,7 @@ def lock(run: _Invocation, output: Path | None) -> int:
     return report.exit_code
 
 
-def _locks(path: Path | None) -> dict[str, HostLock] | None:
+def locks_in(path: Path | None) -> dict[str, HostLock] | None:
     return load_locks(path) if path else None
 
 

@@ -23,6 +23,8 @@ _COMMANDS = {
     "remove": ("hosts:remove", "Take ROCm or CUDA off, with its sources and pins."),
     "lock": ("hosts:lock", "Record the exact packages, for apply --lock."),
     "rollback": ("hosts:rollback", "Go back to the packages before the last change."),
+    "bundle": ("bundle:bundle", "Put all that hosts need into one file, for an air gap."),
+    "cache": ("bundle:cache", "Show or clear the controller's downloads."),
     "explain": ("explain:command", "Say what goes with what, and why; offline."),
     "inventory": ("inventory:command", "Show the hosts, groups and settings as read."),
     "init": ("init:command", "Write a starter inventory."),

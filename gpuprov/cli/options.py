@@ -11,7 +11,7 @@ import click
 from gpuprov.cli.terminal import ask_secret
 from gpuprov.core.errors import InputError
 from gpuprov.core.settings import SETTINGS, flag_of, parse_setting
-from gpuprov.host.options import Options, parse_duration
+from gpuprov.host.options import Options, parse_duration, parse_size
 from gpuprov.inventory.model import Host
 
 Command = Callable[..., Any]
@@ -170,6 +170,7 @@ setting_options = some_settings(SETTINGS)
 _KERNEL = ("upgrade_kernel", "hold_kernel")
 _OF_A_LIVE_HOST = (
     *_KERNEL,
+    "download",
     "drain",
     "slurm_controller",
     "nvidia_modules",
@@ -213,6 +214,18 @@ _DURATIONS = {
 }
 _RUN_OPTIONS: dict[str, Decorator] = {
     "check": click.option("-C", "--check", is_flag=True, help="Only show what would change."),
+    "download_only": click.option(
+        "--download-only", is_flag=True, help="Rehearse and download, and leave the change for later."
+    ),
+    "max_downloads": click.option(
+        "--max-downloads",
+        type=click.IntRange(1, 1000),
+        metavar="N",
+        help="Hosts that download at once [all].",
+    ),
+    "cache_limit": click.option(
+        "--cache-limit", metavar="SIZE", help="Keep this much in the controller's cache [20GB]."
+    ),
     "verify": click.option(
         "--verify/--no-verify", default=True, help="Run the checks afterwards (the default)."
     ),
@@ -249,6 +262,8 @@ def _build_options(**values: Any) -> Options:
         raise InputError("goes with --compute", "--repeat")
     given = {name: value for name, value in values.items() if value is not None}
     given |= {name: parse_duration(given[name], flag_of(name)) for name in _DURATIONS if name in given}
+    if "cache_limit" in given:
+        given["cache_limit"] = parse_size(given["cache_limit"], "--cache-limit")
     return Options(**given)
 
 

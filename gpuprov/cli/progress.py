@@ -1,5 +1,6 @@
 """What each host is doing, on standard error: a live view at a terminal, and plain lines elsewhere."""
 
+import re
 import sys
 import threading
 import time
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
 
 _BRIEF = ("connecting", "testing", "confirming", "verifying", "changing")
 _PLAIN_PROGRESS_SECONDS = 30
+_METER = re.compile(r"^downloading .*(%|/s)$")
 
 
 class Progress:
     def __init__(self, total: int, *, verbose: bool) -> None:
+        """`total` is the number of hosts, or 0 where the work is not counted in hosts."""
         self._total, self._verbose = total, verbose
         self._lock = threading.Lock()
         self._phases: dict[str, str] = {}
@@ -63,8 +66,9 @@ class Progress:
     def on_phase(self, host: str, phase: str) -> None:
         now = time.monotonic()
         with self._lock:
+            is_update = bool(_METER.search(phase) and _METER.search(self._phases.get(host, "")))
             self._phases[host] = phase
-            too_soon = phase.endswith("%") and now - self._printed.get(host, 0) < _PLAIN_PROGRESS_SECONDS
+            too_soon = is_update and now - self._printed.get(host, 0) < _PLAIN_PROGRESS_SECONDS
             if sys.stderr and not self._live and not too_soon and (self._verbose or phase not in _BRIEF):
                 self._printed[host] = now
                 sys.stderr.write(printable(f"{host}: {phase}\n"))
@@ -99,4 +103,5 @@ class Progress:
         with self._lock:
             phases, ended = dict(self._phases), dict(self._ended)
         counts = "".join(f", {count} {status}" for status, count in sorted(ended.items()))
-        return phases, f"{sum(ended.values())} of {self._total} done{counts} ({self._elapsed()})"
+        done = f"{sum(ended.values())} of {self._total} done{counts} " if self._total else ""
+        return phases, f"{done}({self._elapsed()})"

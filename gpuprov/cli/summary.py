@@ -43,7 +43,7 @@ def print_summary(report: Report, *, changes: bool, checks: bool, verbose: bool)
 
 
 def _print_details(result: HostResult, *, changes: bool, checks: bool) -> None:
-    if changes or result.status == "skipped":
+    if changes or result.status in ("skipped", "pending"):
         for note in result.notes:
             print_item("", "", note)
     if changes:

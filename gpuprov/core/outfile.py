@@ -1,8 +1,10 @@
 """Writes a file for the user whole or not at all."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from gpuprov.core.errors import InputError
 
@@ -30,15 +32,24 @@ def write_text(path: Path, text: str, *, executable: bool = False) -> None:
 
 
 def write_bytes(path: Path, data: bytes, *, executable: bool = False) -> None:
+    with replacing(path, executable=executable) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: Path, *, executable: bool = False) -> Iterator[IO[bytes]]:
+    """What is written takes the path's place once the block has ended well."""
     check_writable(path)
     try:
         if path.exists() and not path.is_file():
-            path.write_bytes(data)
+            with path.open("wb") as file:
+                yield file
             return
         real = path.resolve()
         draft = real.with_name(f".{real.name}.{os.getpid()}")
         try:
-            draft.write_bytes(data)
+            with draft.open("wb") as file:
+                yield file
             mode = (real if real.exists() else draft).stat().st_mode & 0o777
             draft.chmod(mode | (mode & 0o444) >> 2 if executable else mode)
             draft.replace(real)

@@ -163,7 +163,10 @@ class Settings:
     trusted_keys: tuple[str, ...] = _setting(
         (), _many(_fingerprint), "FINGERPRINTS", "Keys accepted beside the vendors' own."
     )
-    proxy: str = _setting("", _url("http", "https"), "URL", "Proxy for every fetch on the host.")
+    download: str = _setting(
+        "host", _choice("host", "controller"), "WHO", "host (default), or controller: once for all hosts."
+    )
+    proxy: str = _setting("", _url("http", "https"), "URL", "Proxy for every fetch.")
     no_proxy: tuple[str, ...] = _setting(
         (), _many(_matching(r"[A-Za-z0-9_.:/*-]+", "a host or domain")), "HOSTS", "Hosts fetched directly."
     )

@@ -36,9 +36,7 @@ class PackageLists:
         self._present = [each for each in self.sets if each.packages.state == "present"]
         self.pinned = [each for each in self._present if each.packages.pin]
         # Borrowed repositories come last, so that they supply only what the host's own ones lack.
-        self.repositories: list[Repository] = sorted(
-            (each for _, each in transaction.repositories), key=lambda each: each.borrowed
-        )
+        self.repositories: list[Repository] = transaction.ordered_repositories()
         self.key_paths = {
             each.arguments[2]: each.arguments[0] for each in program.calls if each.kind == "key"
         }

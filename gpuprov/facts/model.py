@@ -90,6 +90,8 @@ class PinnedSet:
     held_by_others: frozenset[str] = frozenset()
     """Those of them that were held before gpuprov pinned them."""
     repositories: tuple[str, ...] = ()
+    relayed: tuple[str, ...] = ()
+    """Those that are not on the host, because the controller or a bundle stood in for them."""
     changed_in_boot: str = ""
     """The boot id under which a package of the set last changed. The record outlives the set for this."""
     unavailable: frozenset[str] = frozenset()

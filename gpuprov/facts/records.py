@@ -24,6 +24,7 @@ def parse_record(name: str, rows: Sequence[Sequence[str]]) -> PinnedSet:
         adopted=frozenset(name for name, _, origin in packages if origin != "own"),
         held_by_others=frozenset(name for name, _, origin in packages if origin == "held"),
         repositories=tuple(sorted(row[1] for row in rows if row[0] == "repository")),
+        relayed=tuple(sorted(row[1] for row in rows if row[0] == "relayed")),
         changed_in_boot=fields.get("boot", ""),
         unavailable=frozenset(row[1] for row in rows if row[0] == "unavailable"),
     )
@@ -34,5 +35,6 @@ def dump_record(record: PinnedSet) -> str:
     lines += [f"boot {record.changed_in_boot}"] if record.changed_in_boot else []
     lines += [f"package {name} {version} {record.origin(name)}" for name, version in record.packages.items()]
     lines += [f"repository {name}" for name in record.repositories]
+    lines += [f"relayed {name}" for name in record.relayed]
     lines += [f"unavailable {name}" for name in record.unavailable]
     return "".join(f"{line}\n" for line in sorted(lines))

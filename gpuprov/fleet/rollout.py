@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
+from gpuprov.core.errors import HostError
 from gpuprov.core.findings import blocker, warning
 from gpuprov.fleet.outage import ManagedOutage
 from gpuprov.fleet.run import Run
@@ -17,6 +18,7 @@ from gpuprov.host.logs import new_run_directory
 from gpuprov.host.options import Options, parse_share
 from gpuprov.host.outage import Outage
 from gpuprov.host.result import HostResult, Report
+from gpuprov.host.supply import Supply
 from gpuprov.status.siblings import differences
 from gpuprov.transport.connect import Connector
 
@@ -36,6 +38,7 @@ class Observer:
 def roll_out(
     job: Job, targets: Sequence[Target], options: Options, connector: Connector, observer: Observer
 ) -> Report:
+    job = job.only_downloading() if options.download_only and not options.check else job
     rollout = _Rollout(job, targets, options, connector, observer)
     interrupted = False
     try:
@@ -82,9 +85,8 @@ class _Rollout:
         # Otherwise all hosts start at once, and one that waits is in nobody's way.
         self._idle_first = bool(options.wait) and (staged or total > options.forks)
         self.results: dict[str, HostResult] = {}
-        self.run = Run(
-            options, connector, new_run_directory("plan" if options.check else job.name), observer.on_phase
-        )
+        logs = new_run_directory("plan" if options.check else job.name)
+        self.run = Run(options, connector, logs, observer.on_phase, Supply(options, job.bundle))
 
     def go(self) -> None:
         waiting = self._surveyed()
@@ -143,6 +145,8 @@ class _Rollout:
         self.run.stopping.set()
         self._slots.close()
         self.run.connector.close()
+        with suppress(HostError):  # A cache that cannot be trimmed takes nothing from the results.
+            self.run.supply.close()
         for pool in (self._pool, self._side_pool):
             pool.shutdown(cancel_futures=True)
 

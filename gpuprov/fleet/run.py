@@ -16,9 +16,11 @@ from gpuprov.host.options import Options
 from gpuprov.host.outage import Outage
 from gpuprov.host.result import HostResult
 from gpuprov.host.session import Session
+from gpuprov.host.supply import Supply
 from gpuprov.transport.connect import Connector
 
-_REFUSALS = ("lock-mismatch", "no-rollback", "record-format", "key-untrusted")
+_REFUSALS: tuple[str, ...] = ("lock-mismatch", "no-rollback", "record-format", "key-untrusted")
+_REFUSALS += ("bundle-impossible", "bundle-mismatch", "sources-broken")
 _CARRIES_ON = "The change carries on there; run the same command again to see it to its end."
 
 _Record = TypeVar("_Record", bound=Any)
@@ -32,6 +34,7 @@ class Run:
     connector: Connector
     logs: Path | None
     announce: Callable[[str, str], None]
+    supply: Supply
     stopping: threading.Event = field(default_factory=threading.Event)
 
     def session(
@@ -53,6 +56,7 @@ class Run:
             lambda text: self.announce(host.name, text),
             self.stopping,
             result,
+            self.supply,
             outage or Outage(),
         )
         try:

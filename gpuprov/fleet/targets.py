@@ -37,6 +37,8 @@ def targets_of(
     controller_named = cache(partial(_slurm_controller, select))
     if job.locked:
         refuse_versions(flags)
+    if job.bundle:
+        job.bundle.refuse_other_request(flags)
     targets = []
     checked: set[Settings] = set()
     for host in hosts:

@@ -1,4 +1,4 @@
-"""The download and commit phases. Once started, a change finishes without the controller."""
+"""The commit phase. Once started, a change finishes without the controller."""
 
 import getpass
 import os
@@ -10,7 +10,6 @@ from gpuprov.core.errors import HostError
 from gpuprov.core.findings import warning
 from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import call
-from gpuprov.core.sizes import human_size
 from gpuprov.host.failures import failure_in
 from gpuprov.host.pick import put_files
 from gpuprov.host.rehearsal import Rehearsal
@@ -32,26 +31,12 @@ class BuildError(ChangeError):
         """The names and versions that the change was to install."""
 
 
-def download(session: Session, rehearsal: Rehearsal) -> None:
-    total = sum(each.download_bytes for each in rehearsal.solution.arriving.values())
-
-    def on_pulse(usage: str) -> None:
-        kilobytes = usage.partition("\t")[0]
-        if kilobytes.isdigit() and total:
-            session.announce(f"downloading {human_size(total)}: {min(99, 102400 * int(kilobytes) // total)}%")
-
-    if rehearsal.solution.arriving:
-        session.phase(f"downloading {human_size(total)}")
-    body = f"set -e\ngp_use_scratch\n{call('gp_lock_host', _owner())}\ngp_with_keepalive gp_download"
-    session.ask(rehearsal.program.standalone(body), on_pulse=on_pulse)
-
-
 def commit(session: Session, rehearsal: Rehearsal, before: str, returning: str) -> set[int] | None:
     """The calls that changed something; None when the host moved after the rehearsal, and nothing began."""
     picked, program = rehearsal.picked, rehearsal.program
     files = lists.for_change(picked.rules, picked.facts, picked.picks, rehearsal.solution, rehearsal.records)
     files |= {"returning.yml": returning} if returning else {}
-    lines = ["set -e", 'cd "$GP_WORK"', put_files(files), call("gp_lock_host", _owner())]
+    lines = ["set -e", 'cd "$GP_WORK"', put_files(files), call("gp_lock_host", lock_owner())]
     lines += ["gp_await_package_lock"] if program.transaction.sets else []
     script = program.standalone(program.change(rehearsal.changing_sets))
     session.shell.put(script.encode(errors="surrogateescape"), f"{session.work_directory}/script")
@@ -63,7 +48,7 @@ def commit(session: Session, rehearsal: Rehearsal, before: str, returning: str) 
 def rejoin(session: Session) -> None:
     """Sees an earlier run's change to its end."""
     session.phase("finishing an earlier change")
-    frames, _ = session.attempt(session.with_runtime(f"set -e\n{call('gp_rejoin', _owner())}"))
+    frames, _ = session.attempt(session.with_runtime(f"set -e\n{call('gp_rejoin', lock_owner())}"))
     if "change" in frames or "failed" in frames:
         _outcome(session, frames)
 
@@ -90,7 +75,7 @@ def _outcome(session: Session, frames: Frames) -> set[int]:
     raise error
 
 
-def _owner() -> str:
+def lock_owner() -> str:
     user = "someone"
     with suppress(KeyError, OSError):
         user = getpass.getuser()

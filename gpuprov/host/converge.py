@@ -7,6 +7,7 @@ from gpuprov.core.findings import Finding, warning
 from gpuprov.host import change
 from gpuprov.host.busy import take_out, will_reboot
 from gpuprov.host.diffs import pin_changes
+from gpuprov.host.download import download
 from gpuprov.host.goal import Converged, Goal
 from gpuprov.host.plan import Plan, close_scratch, make_plan, sets_of
 from gpuprov.host.rehearsal import Rehearsal
@@ -46,8 +47,10 @@ def converge(
         if _moved_since_probe(session, plan.rehearsal) or (result.packages and _waited_for_packages(session)):
             session.probe()
             continue
-        change.download(session, plan.rehearsal)
+        is_ahead = download_only and not session.options.download_only
+        download(session, plan.rehearsal, list(plan.steps), is_ahead=is_ahead)
         if download_only:
+            result.status = "pending"
             close_scratch(session)
             return None
         if _refused_as_busy(session, plan.rehearsal.changing_sets):

@@ -46,6 +46,9 @@ gpu-use-unknown:
 host-busy:
   cause: Another gpuprov run has the host, or keeps changing it.
   remedy: Run again when it has ended, or raise --lock-timeout.
+index-expired:
+  cause: An index is past the Valid-Until that its publisher signed, so apt refuses it. No option of gpuprov's turns that check off.
+  remedy: Check the host's clock. Then bring the mirror up to date, or make the bundle again from the same request.
 internal-error:
   cause: A fault in gpuprov itself.
   remedy: Please report it with the host's log, which has the traceback.

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import blocker, overridden
+from gpuprov.host.bundled import bundled_goal
 from gpuprov.host.change import ChangeError
 from gpuprov.host.checking import check_health, check_host
 from gpuprov.host.converge import converge, unsettled_change
@@ -23,9 +26,13 @@ from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.installed import installed_stack, reboot_finding
 from gpuprov.vendors.secure_boot import enrolment_findings
 
+if TYPE_CHECKING:
+    from gpuprov.bundle.store import Bundle
+
 REMOVABLE = tuple(TITLES)
 
 _STILL_ASKED = "The inventory is as it was, so the next apply goes back to what that asks for."
+_DOWNLOADED = "The packages are downloaded, and nothing else has changed."
 
 
 @dataclass(frozen=True)
@@ -40,21 +47,52 @@ class Job:
     needs_request: bool = False
     locked: bool = False
     """Whether a lock decides the versions, so that no flag may."""
+    bundle: "Bundle | None" = None
 
     @property
     def changes_hosts(self) -> bool:
         return self.prefetch is not None
 
+    def only_downloading(self) -> "Job":
+        def work(session: Session) -> None:
+            (self.prefetch or self.work)(session)
+            if session.result.status == "pending" and not session.facts.change:
+                session.result.notes.append(_DOWNLOADED)
 
-def apply_job(locks: Mapping[str, HostLock] | None = None) -> Job:
-    def goal_of(session: Session) -> Goal:
-        if locks is None:
-            return Goal(session.settings)
-        return Goal.of_lock(
-            choose_lock(locks, session.host.name, session.facts, session.catalog), session.settings
-        )
+        return replace(self, name="download", work=work, prefetch=None, conclude=None, verifies=False)
 
-    return replace(_changing("apply", goal_of), needs_request=locks is None, locked=locks is not None)
+
+def apply_job(locks: Mapping[str, HostLock] | None = None, bundle: Path | None = None) -> Job:
+    if bundle and locks:
+        raise InputError("cannot go with --bundle, which has its request; give it to `bundle`", "--lock")
+    if bundle:
+        return replace(_changing("apply", bundled_goal), bundle=_opened(bundle))
+    job = _changing("apply", partial(_asked_goal, locks))
+    return replace(job, needs_request=locks is None, locked=locks is not None)
+
+
+def describe_job(locks: Mapping[str, HostLock] | None, *, offline: bool) -> Job:
+    from gpuprov.host.describe import describe
+
+    def work(session: Session) -> None:
+        session.settings = replace(session.settings, download="controller")
+        describe(session, _asked_goal(locks, session), offline=offline)
+
+    return Job("bundle", work, needs_request=locks is None, locked=locks is not None)
+
+
+def _asked_goal(locks: Mapping[str, HostLock] | None, session: Session) -> Goal:
+    if locks is None:
+        return Goal(session.settings)
+    return Goal.of_lock(
+        choose_lock(locks, session.host.name, session.facts, session.catalog), session.settings
+    )
+
+
+def _opened(path: Path) -> "Bundle":
+    from gpuprov.bundle.store import Bundle  # Slow to import, and most runs have none.
+
+    return Bundle(path)
 
 
 def remove_job(what: str) -> Job:
@@ -68,14 +106,19 @@ def remove_job(what: str) -> Job:
     return _changing("remove", goal_of)
 
 
-def rollback_job() -> Job:
+def rollback_job(bundle: Path | None = None) -> Job:
     def goal_of(session: Session) -> Goal:
         if session.settings.names_a_stack and _STILL_ASKED not in session.result.notes:
             session.result.notes.append(_STILL_ASKED)
+        if bundle:
+            # The bundle knows its files by the mirrors that it was made with.
+            options, settings = session.options, bundled_goal(session).settings
+            session.options, session.settings = options, settings.without_request()
         return recorded_goal(session)
 
     # Until every host is back, each keeps its goal, so that a rerun does not undo those that are.
-    return replace(_changing("rollback", goal_of), locked=True, conclude=_forget_return)
+    job = replace(_changing("rollback", goal_of), locked=True, conclude=_forget_return)
+    return replace(job, bundle=_opened(bundle)) if bundle else job
 
 
 def _forget_return(session: Session) -> None:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from gpuprov.core.findings import Finding, finding_of, warning
 from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import call
+from gpuprov.downloads.store import UnavailableError
 from gpuprov.facts.model import Facts
 from gpuprov.facts.parse import with_package_state
 from gpuprov.host.failures import failure_in
+from gpuprov.host.relay import Staged, stage_indexes
 from gpuprov.host.session import Session
 from gpuprov.packages import lists
 from gpuprov.packages.judge import judge_missing
@@ -27,6 +29,7 @@ class Picked:
     picks: Picks = field(default_factory=Picks)
     transitional: tuple[tuple[str, str], ...] = ()
     warnings: tuple[Finding, ...] = ()
+    staged: Staged = field(default_factory=Staged)
 
 
 class RehearsalError(Exception):
@@ -46,8 +49,11 @@ class RehearsalError(Exception):
 def pick_versions(session: Session, program: Program) -> Picked:
     manager = MANAGERS[program.transaction.manager]
     rules, facts = program.transaction.rules_on(session.facts)
-    files = put_files(lists.for_index(rules, manager.query(rules, facts)))
-    frames, rules, facts = _open_scratch(session, program, files + program.index())
+    try:
+        calls, staged = _index_calls(session, program, lists.for_index(rules, manager.query(rules, facts)))
+    except UnavailableError as error:
+        raise RehearsalError([finding_of(error)]) from error
+    frames, rules, facts = _run_in_scratch(session, program, calls)
     warnings = warnings_in(frames)
     retired = transitional(Dependencies(*row) for row in frames.rows("depends", 3))
     offers = without_transitional((Offer(*row) for row in frames.rows("offer", 3)), retired)
@@ -60,24 +66,35 @@ def pick_versions(session: Session, program: Program) -> Picked:
             ),
             lacks_dependency=any(each.spec.kind == "needed" for each in picks.missing),
         )
-    return Picked(program, rules, facts, picks, tuple(retired), warnings)
+    return Picked(program, rules, facts, picks, tuple(retired), warnings, staged)
 
 
 def look_up(session: Session, query: Query) -> Frames:
     """The offers of the host's own repositories, for a question that comes before any Program."""
     program = compile_steps([], session.facts, session.conditions, lock={})
-    calls = put_files(lists.for_index(Rules(), query)) + program.index()
-    return session.ask(program.standalone(f"set -e\ngp_open_scratch\n{calls}\ngp_close_scratch"))
+    calls, _ = _index_calls(session, program, lists.for_index(Rules(), query))
+    return session.ask(program.standalone(f"set -e\n{calls}\ngp_close_scratch"))
 
 
 def pick_nothing(session: Session, program: Program) -> Picked:
     """Opens the scratch directory for a change that moves no package. No repository is contacted."""
-    _, rules, facts = _open_scratch(session, program)
+    _, rules, facts = _run_in_scratch(session, program, "gp_open_scratch")
     return Picked(program, rules, facts)
 
 
-def _open_scratch(session: Session, program: Program, calls: str = "") -> tuple[Frames, Rules, Facts]:
-    body = f"{program.logins()}set -e\ngp_open_scratch\n{calls}\ngp_relay state <state"
+def _index_calls(session: Session, program: Program, files: Mapping[str, str]) -> tuple[str, Staged]:
+    """The calls that report the offers. Where the controller fetches, it hands the indexes over first."""
+    if program.conditions.only_bundled and session.supply.bundle:
+        files = {**files, "bundled": "".join(f"{each}\n" for each in session.supply.bundle.checksums)}
+    opening = f"{program.logins()}gp_open_scratch\n{put_files(files)}{program.open_sources()}"
+    if not program.conditions.is_relayed:
+        return f"{opening}\n{program.index()}", Staged()
+    report = session.ask(program.standalone(f"set -e\n{opening}\ngp_pm_sources"))
+    return f"gp_use_scratch\n{program.index()}", stage_indexes(session, program, report)
+
+
+def _run_in_scratch(session: Session, program: Program, calls: str) -> tuple[Frames, Rules, Facts]:
+    body = f"set -e\n{calls}\ngp_relay state <state"
     frames, status = session.attempt(program.standalone(body))
     if status:
         raise RehearsalError([finding_of(failure_in(frames)), *warnings_in(frames)])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from gpuprov.core.findings import Finding, blocker, overridden, warning
 from gpuprov.facts.model import Facts
+from gpuprov.host.bundled import judge_bundle, lacking_packages
 from gpuprov.host.busy import busy_findings, will_reboot
 from gpuprov.host.diffs import package_changes, pin_changes, step_changes
 from gpuprov.host.extras import carry_over, rehearse_with_optional
@@ -49,7 +50,7 @@ def make_plan(session: Session, goal: Goal) -> Plan | None:
     earlier = list(result.findings)
     result.findings += overridden(resolved.findings, allowed)
     result.findings += _left_out_of_lock(goal, resolved.stack, session.facts)
-    plan = Plan(Converged(goal, resolved.stack, _compile(session, goal, resolved.stack)))
+    plan = Plan(Converged(goal, resolved.stack, compile_goal(session, goal, resolved.stack)))
 
     tests = run_tests(session, plan.converged.program)
     result.findings += dict.fromkeys(blocker(code, text) for code, text in tests.frames.rows("problem", 2))
@@ -71,6 +72,14 @@ def make_plan(session: Session, goal: Goal) -> Plan | None:
         _refuse(session)
         return None
     return plan
+
+
+def resolved_plan(session: Session, goal: Goal) -> Plan | None:
+    """As `make_plan`, up to the Program."""
+    if (resolved := _resolve(session, goal)) is None:
+        return None
+    session.result.findings += overridden(resolved.findings, goal.settings.allow)
+    return Plan(Converged(goal, resolved.stack, compile_goal(session, goal, resolved.stack)))
 
 
 def _resolve(session: Session, goal: Goal) -> _Resolved | None:
@@ -102,7 +111,7 @@ def _resolve(session: Session, goal: Goal) -> _Resolved | None:
     return _Resolved(stack, (*resolution.findings, *of_lock))
 
 
-def _compile(session: Session, goal: Goal, stack: Stack) -> Program:
+def compile_goal(session: Session, goal: Goal, stack: Stack) -> Program:
     context = session.context(goal.settings, stack)
     session.result.reboot_required = bool(context.reboot_reasons)
     lock = pinned_part(goal.lock, stack)
@@ -135,8 +144,19 @@ def _retire(session: Session, transaction: Transaction) -> Transaction:
 def _pick_and_rehearse(session: Session, program: Program, tests: Tests) -> Rehearsal:
     # A key is fetched together with its repository's index.
     if tests.packages.needs_solver or any(program.calls[index].kind == "key" for index in tests.pending):
-        return carry_over(session, _solve(session, program))
+        rehearsal = carry_over(session, _solve(session, program))
+        lacking = lacking_packages(session, rehearsal)
+        return _solve_within_bundle(session, program, lacking) if lacking else rehearsal
     return rehearse_without_packages(session, program)
+
+
+def _solve_within_bundle(session: Session, program: Program, lacking: list[Finding]) -> Rehearsal:
+    """The solver's first choice is not in the bundle, which may have another way to meet the request."""
+    narrow = replace(program, conditions=replace(program.conditions, only_bundled=True))
+    try:
+        return carry_over(session, _solve(session, narrow))
+    except RehearsalError:
+        raise RehearsalError(lacking) from None
 
 
 def _solve(session: Session, program: Program) -> Rehearsal:
@@ -161,7 +181,7 @@ def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> 
     result.packages = package_changes(rehearsal, facts)
     result.changes = [*pin_changes(rehearsal, facts), *steps.values()]
     found = [*judge(session, rehearsal, steps), *judge_links(tests.frames, rehearsal)]
-    if not (session.options.wait or session.outage.evicts):
+    if not (session.options.wait or session.outage.evicts or session.options.download_only):
         sets = rehearsal.changing_sets
         found += busy_findings(session, sets, rebooting=will_reboot(session, sets))
     if essential := list(judge_essential(rehearsal)):
@@ -169,6 +189,7 @@ def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> 
     result.findings += [
         *rehearsal.warnings,
         *essential,
+        *judge_bundle(session, rehearsal, list(steps)),
         *judge_substitutes(plan.converged.goal.exact, rehearsal.solution),
         *overridden(found, plan.converged.goal.settings.allow),
     ]

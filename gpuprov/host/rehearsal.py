@@ -66,6 +66,7 @@ def rehearse(session: Session, picked: Picked) -> Rehearsal:
         put_files(lists.for_solver(rules, picks, picked.transitional)),
         "gp_with_keepalive gp_pm_solve",
         "gp_relay plan <plan",
+        "[ ! -s wanted ] || gp_relay wanted <wanted",
         "gp_report_sizes",
         "set +e",
         "gp_pm_warnings",

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from gpuprov.core.findings import Finding
 from gpuprov.facts.model import Facts
 from gpuprov.packages.lockfile import HostLock, dump_locks
 from gpuprov.vendors.installed import InstalledStack
 from gpuprov.verify.check import Check
+
+if TYPE_CHECKING:
+    from gpuprov.bundle.request import Description
 
 Status = Literal["ok", "changed", "pending", "skipped", "refused", "failed", "unreachable"]
 
@@ -48,6 +52,8 @@ class HostResult:
     """Set by `status`."""
     lock: HostLock | None = field(default=None, repr=False)
     """Set by `lock`."""
+    description: "Description | None" = field(default=None, repr=False)
+    """Set by `bundle`."""
 
     @property
     def blocked(self) -> bool:
@@ -91,10 +97,20 @@ class HostResult:
 
 
 @dataclass(frozen=True)
+class Written:
+    """A request or a bundle."""
+
+    path: Path
+    size: int
+    expires: datetime | None = None
+
+
+@dataclass(frozen=True)
 class Report:
     hosts: Mapping[str, HostResult]
     logs: Path | None = None
     interrupted: bool = False
+    written: Written | None = None
 
     @property
     def exit_code(self) -> int:
@@ -111,4 +127,8 @@ class Report:
         return dump_locks(locks) if self.exit_code == 0 and locks else ""
 
     def to_json(self) -> dict[str, Any]:
-        return {"hosts": {name: result.to_json() for name, result in self.hosts.items()}}
+        document: dict[str, Any] = {"hosts": {name: result.to_json() for name, result in self.hosts.items()}}
+        if written := self.written:
+            expires = written.expires and written.expires.isoformat()
+            document["written"] = {"path": str(written.path), "bytes": written.size, "expires": expires}
+        return document

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.core.errors import HostError, UnreachableError
+from gpuprov.core.findings import Finding
 from gpuprov.core.frames import Frames, parse_frame
 from gpuprov.core.runtime import call, in_one_write, library, mentioned
 from gpuprov.core.settings import Settings
 from gpuprov.core.signing import load_pair
+from gpuprov.downloads.access import Access, Login
+from gpuprov.downloads.store import Store
 from gpuprov.facts.model import Facts
 from gpuprov.facts.parse import parse_facts
 from gpuprov.facts.probe import probe_script
@@ -19,6 +22,7 @@ from gpuprov.host.logs import HostLog
 from gpuprov.host.options import Options
 from gpuprov.host.outage import Outage
 from gpuprov.host.result import HostResult
+from gpuprov.host.supply import Supply
 from gpuprov.inventory.model import Host
 from gpuprov.steps.context import Context
 from gpuprov.steps.program import Conditions
@@ -29,7 +33,20 @@ from gpuprov.vendors.installed import reboot_reasons
 from gpuprov.vendors.stack import Stack
 
 # File contents, keepalives and long listings stay out of the log.
-_UNLOGGED = ("old", "new", "line", "alive", "relation", "state", "offer", "depends")
+_UNLOGGED: tuple[str, ...] = (
+    "old",
+    "new",
+    "line",
+    "alive",
+    "relation",
+    "state",
+    "offer",
+    "depends",
+    "has",
+    "intact",
+)
+# These may have a password.
+_UNLOGGED += ("login", "source", "target", "wanted", "pip-index")
 
 
 @dataclass
@@ -43,6 +60,7 @@ class Session:
     announce: Callable[[str], None]
     stopping: threading.Event
     result: HostResult
+    supply: Supply
     outage: Outage = field(default_factory=Outage)
     kernel: str = ""
     """The release that the request wants running, once that is known."""
@@ -83,7 +101,16 @@ class Session:
             options.timeout,
             options.lock_timeout,
             boot_kernel=self.facts.boot_kernel,
+            download="bundle" if self.supply.bundle else settings.download,
         )
+
+    def store(self, logins: tuple[Login, ...]) -> Store:
+        """Where the controller gets this host's files."""
+        return self.supply.store(Access(self.settings.proxy, self.settings.no_proxy, logins), self.warn)
+
+    def warn(self, finding: Finding) -> None:
+        if finding not in self.result.findings:
+            self.result.findings.append(finding)
 
     def disconnect(self) -> None:
         shell, self._shell = self._shell, None

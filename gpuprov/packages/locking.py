@@ -62,7 +62,7 @@ def lock_of(settings: Settings, facts: Facts, catalog: Catalog) -> HostLock:
     stack = resolve(Settings().overlaid(values), facts, catalog).stack
     parts = [part for releases in stack.components.values() for part in releases.values()]
     sources = {source.name: without_credentials(source.url) for part in parts for source in part.sources}
-    return HostLock(found.os, _gpu_ids(facts, catalog), values, found.packages, sources)
+    return HostLock(found.os, gpu_ids(facts, catalog), values, found.packages, sources)
 
 
 def with_other_toolkits(lock: HostLock, host: HostState) -> tuple[HostLock, list[Finding]]:
@@ -118,7 +118,7 @@ def lock_before(
 
 def choose_lock(locks: Mapping[str, HostLock], name: str, facts: Facts, catalog: Catalog) -> HostLock:
     """The host's own entry, or else the one entry from a host like it."""
-    system, gpus = installed_stack(facts, catalog).os, _gpu_ids(facts, catalog)
+    system, gpus = installed_stack(facts, catalog).os, gpu_ids(facts, catalog)
 
     def platform(key: str) -> str:
         return catalog.systems[key].platform if key in catalog.systems else key
@@ -145,5 +145,5 @@ def choose_lock(locks: Mapping[str, HostLock], name: str, facts: Facts, catalog:
     return first
 
 
-def _gpu_ids(facts: Facts, catalog: Catalog) -> tuple[str, ...]:
+def gpu_ids(facts: Facts, catalog: Catalog) -> tuple[str, ...]:
     return tuple(sorted({gpu.pci_id for gpu in installed_stack(facts, catalog).gpus if gpu.pci_id}))

@@ -87,10 +87,11 @@ def records_after(
             adopted=frozenset(name for name in packages if origins.get(name) != "own"),
             held_by_others=frozenset(name for name in packages if origins.get(name) == "held"),
             repositories=tuple(sorted(each.staying_repositories)),
+            relayed=tuple(sorted(each.relayed_repositories)),
             changed_in_boot=facts.boot_id if moved else old.changed_in_boot if old else "",
             unavailable=frozenset(s.name for s in each.requirements if s.kind == "optional") & lacking,
         )
-        if old or moved or record.packages or record.repositories or record.unavailable:
+        if old or moved or record.packages or record.repositories or record.relayed or record.unavailable:
             records[each.name] = record
     for owner, names in rules.unpin.items():
         old = facts.sets.get(owner)

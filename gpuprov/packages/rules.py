@@ -1,4 +1,7 @@
-"""What a request asks of a host's packages. docs/roles.md describes the task arguments behind the fields."""
+"""What a request asks of a host's packages. docs/roles.md describes the task arguments behind the fields.
+
+A bundle's request stores these classes, so a field keeps its name, and a new one needs a default.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -51,6 +54,8 @@ class SetRules:
     repositories: tuple[str, ...] = ()
     staying_repositories: tuple[str, ...] = ()
     """Those that are left on the host, and that the set's record therefore names."""
+    relayed_repositories: tuple[str, ...] = ()
+    """Those that would be, if the host downloaded for itself."""
     stream: str = ""
     location: str = "/usr"
     is_driver: bool = False

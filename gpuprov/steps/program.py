@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from gpuprov.core.runtime import call, library, mentioned
 from gpuprov.facts.model import Facts
 from gpuprov.steps.kinds.file import File
-from gpuprov.steps.kinds.repository import drop_repository, keep_repository, logins
+from gpuprov.steps.kinds.repository import bare_url, drop_repository, keep_repository, logins
+from gpuprov.steps.kinds.venv import relayed_call
 from gpuprov.steps.step import Call, Step
 from gpuprov.steps.transaction import Lock, PackageSet, Transaction, merge
 
@@ -33,11 +34,20 @@ class Conditions:
     """Whether the OS's disabled extra repositories may supply packages."""
     boot_kernel: str = ""
     """The boot loader's choice, which needs its modules whether or not it is the newest."""
+    download: str = "host"
+    """Who fetches: the `host`, the `controller`, or nobody, as there is a `bundle`."""
+    only_bundled: bool = False
+    """Whether the solver sees no package that the bundle lacks."""
+
+    @property
+    def is_relayed(self) -> bool:
+        return self.download != "host"
 
     def assignments(self) -> str:
         spare = "yes" if self.spare_repositories else ""
         limits = f"GP_TIMEOUT={self.timeout:d} GP_LOCK_TIMEOUT={self.patience:d} GP_STALL={self.stall:d}"
         limits += f" GP_BOOT_KERNEL={shlex.quote(self.boot_kernel)}"
+        limits += " GP_RELAYED=yes" if self.is_relayed else " GP_RELAYED="
         return f"{limits} GP_SPARE={spare}\n{call('gp_environment', self.proxy, ','.join(self.no_proxy))}\n"
 
 
@@ -78,12 +88,15 @@ class Program:
         repositories = [each for step, each in self.transaction.repositories if step.secret]
         return [url for each in repositories for url in (each.url, each.key_url)]
 
-    def index(self) -> str:
-        """The calls that fetch keys and indexes into the open scratch directory, and report the offers."""
+    def open_sources(self) -> str:
+        """The call that copies the host's own sources into the open scratch directory, without the rivals."""
         transaction = self.transaction
         rivals = transaction.rival_urls(staying_only=False), transaction.rival_parts(staying_only=False)
-        declared = call("gp_put", "declared", transaction.repository_rows())
-        return f"{declared}\ngp_with_keepalive {call('gp_index', *rivals)}"
+        return call("gp_open_sources", *rivals)
+
+    def index(self) -> str:
+        """The calls that then fetch the keys and indexes, and report the offers."""
+        return f"{call('gp_put', 'declared', self.transaction.repository_rows())}\ngp_with_keepalive gp_index"
 
     def change(self, changing: Sequence[PackageSet]) -> str:
         """The body of a change's script."""
@@ -117,27 +130,46 @@ def compile_steps(
     steps: Sequence[Step], facts: Facts, conditions: Conditions, *, lock: Lock, update: bool = False
 ) -> Program:
     transaction = merge(steps, facts, lock=lock, update=update)
+    transaction = replace(transaction, relayed=_relayed(transaction, facts, conditions.download))
     manager = transaction.manager
     first = next((step.role for step in steps), "")
     owner = next((step.role for step, _ in transaction.repositories), first)
     rivals = Step(owner, "Disable the host's rival sources", "", File(path="/", state="absent"))
     # On apt, one URL under two keys stops every command, so that is mended even when no package changes.
-    duplicates = transaction.rival_urls(staying_only=True) if manager == "apt" else ""
+    kept = [(step, each) for step, each in transaction.repositories if transaction.keeps(each)]
+    duplicates = " ".join(bare_url(each.url) for _, each in kept) if manager == "apt" else ""
     calls = [Call(rivals, "sources", (duplicates, ""))]
     for name, role in _unused_repositories(transaction, facts).items():
         calls += drop_repository(role, name, manager)
-    for step, repository in transaction.repositories:
-        if repository.stays:
-            calls += keep_repository(step, repository, manager, facts.arch)
+    for step, repository in kept:
+        calls += keep_repository(step, repository, manager, facts.arch)
     for handlers in (False, True):
         calls += [each for step in steps if bool(step.key) == handlers for each in step.calls()]
+    if conditions.is_relayed:
+        calls = [relayed_call(each) for each in calls]
     return Program(transaction, tuple(calls), conditions, facts.arch)
+
+
+def _relayed(transaction: Transaction, facts: Facts, download: str) -> frozenset[str]:
+    """An unreachable source breaks the host's own updates. Another `download` alone changes no source."""
+    staying = frozenset(each.name for _, each in transaction.repositories if each.stays)
+    if download == "bundle":
+        return staying
+    if download == "controller":
+        return staying.difference(*(record.repositories for record in facts.sets.values()))
+    releases = {each.name: each.rules.release for each in transaction.sets}
+    return staying & {
+        name
+        for owner, record in facts.sets.items()
+        if releases.get(owner) == record.release and not transaction.update
+        for name in record.relayed
+    }
 
 
 def _unused_repositories(transaction: Transaction, facts: Facts) -> dict[str, str]:
     """Those that the records name for the sets at hand, and that no set will use."""
     roles = {each.name: each.step.role for each in transaction.sets}
-    used = {each.name for _, each in transaction.repositories if each.stays}
+    used = {each.name for _, each in transaction.repositories if transaction.keeps(each)}
     used |= {
         name for owner, record in facts.sets.items() if owner not in roles for name in record.repositories
     }

@@ -90,6 +90,15 @@ class Transaction:
     adopted: tuple[str, ...] = ()
     """Packages that are to count as someone else's, although this transaction brings them back."""
     unpinning: tuple[Unpinning, ...] = ()
+    relayed: frozenset[str] = frozenset()
+    """Repositories that are not left on the host, which may be unable to reach them."""
+
+    def keeps(self, repository: Repository) -> bool:
+        return repository.stays and repository.name not in self.relayed
+
+    def ordered_repositories(self) -> list[Repository]:
+        """The host's own release comes first, so that it supplies whatever a borrowed one has too."""
+        return sorted((each for _, each in self.repositories), key=lambda each: each.borrowed)
 
     def rival_urls(self, *, staying_only: bool) -> str:
         urls = [bare_url(each.url) for _, each in self.repositories if each.stays or not staying_only]
@@ -102,14 +111,13 @@ class Transaction:
         return " ".join(dict.fromkeys([*parts, *(p for each in self.sets for p in each.packages.supersedes)]))
 
     def staying_repositories(self, package_set: PackageSet) -> list[str]:
-        staying = [each.name for _, each in self.repositories if each.stays]
+        staying = [each.name for _, each in self.repositories if self.keeps(each)]
         return [name for name in staying if name in package_set.packages.repositories]
 
     def repository_rows(self) -> str:
         """What gp_index reads: NAME URL KEY_URL FINGERPRINTS REQUIRED EXCLUDE SUITE."""
         rows = []
-        # The host's own release comes first, so that it supplies whatever a borrowed one has too.
-        for _, each in sorted(self.repositories, key=lambda pair: pair[1].borrowed):
+        for each in self.ordered_repositories():
             urls = map(without_credentials, (each.url, each.key_url))
             trust = ",".join(each.fingerprints), "yes" if each.required else "no"
             rows.append(" ".join([each.name, *urls, *trust, any_of(each.exclude), each.suite or "/"]))
@@ -135,7 +143,11 @@ class Transaction:
     def _rules_of(self, each: PackageSet) -> SetRules:
         if each.rules.absent:
             return each.rules
-        return replace(each.rules, staying_repositories=tuple(self.staying_repositories(each)))
+        return replace(
+            each.rules,
+            staying_repositories=tuple(self.staying_repositories(each)),
+            relayed_repositories=tuple(name for name in each.packages.repositories if name in self.relayed),
+        )
 
 
 def merge(steps: Sequence[Step], facts: Facts, *, lock: Lock, update: bool) -> Transaction:

@@ -4,7 +4,7 @@ import secrets
 import shlex
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from queue import SimpleQueue
 
@@ -17,6 +17,12 @@ from gpuprov.transport.transfer import Transfer, Upload
 
 MAX_OUTPUT = 64 * 1024 * 1024
 _EXIT_TRAP_SECONDS = 2
+# Whatever the script leaves unread is drained. If even that fails, the shell ends rather than run the data.
+_FEED = """{{ gp_fed=$({{
+{{ dd bs=1M count={size:d} iflag=count_bytes,fullblock status=none && echo drained >&4; }} |
+{{ (eval {script}) >&5 2>&5 4>&- && echo succeeded >&4; cat >/dev/null; }}; }} 4>&1); }} 5>&1
+case $gp_fed in *drained*) ;; *) exit ;; esac
+case $gp_fed in *succeeded*) ;; *) false ;; esac"""
 _RERUN = "Check the host and the network, then run the command again."
 
 
@@ -35,7 +41,8 @@ class FramedShell:
         self._pending = [SURVIVE_SIGNALS]
         self._busy = threading.Lock()
         self._closed = False
-        self._outbox: SimpleQueue[bytes] = SimpleQueue()
+        self._outbox: SimpleQueue[Iterable[bytes] | None] = SimpleQueue()
+        self._bytes_sent = 0
         threading.Thread(target=self._send_all, name="gpuprov-send", daemon=True).start()
 
     def define(self, script: str) -> None:
@@ -45,12 +52,21 @@ class FramedShell:
     def run(
         self, script: str, *, silence: float = 120, on_line: Callable[[str], None] | None = None
     ) -> Completed:
-        command = f"(eval {_quote(script)}) </dev/null"
+        return self._request(f"(eval {_quote(script)}) </dev/null", silence, on_line)
+
+    def feed(self, script: str, chunks: Iterable[bytes], size: int, *, silence: float = 120) -> Completed:
+        return self._request(
+            _FEED.format(size=size, script=_quote(script)), silence, None, _at_most(chunks, size)
+        )
+
+    def _request(
+        self, command: str, silence: float, on_line: Callable[[str], None] | None, data: Iterable[bytes] = ()
+    ) -> Completed:
         with self._busy:
             if self._closed:
                 raise interrupted()
             try:
-                return self._exchange(command, silence, on_line)
+                return self._exchange(command, silence, on_line, data)
             except BaseException:
                 self.abandon()
                 raise
@@ -71,10 +87,12 @@ class FramedShell:
     def abandon(self) -> None:
         """Hang up without waiting."""
         self._closed = True
-        self._outbox.put(b"")
+        self._outbox.put(None)
         self._release()
 
-    def _exchange(self, command: str, silence: float, on_line: Callable[[str], None] | None) -> Completed:
+    def _exchange(
+        self, command: str, silence: float, on_line: Callable[[str], None] | None, data: Iterable[bytes]
+    ) -> Completed:
         token = secrets.token_hex(16)
         definitions, self._pending = self._pending, []
         # The marks are put together by printf, so no trace or echo of the request holds them.
@@ -87,26 +105,36 @@ class FramedShell:
         ]
         self.round_trips += 1
         self._post("\n".join(request))
-        reply = _Reply(token, on_line)
+        reply, is_feeding = _Reply(token, on_line), False
         while True:
-            if (completed := reply.feed(self._receive(silence))) is not None:
+            if (completed := reply.feed(self._receive(silence, is_feeding))) is not None:
                 return completed
+            # Only now has the shell read all of the request, and will not take the data for more of it.
+            if data and reply.has_begun and not is_feeding:
+                self._outbox.put(data)
+                is_feeding = True
 
     def _post(self, text: str) -> None:
-        self._outbox.put(text.encode(errors="surrogateescape"))
+        self._outbox.put([text.encode(errors="surrogateescape")])
 
     def _send_all(self) -> None:
         """In a thread of its own, because a host that has stopped reading must still time out."""
         with suppress(OSError):  # The reader reports the broken link.
-            for data in iter(self._outbox.get, b""):
-                self._stream.send(data)
+            while (chunks := self._outbox.get()) is not None:
+                for chunk in chunks:
+                    self._stream.send(chunk)
+                    self._bytes_sent += len(chunk)
 
-    def _receive(self, silence: float) -> bytes:
-        try:
-            data = self._stream.receive(silence)
-        except TimeoutError:
-            message = f"the host printed nothing for {silence:g} s"
-            raise UnreachableError("connection-lost", message, _RERUN) from None
+    def _receive(self, silence: float, is_feeding: bool) -> bytes:
+        while True:
+            sent = self._bytes_sent
+            try:
+                data = self._stream.receive(silence)
+                break
+            except TimeoutError:
+                if self._bytes_sent == sent or not is_feeding:
+                    message = f"the host printed nothing for {silence:g} s"
+                    raise UnreachableError("connection-lost", message, _RERUN) from None
         if data:
             return data
         if self._closed:
@@ -132,7 +160,7 @@ class _Reply:
         self._begin = f"{token}:begin\n".encode()
         self._end = f"{token}:end ".encode()
         self._on_line = on_line
-        self._begun = False
+        self.has_begun = False
         self._unfinished_line = bytearray()
         self._output: list[bytes] = []
         self._size = 0
@@ -148,9 +176,9 @@ class _Reply:
             return None
         lines = bytes(self._unfinished_line) + head + newline
         self._unfinished_line = bytearray(tail)
-        if not self._begun:
+        if not self.has_begun:
             _, begin, lines = lines.partition(self._begin)
-            self._begun = bool(begin)
+            self.has_begun = bool(begin)
         output, end, status = lines.partition(self._end)
         self._keep(output)
         return Completed(int(status.split(b"\n")[0]), b"".join(self._output)) if end else None
@@ -160,6 +188,13 @@ class _Reply:
         if self._on_line and data:
             for line in data.decode(errors="replace").removesuffix("\n").split("\n"):
                 self._on_line(line)
+
+
+def _at_most(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
+    """A byte too many would reach the root shell as a command."""
+    for chunk in chunks:
+        yield chunk[:size]
+        size = max(0, size - len(chunk))
 
 
 def _quote(script: str) -> str:

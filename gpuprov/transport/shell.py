@@ -1,6 +1,6 @@
 """The one interface through which the engine and the checks reach a host."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -38,6 +38,12 @@ class Shell(Protocol):
         """Run `script` in a subshell with no input, in one round trip.
 
         Raises UnreachableError when the link drops, or when the host prints nothing for `silence` seconds.
+        """
+
+    def feed(self, script: str, chunks: Iterable[bytes], size: int, *, silence: float = 120) -> Completed:
+        """As `run`, with `chunks` streamed to the script's input. They must have exactly `size` bytes.
+
+        The status is 0 or 1. `silence` counts while the host neither prints nor reads.
         """
 
     def put(self, data: bytes, path: str, mode: int = 0o600) -> None:

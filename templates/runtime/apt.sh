@@ -56,3 +56,10 @@ gp_pm_lock_holders() {
 gp_pm_each_source() {
   gp_each_foreign "$1" /etc/apt/sources.list /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources
 }
+
+# Prints the relations of the installed packages, as an index has them.
+gp_pm_describe() {
+  # shellcheck disable=SC2016 # dpkg's own variables
+  dpkg-query -W -f 'Package: ${Package}\nStatus: ${db:Status-Status}\nVersion: ${Version}\nArchitecture: ${Architecture}
+Multi-Arch: ${Multi-Arch}\nProvides: ${Provides}\nDepends: ${Pre-Depends}, ${Depends}\nBreaks: ${Breaks}, ${Conflicts}\n\n'
+}

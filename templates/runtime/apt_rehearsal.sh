@@ -14,7 +14,6 @@ gp_pm_open() {
   # its configuration, apt does not ask dpkg for them several times in each command.
   apt-config dump | sed -n '/^APT::Architectures::/p; /::deb::Packages /d
     s/^\(Acquire::IndexTargets::deb::[^: ]*\) .*/#clear \1;/p' >>apt.conf
-  gp_native=$(dpkg --print-architecture)
   cat >>apt.conf <<END
 Dir::State { lists "$PWD/lists"; status "$PWD/status"; extended_states "$PWD/marks"; };
 Dir::Cache "$PWD"; Dir::Log "$PWD"; Dir::Cache { archives "archives"; pkgcache "pkgcache"; srcpkgcache "srccache"; };
@@ -62,16 +61,65 @@ gp_pm_fetch() {
   return 1
 }
 
+# Frames "target ROOT NAME URL" for each index of the host's own sources, and "login NETRC_LINE".
+gp_pm_sources() {
+  # The controller is told the first of a list of mirrors, such as Debian's cloud images have.
+  grep -ohs 'mirror+file:/[^[:space:]]*' sources/* | sort -u | while read -r gp_url; do
+    gp_first=$(awk '/^https?:/ { print $1; exit }' "${gp_url#*:}") || continue
+    sed -i "s|$gp_url\$|$gp_first|; s|$gp_url |$gp_first |" sources/*
+  done
+  # shellcheck disable=SC2016 # apt's own variables
+  gp_apt apt-get indextargets --no-release-info --format '$(REPO_URI)	$(METAKEY)	$(URI)' 'Created-By: Packages' \
+    >targets 2>"$GP_LOG" || gp_fail sources-broken "apt cannot read the host's sources$(gp_apt_culprits)"
+  gp_relay target <targets
+  cat /etc/apt/auth.conf /etc/apt/auth.conf.d/*.conf 2>/dev/null | gp_relay login
+}
+
 # gp_apt_update LIST DIRECTORY. The cache is built later, once.
 gp_apt_update() {
   gp_clear_log
+  [ -z "${GP_RELAYED-}" ] || { gp_apt_use_copies "$@" && set -- /dev/null copies; }
   gp_apt_unless_stalled apt-get -o Dir::Etc::sourcelist="$1" -o Dir::Etc::sourceparts="$PWD/$2" -o pkgCacheFile::Generate=0 update >&2 || :
+  [ -n "${GP_RELAYED-}" ] || return 0
+  # The lists get the names that they would have had, so that pins by origin hold and the URLs are the real ones.
+  for gp_copy in lists/_tmp_gpuprov.*_mirror_*; do
+    [ ! -f "$gp_copy" ] || mv "$gp_copy" "lists/${gp_copy#*_mirror_}"
+  done
+  # In place: the log is open as standard error.
+  gp_said=$(sed "/copy:.*does not have a Release file/d; s,copy:$PWD/mirror/,,g" "$GP_LOG")
+  printf '%s\n' "$gp_said" >"$GP_LOG"
+}
+
+# LIST DIRECTORY. Writes those sources into "copies", with each URL's place in the controller's copy.
+gp_apt_use_copies() {
+  rm -rf copies && mkdir -m 700 copies
+  for gp_copy in "$1" "$2"/*; do
+    [ ! -f "$gp_copy" ] || sed -E "s,://([^/ ]*@)?\[([^]]*)\],://\2,g; s,\bhttps?://([^/ ]*@)?,copy:$PWD/mirror/,g" "$gp_copy" >"copies/${gp_copy##*/}"
+  done
 }
 
 # Fetches all our indexes in one run, which is quicker. One that fails is fetched again alone, to log its own error.
 gp_apt_update_together() {
   set -- ours/*.list
   [ $# = 1 ] || gp_apt_update /dev/null ours
+}
+
+# LIST... Where the file "bundled" has checksums, no other package is left in these indexes.
+gp_apt_keep_bundled() {
+  [ -f bundled ] || return 0
+  for gp_copy; do
+    [ -f "$gp_copy" ] || continue
+    awk 'FILENAME == "bundled" { bundled[$1]; next }
+      $1 == "SHA256:" { keep = ("sha256:" $2) in bundled }
+      { stanza = stanza $0 "\n" }
+      NF == 0 { if (keep) printf "%s", stanza; stanza = keep = "" }
+      END { if (keep) print stanza }' bundled "$gp_copy" >admitted
+    mv admitted "$gp_copy"
+  done
+}
+
+gp_apt_expired() {
+  sed -n 's/^[WE]: Release file for \(.* is expired[^.]*\).*/\1/p' "$GP_LOG"
 }
 
 gp_apt_has_index() {
@@ -87,6 +135,7 @@ gp_apt_index_repository() {
   gp_apt_has_index || gp_apt_update "$PWD/ours/$1.list" nothing
   for gp_list in $gp_lists; do
     [ -f "$gp_list" ] || continue
+    gp_apt_keep_bundled "$gp_list"
     if [ "$4" != '^$' ]; then
       awk -v RS= -v ORS='\n\n' -v exclude="$4" '
         { name = "\n" $0; sub(/.*\nPackage: */, "", name); sub(/\n.*/, "", name) }
@@ -100,12 +149,14 @@ gp_apt_index_repository() {
       END { if (name != "") print name, version, from }' "$gp_list" >>offers
   done
   if gp_apt_has_index; then return; fi
+  [ "$3" = no ] || [ -z "${GP_RELAYED-}" ] || [ -z "$(gp_apt_expired)" ] || gp_fail index-expired "cannot use the index of $2"
   [ "$3" = no ] || gp_fail mirror-failed "cannot read the index of $2"
   gp_say problem repository-skipped "$2 has no usable index"
   rm "ours/$1.list"
 }
 
 gp_pm_index() {
+  gp_native=$(dpkg --print-architecture)
   : >offers
   while read -r gp_name gp_url gp_required gp_exclude gp_suite; do
     echo "deb [arch=$gp_native signed-by=$PWD/keys/$gp_name.gpg] $gp_url/ $gp_suite" >"ours/$gp_name.list"
@@ -114,9 +165,11 @@ gp_pm_index() {
   while read -r gp_name gp_url gp_required gp_exclude gp_suite; do
     gp_apt_index_repository "$gp_name" "$gp_url" "$gp_required" "$gp_exclude"
   done <repositories
-  cp -np /var/lib/apt/lists/*Release* /var/lib/apt/lists/*Packages* lists 2>/dev/null || :
+  [ -n "${GP_RELAYED-}" ] || cp -np /var/lib/apt/lists/*Release* /var/lib/apt/lists/*Packages* lists 2>/dev/null || :
   gp_apt_update /dev/null sources
   sed -n 's/^[WE]: \(Failed to fetch\|The repository\)/\1/p' "$GP_LOG" | gp_relay problem source-failed
+  gp_apt_expired | gp_relay problem index-expired
+  gp_apt_keep_bundled lists/[!_]*Packages
   # Of two builds with one version apt takes the first source's, so ours come first, in their order.
   while read -r gp_name gp_url; do cat "ours/$gp_name.list" 2>/dev/null || :; done <repositories >sources/000.list
   gp_clear_log
@@ -203,7 +256,7 @@ gp_pm_solve() {
   awk '{ print "Package: /" $1 "/\nPin: version " $2 "\nPin-Priority: -1\n" }' avoid >preferences/00
   # An earlier solve has cut packages out of the database.
   cp whole-status status
-  for gp_file in asked dependents purged.Packages lost removed files uris; do : >"$gp_file"; done
+  for gp_file in asked dependents purged.Packages lost removed files uris wanted; do : >"$gp_file"; done
   gp_apt_set_purged_aside
   awk '{ print $1 ($2 == "*" ? "" : "=" $2) }' install >asked
   gp_apt_simulate /dev/null || gp_fail solver-failed "apt finds no way to install the packages"
@@ -228,8 +281,9 @@ gp_apt_write_plan() {
   : >details
   if [ -s arriving ]; then
     xargs apt-cache -c apt.conf show <arriving >details
-    gp_apt_fetch_arriving --print-uris | grep "^'" >uris || gp_fail solver-failed "apt cannot locate the packages"
+    gp_apt_fetch_arriving --print-uris -o Acquire::ForceHash=SHA256 | grep "^'" >uris || gp_fail solver-failed "apt cannot locate the packages"
     cut -d ' ' -f 2 uris >files
+    [ -z "${GP_RELAYED-}" ] || sed "s/^'/- /; s/' / /; y/ /\t/" uris >wanted
   fi
   awk '
     FILENAME ~ /^(details|.*Packages)$/ {
@@ -259,7 +313,8 @@ gp_apt_fetch_arriving() {
 gp_pm_download() {
   mkdir -p "$1/partial"
   # apt takes a cached file of the right size on trust, and a power cut can leave one full of zeros.
-  find "$1" -maxdepth 1 -name '*.deb' -exec sha256sum {} + | while read -r gp_sum gp_file; do
+  # Those that the controller hands over have just been held against the index.
+  [ -n "${GP_RELAYED-}" ] || find "$1" -maxdepth 1 -name '*.deb' -exec sha256sum {} + | while read -r gp_sum gp_file; do
     grep -q "^SHA256: $gp_sum" details || rm "$gp_file"
   done
   gp_apt_fetch_arriving -o Dir::Cache::archives="$1" >&2 || gp_fail mirror-failed "a package cannot be downloaded"

@@ -54,6 +54,13 @@ gp_pm_relations() {
   rpm -qa --qf '[provides %{=NAME} %{PROVIDENAME}\n][requires %{=NAME} %{REQUIRENAME}\n]'
 }
 
+# Prints "NAME VERSION ARCH<tab>KIND<tab>RELATION". Of its files, a package provides those that others ask for.
+gp_pm_describe() {
+  gp_name='%{=NAME} %{=EVR} %{=ARCH}'
+  rpm -qa --qf "[$gp_name\tprovides\t%{PROVIDENEVRS}\n][$gp_name\trequires\t%{REQUIRENEVRS}\n][$gp_name\tconflicts\t%{CONFLICTNEVRS}\n][$gp_name\tfile\t%{FILENAMES}\n]" |
+    sed '/^gpg-pubkey /d; /\t\(kernel\|ksym\)(/d; /\tfile\t/{/bin\//!d; s/\tfile\t/\tprovides\t/;}'
+}
+
 gp_pm_lock_holders() {
   gp_file_lock_holders '/\.rpm\.lock$'
   for gp_file in /var/lib/dnf/rpmdb_lock.pid /var/cache/dnf/*_lock.pid; do
@@ -76,7 +83,8 @@ gp_pm_open() {
 
 # Under dnf's own interpreter: python3 may have been pointed at a newer one, which lacks dnf's modules.
 gp_dnf() {
-  printf %s "$GP_PY_DNF_REHEARSAL" | GP_TIMEOUT=$GP_TIMEOUT GP_PROXY=${GP_PROXY-} GP_SPARE=${GP_SPARE-} $(sed 's/#!//;q' /usr/bin/dnf) -I -B - "$@"
+  printf %s "$GP_PY_DNF_REHEARSAL" | GP_TIMEOUT=$GP_TIMEOUT GP_PROXY=${GP_PROXY-} GP_SPARE=${GP_SPARE-} GP_RELAYED=${GP_RELAYED-} \
+    $(sed 's/#!//;q' /usr/bin/dnf) -I -B - "$@"
 }
 
 gp_pm_fetch() {
@@ -93,6 +101,12 @@ gp_dnf_step() {
   [ ! -f problems ] || while read -r gp_code gp_message; do gp_say problem "$gp_code" "$gp_message"; done <problems
 }
 
+# Frames "source ID OPTION VALUE" for the host's own repositories, and "login NETRC_LINE".
+gp_pm_sources() {
+  gp_dnf_step sources 2>>"$GP_LOG"
+  cat listed
+}
+
 # The scratch root has a copy of the package database, without the packages that are to be purged.
 gp_pm_index() {
   gp_database=$(rpm -E '%{_dbpath}')
@@ -105,7 +119,7 @@ gp_pm_index() {
 }
 
 gp_pm_solve() {
-  for gp_file in plan files arriving; do : >"$gp_file"; done
+  for gp_file in plan files arriving wanted; do : >"$gp_file"; done
   gp_dnf_step solve
 }
 

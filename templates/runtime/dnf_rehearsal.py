@@ -80,9 +80,26 @@ def enable_spare(base: Any) -> None:
             repo.priority = 200
 
 
-def load(first: bool = False) -> Any:
+def is_relayed(repo: Any) -> bool:
+    # The controller has no client certificate, so a subscription's repositories stay the host's to fetch.
+    urls = [repo.metalink, repo.mirrorlist, *repo.baseurl]
+    return not repo.sslclientcert and any(str(url).startswith(("http:", "https:")) for url in urls)
+
+
+# False if the controller could not fetch it.
+def use_copy(repo: Any) -> bool:
+    copy = Path("mirror", repo.id).resolve()
+    repo.baseurl, repo.mirrorlist, repo.metalink = [copy.as_uri()], "", ""
+    keys = [(url, copy / f"key-{number}") for number, url in enumerate(repo.gpgkey)]
+    repo.gpgkey = [key.as_uri() if url.startswith("http") else url for url, key in keys]
+    return copy.is_dir()
+
+
+def with_repositories(first: bool = False) -> Any:
     base, here = configure(), Path.cwd()
     conf = base.conf
+    if os.environ["GP_RELAYED"]:
+        conf.zchunk = conf.deltarpm = False
     if first and Path(conf.system_cachedir).is_dir():
         # gpg leaves sockets in a signed repository's keyring.
         ignored = shutil.ignore_patterns("packages", "*.pid", "gpuprov-*", "S.*")
@@ -96,6 +113,28 @@ def load(first: bool = False) -> Any:
     base.read_all_repos()
     enable_spare(base)
     base.configure_plugins()
+    return base
+
+
+def sources() -> None:
+    frames = []
+    for repo in filter(is_relayed, with_repositories().repos.iter_enabled()):
+        listing = repo.metalink or repo.mirrorlist
+        options = [("mirror-list", listing)] if listing else []
+        options += [("url", url) for url in repo.baseurl] + [("key", url) for url in repo.gpgkey]
+        options += [("spare", "yes")] if repo.priority == 200 else []
+        frames += [f"source\t{repo.id}\t{option}\t{value}" for option, value in options]
+        for url in filter(None, [listing, *repo.baseurl]) if repo.username else ():
+            frames.append(
+                f"login\tmachine {urlsplit(url).netloc} login {repo.username} password {repo.password}"
+            )
+    Path("listed").touch(0o600)
+    Path("listed").write_text("".join(f"@gp\t{frame}\n" for frame in frames))
+
+
+def load(first: bool = False) -> Any:
+    base = with_repositories(first)
+    conf = base.conf
     ours = {}
     for name, url, required, exclude, *_ in rows("repositories"):
         repo = base.repos.add_new_repo(
@@ -105,6 +144,9 @@ def load(first: bool = False) -> Any:
         repo.cost = 100 + len(ours)
         ours[repo.id] = url, required, exclude
     for repo in list(base.repos.iter_enabled()):
+        if os.environ["GP_RELAYED"] and is_relayed(repo) and not use_copy(repo) and repo.id not in ours:
+            repo.disable()
+            continue
         repo.skip_if_unavailable = False
         repo.metadata_expire = 0 if first else -1
         try:
@@ -129,7 +171,20 @@ def load(first: bool = False) -> Any:
     for repo_id, (_, _, exclude) in ours.items():
         query = base.sack.query().available().filter(reponame=repo_id)
         base.sack.add_excludes(query.filter(pkg=[p for p in query if re.search(exclude, p.name)]))
+    if Path("bundled").exists():
+        bundled, query = {checksum for (checksum,) in rows("bundled")}, base.sack.query().available()
+        base.sack.add_excludes(
+            query.filter(pkg=[p for p in query if is_copy(p) and sum_of(p) not in bundled])
+        )
     return base
+
+
+def is_copy(package: Any) -> bool:
+    return Path("mirror", package.reponame).is_dir()
+
+
+def sum_of(package: Any) -> str:
+    return ":".join(package.returnIdSum())
 
 
 def origin(package: Any) -> str:
@@ -231,6 +286,9 @@ def solve() -> None:
         note("plan", "install", p.name, p.evr, origin(p), p.downloadsize, p.installsize)
         note("files", Path(p.location).name)
         note("arriving", p.reponame, p.name, p.evr, p.arch)
+        if is_copy(p):
+            fields = p.reponame, p.location, Path(p.location).name, p.downloadsize, sum_of(p)
+            note("wanted", "\t".join(map(str, fields)))
     purged = {name for (name,) in rows("purge")}
     for _, name, version, _ in rows("state", "installed"):
         if name in purged | lost:
@@ -267,6 +325,13 @@ def download(directory: str) -> None:
         query.filter(reponame=repo, name=name, evr=version, arch=arch)[0]
         for repo, name, version, arch in rows("arriving")
     ]
+    for package in filter(is_copy, packages):
+        # dnf looks for a local repository's packages where its index says they are.
+        link = Path(package.localPkg())
+        if Path("mirror").resolve() not in link.parent.resolve().parents:
+            fail("mirror-failed", f"{package.location} is outside its repository", package)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(Path(directory, link.name))
     try:
         base.download_packages(packages)
     except dnf.exceptions.Error as error:
@@ -277,7 +342,7 @@ def download(directory: str) -> None:
         fail("mirror-failed", f"cannot download {url or 'a package'}", error)
     for package in packages:
         file = Path(directory, Path(package.location).name)
-        if package.localPkg() != str(file):
+        if Path(package.localPkg()).resolve() != file.resolve():
             shutil.copy(package.localPkg(), file)
         if not signed(base, package, file):
             file.unlink()

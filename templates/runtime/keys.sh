@@ -41,7 +41,7 @@ gp_judge_key() {
 gp_fetch_key() {
   gp_clear_log
   # A vendor signs several repositories with one key.
-  [ "$2" = "${gp_fetched_url-}" ] || if gp_pm_fetch "$2" "$GP_WORK/fetched/$1" >&2; then
+  [ "$2" = "${gp_fetched_url-}" ] || if [ -f "$GP_WORK/fetched/$1" ] || { ! gp_is_relayed "$2" && gp_pm_fetch "$2" "$GP_WORK/fetched/$1" >&2; }; then
     gp_fetched_url=$2 gp_fetched=$GP_WORK/fetched/$1
   else
     [ "$4" = no ] || gp_fail mirror-failed "cannot fetch the signing key $2"

@@ -11,6 +11,7 @@ gp_open_scratch() {
   : >repositories
   : >plan
   : >files
+  : >wanted
   gp_state >state
 }
 
@@ -29,9 +30,14 @@ gp_close_scratch() {
   rm -rf "$GP_WORK"
 }
 
-# gp_index RIVAL_URLS RIVAL_PARTS fetches the keys and indexes, and frames "offer NAME VERSION REPOSITORY".
-gp_index() {
+# gp_open_sources RIVAL_URLS RIVAL_PARTS
+gp_open_sources() {
+  gp_copy_sources "$@"
   gp_pm_open
+}
+
+# Fetches the keys and indexes, and frames "offer NAME VERSION REPOSITORY".
+gp_index() {
   while read -r gp_name gp_url gp_key gp_prints gp_required gp_exclude gp_suite; do
     if gp_fetch_key "$gp_name" "$gp_key" "$gp_prints" "$gp_required" </dev/null; then
       echo "$gp_name $gp_url $gp_required $gp_exclude $gp_suite" >>repositories
@@ -39,7 +45,6 @@ gp_index() {
       gp_say problem repository-skipped "$gp_url does not answer"
     fi
   done <declared
-  gp_copy_sources "$@"
   gp_pm_index
   tr ' ' '\t' <offers | gp_relay offer
 }
@@ -74,14 +79,19 @@ gp_clear_cache() {
   done
 }
 
-gp_download() {
-  gp_directory=$(gp_cache)
-  echo "$gp_directory" >cache
-  [ -s files ] || return 0
-  # The files of an unfinished change are needed to finish it.
+# Frames "cache DIRECTORY", unless a change is pending: its files are needed to finish it.
+gp_open_cache() {
   ! gp_is_pending || return 0
+  gp_directory=$(gp_cache)
   gp_clear_cache "$gp_directory"
   mkdir -p "$gp_directory"
+  gp_say cache "$gp_directory"
+}
+
+gp_download() {
+  gp_cache >cache
+  if [ ! -s files ] || gp_is_pending; then return 0; fi
+  gp_open_cache
   gp_clear_log
   gp_pm_download "$gp_directory"
   (cd "$gp_directory" && xargs sync <"$GP_WORK/files" && sync .)

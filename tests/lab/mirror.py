@@ -2,8 +2,11 @@
 
 import base64
 import contextlib
+import re
 import socket
 import threading
+import zlib
+from collections import Counter
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -105,6 +108,9 @@ class Mirror(Server):
 
     def __init__(self, directory):
         self._own, self._faults, self._served = directory, [], {}
+        self.resumes = False  # whether it honours Range and If-None-Match, as the vendors' servers do
+        self.sent = Counter()  # the bytes of content, by path
+        self.turned_away = []
         super().__init__()
         self.amd, self.nvidia = f"{self.url}/amd", f"{self.url}/nvidia"
 
@@ -134,6 +140,14 @@ class Mirror(Server):
     def require_login(self, user, password, glob="/[an]*"):
         """Basic authentication; by default for /amd and /nvidia."""
         return self._add("login", glob, basic(user, password))
+
+    def cut_off_hosts(self):
+        """Hang up on every client but gpuprov itself, and list what they asked for in `turned_away`."""
+        return self._add("cut-off", "*")
+
+    def break_off(self, glob, **limit):
+        """Send half of the file and hang up."""
+        return self._add("break", glob, **limit)
 
     def heal(self):
         for fault in self._faults:
@@ -188,20 +202,40 @@ class Mirror(Server):
         if "slow" in faults:
             faults["slow"].ended.wait(faults["slow"].value)
         data = faults["substitute"].value if "substitute" in faults else self.read(path)
-        if "down" in faults:
+        if "cut-off" in faults and not request.headers.get("User-Agent", "").startswith("gpuprov/"):
+            self.turned_away.append(path)
+            request.close_connection = True
+        elif "down" in faults:
             request.close_connection = True
         elif "login" in faults and request.headers["Authorization"] != faults["login"].value:
             request.begin(401, headers=[("WWW-Authenticate", 'Basic realm="mirror"')])
         elif "status" in faults or data is None:
             request.begin(faults["status"].value if "status" in faults else 404)
         else:
-            middle = len(data) // 2
-            if "corrupt" in faults:
-                data = (
-                    data[:middle] + bytes(byte ^ 1 for byte in data[middle : middle + 8]) + data[middle + 8 :]
-                )
-            request.begin(200, len(data), [("Content-Type", "text/html")] if path.endswith("/") else ())
-            request.write(memoryview(data)[:middle])
-            if "stall" in faults:
-                faults["stall"].ended.wait()
-            request.write(memoryview(data)[middle:])
+            self._send(request, path, data, faults)
+
+    def _send(self, request, path, data, faults):
+        middle, status, start = len(data) // 2, 200, 0
+        headers = [("Content-Type", "text/html")] if path.endswith("/") else []
+        if "corrupt" in faults:
+            data = data[:middle] + bytes(byte ^ 1 for byte in data[middle : middle + 8]) + data[middle + 8 :]
+        if self.resumes:
+            headers.append(("ETag", tag := f'"{zlib.crc32(data)}"'))
+            if request.headers["If-None-Match"] == tag:
+                return request.begin(304, 0, headers)
+            if rest := re.fullmatch(r"bytes=([0-9]+)-", request.headers["Range"] or ""):
+                status, start = 206, int(rest[1])
+                if start >= len(data):
+                    return request.begin(416)
+                headers.append(("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}"))
+        request.begin(status, len(data) - start, headers)
+        first, second = memoryview(data)[start:middle], memoryview(data)[max(start, middle) :]
+        self.sent[path] += len(first)
+        request.write(first)
+        if "stall" in faults:
+            faults["stall"].ended.wait()
+        if "break" in faults:
+            request.close_connection = True
+            return None
+        self.sent[path] += len(second)
+        return request.write(second)

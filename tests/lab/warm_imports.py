@@ -8,6 +8,7 @@ from gpuprov.steps.roles import built_in_roles, find_roles
 
 for module in (
     "cli.main",
+    "cli.bundle",
     "cli.hosts",
     "cli.summary",
     "inventory.load",

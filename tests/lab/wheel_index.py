@@ -26,10 +26,11 @@ tensor = nn = Tensor()
 """
 
 
-def wheel(name, version, files, requires=()):
+def wheel(name, version, files, requires=(), extras=()):
     """Its file name and its bytes."""
     stem = f"{name.replace('-', '_')}-{version}"
     needs = "".join(f"Requires-Dist: {each}\n" for each in requires)
+    needs += "".join(f"Provides-Extra: {each}\n" for each in extras)
     files = files | {
         f"{stem}.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
         f"{stem}.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",

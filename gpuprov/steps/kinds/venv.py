@@ -1,7 +1,7 @@
 """`venv`: a Python virtual environment and the distributions in it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote, urlsplit
 
 from gpuprov.core.settings import parse_boolean
@@ -28,6 +28,14 @@ class Venv(Action):
         patterns = map(_installed_pattern, self.requirements)
         changes = [*(f"- {name}" for name in self.absent), *(f"+ {name}" for name in self.requirements)]
         return [Call(step, "venv", (*arguments, *patterns), "\n".join(changes))]
+
+
+def relayed_call(call: Call) -> Call:
+    """A venv's call for wheels that the controller has put on the host. Any other call is left alone."""
+    if not isinstance(task := call.step.action, Venv):
+        return call
+    (offline,) = replace(task, index_url="", find_links="", fallback=False).calls(call.step)
+    return replace(call, kind="relayed_venv", arguments=offline.arguments)
 
 
 def _netrc(urls: tuple[str, ...]) -> str:

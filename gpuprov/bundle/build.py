@@ -1,0 +1,185 @@
+"""Fetches what a request needs, and puts it together. No host is contacted."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from pathlib import Path
+
+from gpuprov import __version__
+from gpuprov.bundle.archive import write_bundle
+from gpuprov.bundle.listings import Candidate, read_index
+from gpuprov.bundle.manifest import Entry, Manifest
+from gpuprov.bundle.needs import names_of, packages_for
+from gpuprov.bundle.order import Order
+from gpuprov.bundle.relations import Package
+from gpuprov.bundle.request import Change, Needs
+from gpuprov.core.errors import HostError
+from gpuprov.core.findings import Finding, warning
+from gpuprov.core.redact import without_credentials
+from gpuprov.downloads.indexes import fetch_index
+from gpuprov.downloads.meter import await_blobs
+from gpuprov.downloads.sources import Source
+from gpuprov.downloads.store import (
+    Await,
+    Blob,
+    Document,
+    RemoteFile,
+    Store,
+    UnavailableError,
+    WheelRequest,
+    hash_file,
+)
+
+
+@dataclass
+class Contents:
+    """What is to go into the bundle, from all groups of hosts."""
+
+    files: dict[RemoteFile, Blob] = field(default_factory=dict)
+    packages: dict[RemoteFile, str] = field(default_factory=dict)
+    wheels: dict[str, Sequence[Blob]] = field(default_factory=dict)
+    expires: dict[str, datetime] = field(default_factory=dict)
+
+    def write(self, path: Path, hosts: Mapping[str, Order]) -> Manifest:
+        by_digest: dict[str, str] = {}
+        entries: dict[RemoteFile, Entry] = {}
+        for file, blob in self.files.items():
+            digest = _sha256_of(blob)
+            name = re.sub(r"[^\w.+~-]", "_", file.name, flags=re.A).lstrip(".")[-200:]
+            where = by_digest.setdefault(digest, f"files/{digest[:16]}-{name}")
+            # A signed link has its secret in the query, and a file with a checksum is known by that.
+            url = without_credentials(file.url.partition("?")[0] if file.checksum else file.url)
+            entries[file] = Entry(
+                where, url, blob.arrived(), digest, file.checksum, self.packages.get(file, "")
+            )
+        wheels = {
+            task: tuple(entries[blob.file].path for blob in blobs) for task, blobs in self.wheels.items()
+        }
+        now = datetime.now(timezone.utc).replace(microsecond=0)
+        manifest = Manifest(now, __version__, dict(hosts), self.expires, wheels, tuple(entries.values()))
+        write_bundle(path, manifest, {entries[file].path: blob for file, blob in self.files.items()})
+        return manifest
+
+
+def _sha256_of(blob: Blob) -> str:
+    if blob.file.checksum.startswith("sha256:"):
+        return blob.file.checksum.removeprefix("sha256:")
+    with blob.open() as content:
+        return hash_file(content).removeprefix("sha256:")
+
+
+class _Recorder:
+    """A Store that notes the documents which were read on the way to an index, such as a mirror list."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.documents: list[Document] = []
+
+    def document(self, url: str) -> Document:
+        self.documents.append(self._store.document(url))
+        return self.documents[-1]
+
+    def file(self, file: RemoteFile, *, is_urgent: bool = False) -> Blob:
+        return self._store.file(file, is_urgent=is_urgent)
+
+    def wheels(self, request: WheelRequest, wait: Await) -> Sequence[Blob]:
+        return self._store.wheels(request, wait)
+
+
+@dataclass
+class Gatherer:
+    """Gathers for one group of hosts."""
+
+    store: Store
+    contents: Contents
+    announce: Callable[[str], None]
+    warn: Callable[[Finding], None]
+    _listings: dict[Source, list[Candidate]] = field(default_factory=dict)
+
+    def gather(self, needs: Needs, installed: Sequence[Package], *, way_back: bool) -> list[Candidate]:
+        """The packages that the hosts may take. Raises HostError."""
+        arriving: list[Candidate] = []
+        if needs.change:
+            arriving = self._solve(needs, needs.change, installed, set())
+            self._fetch(needs, arriving)
+            moving = {
+                *needs.change.rules.purge,
+                *(names_of(needs.manager, each.package)[0] for each in arriving),
+            }
+            if way_back and needs.way_back:
+                self._gather_way_back(needs, needs.way_back, installed, moving)
+        for request in needs.wheels:
+            self.announce("looking for wheels")
+            blobs = self.contents.wheels[str(request)] = self.store.wheels(request, self._wait)
+            self._keep(blobs)
+        return arriving
+
+    def _gather_way_back(
+        self, needs: Needs, change: Change, installed: Sequence[Package], moving: set[str]
+    ) -> None:
+        if gone := moving & {spec.name for _, spec in change.rules.requirements() if spec.kind == "pinned"}:
+            try:
+                self._fetch(
+                    needs, self._solve(needs, change, installed, gone | (moving & {*needs.installed}))
+                )
+            except HostError as error:
+                if error.code in ("cache-failed", "interrupted"):
+                    raise
+                self.warn(warning("no-way-back", f"the present stack cannot be bundled: {error.message}"))
+
+    def _solve(
+        self, needs: Needs, change: Change, installed: Sequence[Package], gone: set[str]
+    ) -> list[Candidate]:
+        """As on the host, disabled repositories count only where the others lack something."""
+
+        def among(sources: Sequence[Source]) -> list[Candidate]:
+            candidates = [each for source in sources for each in self._candidates(source)]
+            self.announce("working out the packages")
+            return packages_for(needs, change.rules, installed, candidates, gone)
+
+        enabled = [source for source in change.sources if not source.is_spare]
+        try:
+            return among(enabled)
+        except HostError as error:
+            if len(enabled) == len(change.sources) or error.code not in ("package-missing", "solver-failed"):
+                raise
+            return among(change.sources)
+
+    def _candidates(self, source: Source) -> list[Candidate]:
+        if source not in self._listings:
+            self.announce("reading the indexes")
+            recorder = _Recorder(self.store)
+            try:
+                for url in source.keys if source.repository else ():
+                    recorder.document(url)
+                index = fetch_index(recorder, source, self._wait)
+                self._listings[source] = read_index(index)
+                self._keep([*recorder.documents, *index.files.values()])
+            except UnavailableError as error:
+                if source.is_required:
+                    raise
+                self._listings[source] = []
+                self.warn(
+                    warning("repository-skipped" if source.repository else "source-failed", error.message)
+                )
+        return self._listings[source]
+
+    def _fetch(self, needs: Needs, candidates: Sequence[Candidate]) -> None:
+        if weak := [each.file.url for each in candidates if not each.checksum]:
+            raise UnavailableError(f"the index has no usable checksum for {weak[0]}")
+        blobs = [self.store.file(each.file) for each in candidates]
+        self._wait(blobs)
+        self._keep(blobs)
+        for each in candidates:
+            self.contents.packages[each.file] = (
+                f"{names_of(needs.manager, each.package)[0]} {each.package.version}"
+            )
+            if each.index.expires:
+                self.contents.expires[each.index.top] = each.index.expires
+
+    def _keep(self, blobs: Sequence[Blob]) -> None:
+        self.contents.files |= {blob.file: blob for blob in blobs}
+
+    def _wait(self, blobs: Sequence[Blob]) -> None:
+        await_blobs(self.announce, blobs)

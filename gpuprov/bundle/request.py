@@ -1,0 +1,109 @@
+"""A request: what leaves an air gap. It describes the hosts and what is asked of them, and has no secret.
+
+These classes, with Rules, PinnedSet and Source, are the file's format. A new field needs a default.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from gpuprov.bundle import formats
+from gpuprov.bundle.order import Order
+from gpuprov.bundle.relations import Package
+from gpuprov.core.errors import InputError
+from gpuprov.core.textfile import MAX_BYTES, read_text
+from gpuprov.downloads.access import Login
+from gpuprov.downloads.sources import Source
+from gpuprov.downloads.store import WheelRequest
+from gpuprov.facts.model import PinnedSet
+from gpuprov.packages.rules import Rules
+
+_KIND = "gpuprov request"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One transaction, and the sources that its rehearsal sees."""
+
+    rules: Rules
+    sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What some hosts that are alike lack."""
+
+    manager: Literal["apt", "dnf"]
+    installed: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Versions by name, oldest first."""
+    sets: dict[str, PinnedSet] = field(default_factory=dict)
+    change: Change | None = None
+    way_back: Change | None = None
+    """To the stack that the hosts have now."""
+    wheels: tuple[WheelRequest, ...] = ()
+
+
+@dataclass(frozen=True)
+class Description:
+    """One host's part of a request."""
+
+    order: Order
+    needs: Needs
+    packages: tuple[Package, ...] = ()
+    logins: tuple[Login, ...] = ()
+    """For a bundle that is made at once. No request has them."""
+
+
+@dataclass(frozen=True)
+class Group:
+    hosts: tuple[str, ...]
+    needs: Needs
+
+
+@dataclass(frozen=True)
+class Request:
+    hosts: dict[str, Order]
+    groups: tuple[Group, ...] = ()
+    packages: tuple[Package, ...] = ()
+    """Those that any of the hosts has installed."""
+
+    @classmethod
+    def of(cls, descriptions: Mapping[str, Description]) -> "Request":
+        groups: list[tuple[list[str], Needs]] = []
+        for name, description in descriptions.items():
+            if not (alike := [names for names, needs in groups if needs == description.needs]):
+                groups.append(([name], description.needs))
+            else:
+                alike[0].append(name)
+        return cls(
+            {name: description.order for name, description in descriptions.items()},
+            tuple(Group(tuple(names), needs) for names, needs in groups),
+            tuple(dict.fromkeys(package for each in descriptions.values() for package in each.packages)),
+        )
+
+    def installed_on(self, needs: Needs) -> Sequence[Package]:
+        def is_installed(package: Package) -> bool:
+            # Only dpkg has the architecture in a package's name.
+            is_qualified = needs.manager == "apt" and package.architecture
+            name = f"{package.name}:{package.arch}" if is_qualified else package.name
+            return package.version in needs.installed.get(name, ())
+
+        arches = ("all", "amd64", "i386") if needs.manager == "apt" else ("noarch", "x86_64", "i686")
+        return [package for package in self.packages if package.arch in arches and is_installed(package)]
+
+
+def dump_request(request: Request) -> str:
+    text = formats.dump(_KIND, request)
+    if len(text) > MAX_BYTES:
+        raise InputError(f"the request would pass the limit of {MAX_BYTES >> 20} MiB; split it with --limit")
+    return text
+
+
+def load_request(path: Path) -> Request:
+    request = formats.parse(_KIND, Request, read_text(path), str(path))
+    for name, order in request.hosts.items():
+        order.check(f"{path}: {name}")
+    if unknown := [name for group in request.groups for name in group.hosts if name not in request.hosts]:
+        raise InputError(f"is damaged: {unknown[0]} is in a group, and is none of its hosts", str(path))
+    return request

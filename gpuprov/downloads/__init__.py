@@ -1,0 +1,1 @@
+"""What the controller fetches for its hosts: indexes, packages and wheels, each once."""

@@ -1,0 +1,72 @@
+"""How the controller reaches one host's repositories: the proxy, the logins, and any stand-in addresses."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from urllib.parse import unquote, urlsplit
+
+from gpuprov.core.redact import without_credentials
+
+
+@dataclass(frozen=True)
+class Login:
+    place: str
+    """HOST[:PORT][/PATH], as in apt's auth.conf."""
+    user: str
+    password: str = field(repr=False)
+
+    def covers(self, url: str) -> bool:
+        ours, theirs = urlsplit(f"//{self.place}"), urlsplit(url)
+        # Without a port, a login serves every port of its host.
+        return self.place.partition("/")[0].lower() in (
+            theirs.netloc.lower(),
+            theirs.hostname,
+        ) and theirs.path.startswith(ours.path)
+
+
+def logins_in_urls(urls: Iterable[str]) -> Iterator[Login]:
+    for parts in map(urlsplit, urls):
+        if parts.username is not None:
+            yield Login(
+                parts.netloc.rpartition("@")[2], unquote(parts.username), unquote(parts.password or "")
+            )
+
+
+def logins_in_netrc(text: str) -> Iterator[Login]:
+    """Python's netrc module reads only files, and refuses passwords that apt takes."""
+    for place, user, password in re.findall(
+        r"^\s*machine\s+(\S+)\s+login\s+(\S+)\s+password\s+(\S+)", text, re.M
+    ):
+        yield Login(place.rpartition("://")[2], user, password)
+
+
+@dataclass(frozen=True)
+class Access:
+    proxy: str = field(default="", repr=False)
+    no_proxy: tuple[str, ...] = ()
+    logins: tuple[Login, ...] = ()
+    mirrors: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """The beginning of a URL as the hosts know it, and what the controller asks in its place."""
+
+    def with_logins(self, logins: Iterable[Login]) -> "Access":
+        return replace(self, logins=tuple(dict.fromkeys((*self.logins, *logins))))
+
+    def route(self, url: str) -> "Route":
+        for old, new in self.mirrors:
+            if url == old or url.startswith(f"{old}/"):
+                url = new + url.removeprefix(old)
+                break
+        bare = without_credentials(url)
+        known = sorted((each for each in self.logins if each.covers(bare)), key=lambda each: -len(each.place))
+        login = next(iter([*logins_in_urls([url]), *known]), None)
+        return Route(bare, login, self.proxy, self.no_proxy)
+
+
+@dataclass(frozen=True)
+class Route:
+    """All that one request needs."""
+
+    url: str
+    login: Login | None
+    proxy: str = field(repr=False)
+    no_proxy: tuple[str, ...]

@@ -1,0 +1,73 @@
+"""HTTP requests, with errors that name the URL."""
+
+import ssl
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from fnmatch import fnmatch
+from urllib.parse import urlsplit
+
+import requests
+import urllib3
+
+from gpuprov import __version__
+from gpuprov.downloads.access import Route
+from gpuprov.downloads.store import UnavailableError
+
+# S3 answers 403 for a file that it lacks.
+_MISSING = (403, 404, 410)
+
+
+class NoAnswerError(UnavailableError):
+    """The server cannot be reached, or broke off. Another try may succeed."""
+
+
+class Http:
+    """Thread-safe. Without a proxy or a login of ours, the environment's and ~/.netrc apply."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._local = threading.local()
+
+    @contextmanager
+    def get(self, route: Route, headers: Mapping[str, str]) -> Iterator[requests.Response]:
+        """A failure while the body is read is also turned into an UnavailableError."""
+        if not hasattr(self._local, "session"):
+            self._local.session = requests.Session()
+        login = route.login
+        try:
+            with self._local.session.get(
+                route.url,
+                headers={"User-Agent": f"gpuprov/{__version__}", **headers},
+                auth=(login.user.encode(), login.password.encode()) if login else None,
+                proxies=_proxies(route),
+                # The system's authorities, as apt and dnf use, so that a site's own counts.
+                verify=ssl.get_default_verify_paths().cafile or True,
+                timeout=self._timeout,
+                stream=True,
+            ) as response:
+                status = response.status_code
+                message = f"the controller cannot fetch {route.url}: {status} {response.reason}"
+                if status >= 500:
+                    raise NoAnswerError(message)
+                # 416 answers a request for the rest of a file that has no rest.
+                if status >= 400 and status != 416:
+                    raise UnavailableError(message, is_missing=status in _MISSING)
+                yield response
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            message = f"the controller cannot fetch {route.url}: {_first_cause(error)}"
+            raise NoAnswerError(message) from error
+
+
+def _proxies(route: Route) -> dict[str, str]:
+    host = urlsplit(route.url).hostname or ""
+    domains = [each.lstrip(".") for each in route.no_proxy]
+    if any(fnmatch(host, each) or fnmatch(host, f"*.{each}") for each in domains):
+        return {"no_proxy": host}
+    return {"http": route.proxy, "https": route.proxy} if route.proxy else {}
+
+
+def _first_cause(error: BaseException) -> str:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return "it stalls" if isinstance(error, TimeoutError) else getattr(error, "strerror", "") or str(error)
