@@ -108,12 +108,10 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, _Key]):
         is_exact = any(each.operator in ("==", "===") and "*" not in each.version for each in specifier)
         pages = [*(f"{index.rstrip('/')}/{name}/" for index in self._indexes), *filter(None, [self._links])]
         releases = [each for url in pages for each in self._page(url) if each.name == name]
-        # For each version the last one stays: the best build, from the first index that has it.
-        best = {
-            each.version: _Candidate(each, extras)
-            for each in sorted(releases[::-1], key=lambda each: each.rank)
-            if is_exact or not each.is_yanked
-        }
+        best: dict[Version, _Candidate] = {}
+        for release in sorted(releases, key=lambda each: -each.rank):
+            if is_exact or not release.is_yanked:
+                best.setdefault(release.version, _Candidate(release, extras))
         unusable = set(incompatibilities[identifier])
         matches = [best[version] for version in sorted(specifier.filter(best), reverse=True)]
         # Lazily, because each that is looked at is downloaded.

@@ -7,12 +7,12 @@ from functools import partial
 from gpuprov.core.runtime import call
 from gpuprov.core.sizes import human_size
 from gpuprov.downloads.meter import Meter, await_blobs
-from gpuprov.downloads.store import Blob, UnavailableError
+from gpuprov.downloads.store import Blob, RemoteFile, UnavailableError
 from gpuprov.host.change import lock_owner
 from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.host.relay import package_files, wheel_requests
 from gpuprov.host.session import Session
-from gpuprov.host.transfer import deliver
+from gpuprov.host.transfer import Wanted, deliver
 
 
 def download(session: Session, rehearsal: Rehearsal, pending: Sequence[int], *, is_ahead: bool) -> None:
@@ -34,24 +34,30 @@ def download(session: Session, rehearsal: Rehearsal, pending: Sequence[int], *, 
             opened = session.ask(rehearsal.program.standalone(f"{_under_lock()}gp_open_cache"))
             # There is none while another run's change is pending, and then the commit starts nothing.
             for directory in opened.texts("cache"):
-                deliver(session, {f"{directory}/{name}": blob for name, blob in files.items()})
+                deliver(session, {f"{directory}/{name}": each for name, each in files.items()})
         cached = 1024 * int("".join(rehearsal.frames.texts("cached")) or 0)
         _fill_cache(session, rehearsal, None if is_relayed else Meter(session.announce, total, cached))
 
 
-def _relayed_files(session: Session, rehearsal: Rehearsal, pending: Sequence[int]) -> dict[str, Blob]:
-    """By name in the host's cache. The packages have only begun to arrive; the wheels are whole."""
+def _relayed_files(session: Session, rehearsal: Rehearsal, pending: Sequence[int]) -> dict[str, Wanted]:
+    """By name in the host's cache. The wheels are fetched here, since they say which others are needed."""
     staged = rehearsal.picked.staged
-    store = session.store(staged.logins)
-    files = {name: store.file(file) for name, file in package_files(rehearsal.frames, staged).items()}
+    files = {
+        name: Wanted(file, partial(session.store(staged.logins).file, file))
+        for name, file in package_files(rehearsal.frames, staged).items()
+    }
     for request, logins in wheel_requests(session, rehearsal.program, pending):
         session.phase("looking for wheels")
         wheels = session.store(logins).wheels(request, partial(await_blobs, session.announce, what="wheels"))
-        files |= {f"wheels/{blob.file.name}": blob for blob in wheels}
+        files |= {f"wheels/{blob.file.name}": _whole(blob) for blob in wheels}
     for name in files:
         if not re.fullmatch(r"(wheels/)?\w[\w.+~%^!:-]*", name, re.A):
             raise UnavailableError(f"an index names the file {name!r}, which is no package's name")
     return files
+
+
+def _whole(blob: Blob) -> Wanted:
+    return Wanted(RemoteFile(blob.file.url, blob.checksum(), blob.arrived()), lambda: blob)
 
 
 def _fill_cache(session: Session, rehearsal: Rehearsal, meter: Meter | None) -> None:

@@ -7,13 +7,20 @@ from typing import NamedTuple
 
 from gpuprov.core.errors import HostError
 from gpuprov.core.runtime import call
-from gpuprov.downloads.meter import TICK_SECONDS, Meter
-from gpuprov.downloads.store import CHUNK_BYTES, Blob, UnavailableError
+from gpuprov.downloads.meter import TICK_SECONDS, Meter, await_blobs
+from gpuprov.downloads.store import CHUNK_BYTES, Blob, RemoteFile, UnavailableError
 from gpuprov.host.session import Session
 from gpuprov.transport.stream import last_words
 
 # A busy disk can keep the host from reading for longer than a mirror may be silent.
 _SILENCE_IN_TIMEOUTS = 4
+
+
+class Wanted(NamedTuple):
+    file: RemoteFile
+    """With its size and its checksum."""
+    fetch: Callable[[], Blob]
+    """Called only if the host lacks the file."""
 
 
 class _Piece(NamedTuple):
@@ -30,22 +37,28 @@ def send(session: Session, files: Mapping[str, Blob]) -> None:
     )
 
 
-def deliver(session: Session, files: Mapping[str, Blob]) -> None:
+def deliver(session: Session, wanted: Mapping[str, Wanted]) -> None:
     """Sends what the host lacks of these files, and sees each have its checksum there."""
-    report = session.ask_runtime("gp_report_received", *files)
+    report = session.ask_runtime("gp_report_received", *wanted)
     held = {path: int(size) for size, path in report.rows("has", 2)}
-    _send_the_rest(session, files, held)
-    # What an earlier transfer left may have been damaged, on either side.
-    if damaged := _damaged(session, files):
-        _send_the_rest(session, damaged, {})
-        if damaged := _damaged(session, damaged):
-            url = next(iter(damaged.values())).file.url
-            raise UnavailableError(f"{url} does not have its checksum on the host")
+    whole = {path: each for path, each in wanted.items() if held.get(path, -1) >= each.file.size}
+    damaged = _damaged(session, whole)
+    lacking = {path: each for path, each in wanted.items() if path not in whole} | damaged
+    held = {path: size for path, size in held.items() if path not in whole}
+    # The second time is for a file whose beginning an earlier run has left damaged, on either side.
+    for known in (held, {}):
+        blobs = {path: each.fetch() for path, each in lacking.items()}
+        _send_the_rest(session, blobs, known)
+        lacking = _damaged(session, lacking)
+        # A download that has failed says why.
+        await_blobs(session.announce, [blobs[path] for path in lacking])
+    for each in lacking.values():
+        raise UnavailableError(f"{each.file.url} does not have its checksum on the host")
 
 
 def _send_the_rest(session: Session, files: Mapping[str, Blob], held: Mapping[str, int]) -> None:
     sizes = {path: blob.file.size or blob.arrived() for path, blob in files.items()}
-    sent = {path: min(held.get(path, 0), size) for path, size in sizes.items()}
+    sent = {path: held.get(path, 0) for path in sizes}
     first = done = sum(sent.values())
     meter = Meter(session.announce, sum(sizes.values()), first)
 
@@ -99,18 +112,17 @@ def _chunks(piece: _Piece, on_sent: Callable[[int], None]) -> Iterator[bytes]:
         yield bytes(min(CHUNK_BYTES, left - start))
 
 
-def _damaged(session: Session, files: Mapping[str, Blob]) -> dict[str, Blob]:
-    """Deletes them on the host. Raises what went wrong with their downloads, if anything did."""
+def _damaged(session: Session, wanted: Mapping[str, Wanted]) -> dict[str, Wanted]:
+    """Those that do not have their checksum on the host, where they are deleted."""
+    if not wanted:
+        return {}
     sums: dict[str, str] = {}
-    for path, blob in files.items():
-        algorithm, _, digest = blob.checksum().partition(":")
+    for path, each in wanted.items():
+        algorithm, _, digest = each.file.checksum.partition(":")
         sums[algorithm] = f"{sums.get(algorithm, '')}{digest}  {path}\n"
     checks = (f"gp_with_keepalive {call('gp_check_received', *each)}" for each in sums.items())
     intact = session.ask(session.with_runtime("\n".join(["gp_use_scratch", *checks]))).texts("intact")
-    damaged = {path: blob for path, blob in files.items() if path not in intact}
+    damaged = {path: each for path, each in wanted.items() if path not in intact}
     if damaged:
         session.ask(call("rm -f", *damaged))
-    for blob in damaged.values():
-        while not blob.wait(TICK_SECONDS):
-            session.pause(0)
     return damaged

@@ -1,4 +1,4 @@
-"""The mission's requests, on hosts that can reach no repository: through the controller, and from a bundle."""
+"""The mission's requests, on hosts that can reach no repository: by the controller, and from a bundle."""
 
 import pytest
 

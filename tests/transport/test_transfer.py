@@ -105,3 +105,32 @@ def test_an_upload_that_root_cannot_see_is_removed(site):
     check_put(site, shell)
     assert f"written {len(DATA)}" in site.machine.read(log)
     assert site.sh(f"ls -A {own}") == ""
+
+
+@pytest.mark.parametrize("way", ["fabric", "terminal", "openssh"])
+def test_a_stream_reaches_its_script_whole_and_none_of_it_becomes_a_command(site, way):
+    site.sudoers(defaults="requiretty,use_pty" if way == "terminal" else "!use_pty")
+    host = site.host(None, "IdentityAgent=/no/such/agent") if way == "openssh" else site.host()
+    shell, trap = site.open(host), f"\ntouch {site.home}/ran\n".encode()
+    data = DATA + trap
+
+    whole = shell.feed("sha256sum", [DATA, trap + trap], len(data))
+    unread = shell.feed("echo no; false", [data], len(data))
+
+    assert (whole.status, whole.output.split()[0]) == (0, hashlib.sha256(data).hexdigest())
+    assert (unread.status, unread.output) == (1, "no\n")
+    assert shell.run("echo on").output == "on\n" and not site.machine.exists(f"{site.home}/ran")
+
+
+def test_a_shell_whose_reader_is_killed_ends_rather_than_run_the_stream(site):
+    shell, trap = site.open(), f"\ntouch {site.home}/ran\n".encode() * 1000
+
+    def chunks():
+        yield trap
+        site.machine.wait_until("pgrep -x dd")
+        site.sh("kill -9 $(pgrep -x dd)")
+        yield trap
+
+    with pytest.raises(HostError):
+        shell.feed("cat >/dev/null", chunks(), 2 * len(trap), silence=20)
+    assert not site.machine.exists(f"{site.home}/ran")
