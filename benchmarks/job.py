@@ -15,14 +15,14 @@ _BUILD = "60100-"
 # Merely reading apt's database can rewrite these.
 _CACHES = "/var/cache/apt/*.bin"
 # What verification leaves open. The tools name their files differently.
-_CONFIGURED = rf"""
+_CONFIGURED = r"""
 set -ex
-grep -rq '^deb .*signed-by=.*/rocm/apt/{ROCM}' /etc/apt/sources.list.d
 apt-cache policy rocm-core | grep -q '\*\*\* .* 1001$'
 grep -rqx /opt/rocm/lib64 /etc/ld.so.conf.d
 grep -rq '"kfd".*GROUP="render"' /etc/udev/rules.d
 id -nG "$SUDO_USER" | grep -w video | grep -qw render
 """
+_SOURCE = f"grep -rq '^deb .*signed-by=.*/rocm/apt/{ROCM}' /etc/apt/sources.list.d\n"
 
 State = dict[str, str]
 _T = TypeVar("_T")
@@ -67,7 +67,7 @@ class Judge:
         self._lab = lab
 
     @cached_property
-    def _expected(self) -> State:
+    def expected(self) -> State:
         """The packages of a host on which plain apt-get has installed the job."""
         (host,) = boot(self._lab, 1, "reference")
         host.add_vendor_sources(rocm=ROCM)
@@ -76,10 +76,11 @@ class Judge:
         host.close()
         return packages
 
-    def confirm_installed(self, tool: str, hosts: Sequence[Host]) -> None:
-        expected = self._expected
+    def confirm_installed(self, tool: str, hosts: Sequence[Host], *, with_source: bool = True) -> None:
+        expected = self.expected
         held = sorted(name for name, version in expected.items() if _BUILD in version)
         script = f"SUDO_USER={Host.user}\n{(PEERS / 'files/verify.sh').read_text()}{_CONFIGURED}"
+        script += _SOURCE if with_source else ""
 
         def confirm(host: Host) -> None:
             if wrong := differing(expected, host.packages()):

@@ -41,3 +41,19 @@ def python_apt(suite: str) -> bytes:
         shutil.rmtree(root)
 
     return Path(cached("bench-python-apt", digest(suite, _PYTHON_APT), build), "files.tar").read_bytes()
+
+
+@cache
+def apt_cacher_ng() -> list[str | Path]:
+    """The command that starts Debian's apt-cacher-ng, which is unpacked and not installed."""
+
+    def build(target: Path) -> None:
+        extract = ("mmdebstrap", "--variant=extract", "--mode=root", "--include=apt-cacher-ng")
+        with machine_network():
+            run("unshare", "--mount", *extract, "bookworm", target / "root", *roots.debian_mirror())
+
+    root = Path(cached("bench-apt-cacher-ng", "bookworm", build), "root")
+    libraries = [root / top / "x86_64-linux-gnu" for top in ("lib", "usr/lib")]
+    (loader,) = {each.resolve() for top in libraries for each in top.glob("ld-linux-x86-64.so.2")}
+    places = ":".join(map(str, [*libraries, root / "usr/lib", root / "usr/lib/apt-cacher-ng"]))
+    return [loader, "--library-path", places, root / "usr/sbin/apt-cacher-ng"]

@@ -48,6 +48,7 @@ class Tool(ABC):
 
 class Gpuprov(Tool):
     name = "gpuprov"
+    flags: tuple[str, ...] = ()
 
     def _command(self, *arguments: str | Path) -> Command:
         # Root must leave no bytecode in the checkout.
@@ -55,7 +56,7 @@ class Gpuprov(Tool):
         return Command([sys.executable, "-m", "gpuprov", *arguments], environment, self.directory)
 
     def apply(self, hosts: Sequence[Host]) -> Command:
-        request = ("--rocm", job.ROCM, "--amd-driver", "kernel")
+        request = ("--rocm", job.ROCM, "--amd-driver", "kernel", *self.flags)
         return self._command("apply", "-i", self.lab.inventory(hosts), *request, f"--forks={FORKS}", "--json")
 
     def changed(self, output: str) -> bool:

@@ -32,13 +32,17 @@ _NEVER_ALLOWED = ("foreign-removal", "package-held", "disk-space", "read-only", 
 
 @dataclass(frozen=True)
 class Order:
-    os: str
+    os: str = ""
     gpus: tuple[str, ...] = ()
     stack: dict[str, str] = field(default_factory=dict)
     """Only informative."""
     settings: dict[str, Any] = field(default_factory=dict)
     lock: dict[str, dict[str, str]] = field(default_factory=dict)
     update: bool = False
+
+    @property
+    def asks_for_something(self) -> bool:
+        return bool(self.settings or self.lock)
 
     def check(self, where: str) -> None:
         if unknown := self.settings.keys() - {*WHAT, *WHERE_FROM, "allow"}:

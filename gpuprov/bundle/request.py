@@ -69,17 +69,19 @@ class Request:
     """Those that any of the hosts has installed."""
 
     @classmethod
-    def of(cls, descriptions: Mapping[str, Description]) -> "Request":
+    def of(cls, descriptions: Mapping[str, Description | None]) -> "Request":
+        """None stands for a host that the request passes over."""
+        described = {name: each for name, each in descriptions.items() if each}
         groups: list[tuple[list[str], Needs]] = []
-        for name, description in descriptions.items():
+        for name, description in described.items():
             if not (alike := [names for names, needs in groups if needs == description.needs]):
                 groups.append(([name], description.needs))
             else:
                 alike[0].append(name)
         return cls(
-            {name: description.order for name, description in descriptions.items()},
+            {name: each.order if each else Order() for name, each in descriptions.items()},
             tuple(Group(tuple(names), needs) for names, needs in groups),
-            tuple(dict.fromkeys(package for each in descriptions.values() for package in each.packages)),
+            tuple(dict.fromkeys(package for each in described.values() for package in each.packages)),
         )
 
     def installed_on(self, needs: Needs) -> Sequence[Package]:

@@ -43,9 +43,13 @@ class Bundle:
                     f"{self.path} was made for another request; leave this flag out", flag_of(name)
                 )
 
+    def passes_over(self, name: str) -> bool:
+        order = self._manifest.hosts.get(name)
+        return order is not None and not order.asks_for_something
+
     def order_for(self, name: str, system: str, gpus: Sequence[str]) -> Order:
         """The host's own entry, or else that of the hosts like it."""
-        hosts = self._manifest.hosts
+        hosts = {host: order for host, order in self._manifest.hosts.items() if order.asks_for_something}
         fitting = {host: order for host, order in hosts.items() if order.os == system}
         if name in fitting:
             return fitting[name]

@@ -66,6 +66,8 @@ class Progress:
     def on_phase(self, host: str, phase: str) -> None:
         now = time.monotonic()
         with self._lock:
+            if phase == self._phases.get(host):
+                return
             is_update = bool(_METER.search(phase) and _METER.search(self._phases.get(host, "")))
             self._phases[host] = phase
             too_soon = is_update and now - self._printed.get(host, 0) < _PLAIN_PROGRESS_SECONDS

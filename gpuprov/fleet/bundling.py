@@ -66,7 +66,9 @@ class Bundling:
         for name, order in request.hosts.items():
             mirrors = [*self.mirrors, *_replaced_mirrors(order.settings, flags)]
             accesses[name] = Access(flags.get("proxy", ""), flags.get("no_proxy", ()), mirrors=tuple(mirrors))
-            results[name] = HostResult(name, "ok" if order.settings else "skipped", stack=order.stack)
+            results[name] = HostResult(
+                name, "ok" if order.asks_for_something else "skipped", stack=order.stack
+            )
         return self._build(request, accesses, Report(results))
 
     def _build(self, request: Request, accesses: Mapping[str, Access], report: Report) -> Report:
@@ -122,7 +124,7 @@ def parse_mirrors(pairs: Sequence[str]) -> tuple[tuple[str, str], ...]:
 
 
 def _request_of(report: Report) -> Request:
-    return Request.of({name: each.description for name, each in report.hosts.items() if each.description})
+    return Request.of({name: each.description for name, each in report.hosts.items()})
 
 
 def _replaced_mirrors(asked: Mapping[str, Any], flags: Mapping[str, Any]) -> list[tuple[str, str]]:

@@ -176,6 +176,8 @@ class _Rollout:
         return result
 
     def _is_asked(self, target: Target) -> bool:
+        if self._job.bundle:
+            return not self._job.bundle.passes_over(target.host.name)
         return target.settings.asks_for_something or not self._job.needs_request
 
     def _serve(self, target: Target) -> HostResult | None:

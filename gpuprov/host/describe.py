@@ -21,26 +21,25 @@ from gpuprov.vendors.installed import installed_stack
 
 
 def describe(session: Session, goal: Goal, *, offline: bool) -> None:
-    """Sets the result's description, unless the host is refused. `offline`, no repository is asked."""
+    """Sets the result's description, unless the host is refused or skipped."""
     result, facts = session.result, session.facts
     if facts.change:
         raise HostError(f"change-{facts.change}", "a change has not ended, so the host's state says little")
     if offline and goal.settings.upgrade_kernel == "newest":
         message = "only a repository knows the newest kernel"
         raise HostError("bundle-impossible", message, "Give --upgrade-kernel the release that you want.")
-    order = Order(installed_stack(facts, session.catalog).os, gpu_ids(facts, session.catalog))
-    plan = resolved_plan(session, goal) if goal.settings.asks_for_something else None
+    plan = resolved_plan(session, goal)
     if result.blocked:
         result.status = "refused"
+    if result.blocked or plan is None:
         return
-    if plan is None:
-        result.status = "skipped"
-        result.description = Description(order, Needs("apt"))
-        return
-    settings = replace(goal.settings, upgrade_kernel=session.kernel)
-    lock = {role: dict(packages) for role, packages in goal.lock.items()}
-    order = replace(
-        order, stack=dict(result.stack), settings=carried(settings), lock=lock, update=session.options.update
+    order = Order(
+        installed_stack(facts, session.catalog).os,
+        gpu_ids(facts, session.catalog),
+        dict(result.stack),
+        carried(replace(goal.settings, upgrade_kernel=session.kernel)),
+        {role: dict(packages) for role, packages in goal.lock.items()},
+        session.options.update,
     )
     result.description = _description(session, order, plan.converged.program)
 

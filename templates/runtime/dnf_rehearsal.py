@@ -346,7 +346,10 @@ def download(directory: str) -> None:
             shutil.copy(package.localPkg(), file)
         if not signed(base, package, file):
             file.unlink()
-            fail("key-untrusted", f"{package.remote_location()} is not signed by a trusted key", package)
+            where = (
+                f"{package.location} of {package.reponame}" if is_copy(package) else package.remote_location()
+            )
+            fail("key-untrusted", f"{where} is not signed by a trusted key", package)
 
 
 globals()[sys.argv[1]](*sys.argv[2:])

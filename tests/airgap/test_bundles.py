@@ -1,11 +1,7 @@
 """Bundles on hosts: mixed fleets, drift, expiry, signatures and the way back."""
 
-import gzip
-import hashlib
-import io
 import json
 import subprocess
-import tarfile
 
 import pytest
 
@@ -171,12 +167,14 @@ def test_the_host_refuses_a_forgery_whose_checksums_all_agree(lab, system):
         outcome = refused(lab, host, "--bundle", bundle, *role[:2])
 
     said = " ".join(each["message"] for each in outcome.blockers.values())
-    assert ("InRelease" if host.system.apt else "app-1.0-2") in said and "/tmp/" not in said
+    assert ("/site" if host.system.apt else "app-1.0-2") in said and "/tmp/" not in said
 
 
 @both_managers
 def test_a_bundle_has_the_way_back_for_a_failed_change_and_for_a_rollback(lab, system):
     host = lab.host(system)
+    if not host.system.apt:
+        host.install_perl_modules("6.0")
     run(lab, host, "apply", "--rocm", "6.0")
     before = host.packages()
     bundle = make_bundle(lab, host, arguments=ROCM)
@@ -259,93 +257,3 @@ def test_what_the_outside_cannot_reach_is_fetched_from_elsewhere_through_the_api
     )
     with mirror_off(lab):
         assert api.apply(inventory, bundle=bundle).hosts[host.name].status == "changed"
-
-
-class TestBadFiles:
-    @pytest.fixture(scope="class")
-    def made(self, module_lab):
-        host = module_lab.host("ubuntu20.04")
-        bundle = make_bundle(module_lab, host, arguments=ROCM)
-        with tarfile.open(bundle) as archive:
-            return host, bundle, {member.name: archive.extractfile(member).read() for member in archive}
-
-    def said_of(self, lab, host, data, *arguments):
-        (path := lab.directory / "bad.tar").write_bytes(data)
-        log = host.read("/run/lab/sshd.log")
-        result = lab.gpuprov("apply", "-i", lab.inventory(host), "--bundle", path, *arguments, "--json")
-        assert result.code == 2 and host.read("/run/lab/sshd.log") == log, result
-        return result.json["error"]
-
-    def packed(self, files, *further):
-        data = io.BytesIO()
-        with tarfile.open(fileobj=data, mode="w") as archive:
-            for name, content in files.items():
-                member = tarfile.TarInfo(name)
-                member.size = len(content)
-                archive.addfile(member, io.BytesIO(content))
-            for member in further:
-                archive.addfile(member)
-        return data.getvalue()
-
-    def resealed(self, files, change):
-        manifest = json.loads(files["manifest.json"])
-        change(manifest)
-        text = json.dumps(manifest).encode()
-        sums = f"{hashlib.sha256(text).hexdigest()}  manifest.json\n".encode()
-        return self.packed(files | {"manifest.json": text, "SHA256SUMS": sums})
-
-    def test_a_bad_bundle_is_refused_by_the_files_name_before_any_host_is_contacted(self, module_lab, made):
-        host, bundle, files = made
-        name = next(name for name in files if "-rocblas_" in name)
-        whole, link = bundle.read_bytes(), tarfile.TarInfo("files/link")
-        link.type, link.linkname = tarfile.SYMTYPE, "/etc/shadow"
-        cases = [
-            (self.packed(files | {name: files[name][:-1] + b"!"}), f"{name} is damaged"),
-            (self.packed({key: data for key, data in files.items() if key != name}), f"lacks {name}"),
-            (whole[: whole.index(files[name]) + 10], f"cut short in {name}"),
-            (self.packed(files | {"files/extra": b""}), "files/extra"),
-            (self.packed(files | {"../../etc/cron.d/x": b""}), "'../../etc/cron.d/x' leads out"),
-            (self.packed(files | {"/etc/x": b""}), "'/etc/x' leads out"),
-            (self.packed(files, link), "'files/link' is not a plain file"),
-            (whole.replace(b'"rocm": "6.1"', b'"rocm": "6.0"'), "manifest.json does not have the checksum"),
-            (self.resealed(files, lambda m: m.update(format=2)), "format 2"),
-            (self.resealed(files, lambda m: m["files"][0].pop("size")), "files.0.size"),
-            (
-                self.resealed(
-                    files, lambda m: m["hosts"][host.name]["settings"].update(trusted_keys="A" * 40)
-                ),
-                "may not set trusted_keys",
-            ),
-            (gzip.compress(whole), "decompress it"),
-            (b"", "not a plain tar"),
-            (self.packed({"notes": b""}), "no manifest.json"),
-        ]
-        for data, expected in cases:
-            assert expected in self.said_of(module_lab, host, data)
-        assert "--rocm: " in self.said_of(module_lab, host, whole, "--rocm", "6.0")
-
-    def test_a_bundle_that_was_unpacked_and_packed_again_still_serves(self, module_lab, made, tmp_path):
-        host, bundle, _ = made
-        subprocess.run(
-            f"mkdir x && tar -C x -xf {bundle} && tar -C x -cf again.tar .",
-            shell=True,
-            cwd=tmp_path,
-            check=True,
-        )
-        assert from_bundle(module_lab, host, "plan", tmp_path / "again.tar", *ROCM).status == "pending"
-
-    def test_a_bad_request_or_usage_is_named(self, module_lab, made):
-        _, bundle, _ = made
-        request, cut = bundle.with_suffix(".request"), bundle.with_suffix(".cut")
-        cut.write_bytes(request.read_bytes()[:500])
-        for arguments, expected in [
-            (("--from", cut, "-o", "x"), "is damaged"),
-            (("--from", bundle, "-o", "x"), "not a text file"),
-            (("--from", request, "-o", request), "an input of this command"),
-            (("--from", request, "-o", "x", "--rocm", "6.0"), "the request decides"),
-            (("--from", request, "-o", "x", "-i", "a,"), "from the request"),
-            (("--from", request, "-o", "x", "--fetch-from", "a=b"), "OLD=NEW"),
-            (("--from", request, "-o", "x", "--cache-limit", "much"), "not a size"),
-        ]:
-            result = module_lab.gpuprov("bundle", *arguments)
-            assert result.code == 2 and expected in result.stderr, result

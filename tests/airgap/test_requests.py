@@ -81,6 +81,7 @@ def test_a_request_is_met_with_no_route_out(lab, name, way):
 def test_a_venv_gets_the_wheels_of_the_hosts_own_python(lab, way):
     """The host has Python 3.9, and the controller a later one."""
     host, venv = lab.host("ubuntu20.04", gpus=["mi210"], container=True, python=True), "/home/ops/ml env"
+    host.run(f"python3 -m venv '{venv}'", user="ops")
     requires = ["termcolor", 'old; python_version < "3.10"', 'new; python_version >= "3.10"', "kit[all]<2"]
     index = publish(
         lab.mirror,
