@@ -61,7 +61,9 @@ class Bench:
             else each
             for each in repository.packages
         ]
-        self._lab.mirror.add_apt_repository(f"amd/{_REPOSITORY}", packages, "amd", "focal")
+        self._lab.mirror.add_apt_repository(
+            f"amd/{_REPOSITORY}", packages, "amd", "focal", **repository.release
+        )
 
     @contextmanager
     def _fleet(self, count: int) -> Iterator[list[Host]]:

@@ -10,7 +10,7 @@ from gpuprov import __version__
 from gpuprov.bundle.archive import write_bundle
 from gpuprov.bundle.listings import Candidate, read_index
 from gpuprov.bundle.manifest import Entry, Manifest
-from gpuprov.bundle.needs import names_of, packages_for
+from gpuprov.bundle.needs import Answer, Problem, names_of
 from gpuprov.bundle.order import Order
 from gpuprov.bundle.relations import Package
 from gpuprov.bundle.request import Change, Needs
@@ -101,7 +101,10 @@ class Gatherer:
         """The packages that the hosts may take. Raises HostError."""
         arriving: list[Candidate] = []
         if needs.change:
-            arriving = self._solve(needs, needs.change, installed, set())
+            answer = self._solve(needs, needs.change, installed, set())
+            arriving = answer.packages
+            for finding in answer.warnings:
+                self.warn(finding)
             self._fetch(needs, arriving)
             moving = {
                 *needs.change.rules.purge,
@@ -118,33 +121,33 @@ class Gatherer:
     def _gather_way_back(
         self, needs: Needs, change: Change, installed: Sequence[Package], moving: set[str]
     ) -> None:
-        if gone := moving & {spec.name for _, spec in change.rules.requirements() if spec.kind == "pinned"}:
+        if moving & {spec.name for _, spec in change.rules.requirements() if spec.kind == "pinned"}:
             try:
-                self._fetch(
-                    needs, self._solve(needs, change, installed, gone | (moving & {*needs.installed}))
-                )
+                self._fetch(needs, self._solve(needs, change, installed, moving).packages)
             except HostError as error:
                 if error.code in ("cache-failed", "interrupted"):
                     raise
                 self.warn(warning("no-way-back", f"the present stack cannot be bundled: {error.message}"))
 
-    def _solve(
-        self, needs: Needs, change: Change, installed: Sequence[Package], gone: set[str]
-    ) -> list[Candidate]:
+    def _solve(self, needs: Needs, change: Change, installed: Sequence[Package], gone: set[str]) -> Answer:
         """As on the host, disabled repositories count only where the others lack something."""
 
-        def among(sources: Sequence[Source]) -> list[Candidate]:
+        def among(sources: Sequence[Source]) -> Problem:
             candidates = [each for source in sources for each in self._candidates(source)]
             self.announce("working out the packages")
-            return packages_for(needs, change.rules, installed, candidates, gone)
+            return Problem(needs, change.rules, installed, candidates, gone)
 
-        enabled = [source for source in change.sources if not source.is_spare]
-        try:
-            return among(enabled)
-        except HostError as error:
-            if len(enabled) == len(change.sources) or error.code not in ("package-missing", "solver-failed"):
-                raise
-            return among(change.sources)
+        enabled = tuple(source for source in change.sources if not source.is_spare)
+        errors = []
+        for sources in dict.fromkeys((enabled, change.sources)):
+            problem = among(sources)
+            try:
+                return problem.solve()
+            except HostError as error:
+                errors.append(error)
+        if not change.local:
+            raise errors[-1]
+        return problem.solve_in_part(change.local)
 
     def _candidates(self, source: Source) -> list[Candidate]:
         if source not in self._listings:

@@ -7,10 +7,11 @@ bundle lacks its first choice, the host solves again with the bundle's packages 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cmp_to_key, partial
 
 from gpuprov.bundle.listings import Candidate
-from gpuprov.bundle.relations import NATIVE, Compound, Notation, Package, Relation, Requirement
+from gpuprov.bundle.relations import Compound, Notation, Package, Relation, Requirement
 
 
 class UnmetError(Exception):
@@ -57,6 +58,10 @@ def _provided(notation: Notation, package: Package) -> Iterator[tuple[str, str]]
             yield relation.name, relation.version
 
 
+def _conflicts(notation: Notation, package: Package) -> Iterator[Relation]:
+    return (each for each in map(notation.parse, package.conflicts) if isinstance(each, Relation))
+
+
 class _System:
     """Some packages together on a host."""
 
@@ -64,6 +69,7 @@ class _System:
         self._notation = notation
         self.slots: dict[tuple[str, ...], Package] = {}
         self._providers: dict[str, list[tuple[str, Package]]] = defaultdict(list)
+        self._rivals: dict[str, list[tuple[Relation, Package]]] = defaultdict(list)
         for package in packages:
             self.put(package)
 
@@ -71,9 +77,31 @@ class _System:
         self.slots[self._notation.slot(package)] = package
         for name, version in _provided(self._notation, package):
             self._providers[name].append((version, package))
+        for relation in _conflicts(self._notation, package):
+            self._rivals[relation.name].append((relation, package))
+
+    def clashing(self, package: Package) -> list[Package]:
+        """Those that conflict with it, or it with them. A conflict spans all architectures."""
+        notation = self._notation
+        found = [
+            other
+            for relation in _conflicts(notation, package)
+            for version, other in self._providers.get(relation.name, ())
+            if notation.meets(version, relation)
+        ]
+        found += [
+            other
+            for name, version in _provided(notation, package)
+            for relation, other in self._rivals.get(name, ())
+            if notation.meets(version, relation)
+        ]
+        return [other for other in found if self.has(other) and other.name != package.name]
+
+    def occupant(self, package: Package) -> Package | None:
+        return self.slots.get(self._notation.slot(package))
 
     def has(self, package: Package) -> bool:
-        return self.slots.get(self._notation.slot(package)) is package
+        return self.occupant(package) is package
 
     def meeting(self, relation: Relation, user: Package) -> Iterator[Package]:
         notation = self._notation
@@ -102,26 +130,34 @@ class Closure:
         installed: Sequence[Package],
         leaves: Callable[[Package], bool],
         is_allowed: Callable[[Candidate], bool],
+        *,
+        is_lenient: bool = False,
     ) -> None:
-        self._available, self._notation, self._is_allowed = available, available.notation, is_allowed
+        """If it `is_lenient`, a dependency that cannot be met is only noted in `unmet`."""
+        self._available, self._notation = available, available.notation
+        self._is_allowed, self._is_lenient = is_allowed, is_lenient
         self._before = _System(self._notation, installed)
         self._after = _System(self._notation, (each for each in installed if not leaves(each)))
         self._impossible: dict[Candidate, UnmetError] = {}
+        self._settled: set[int] = set()
+        """The ids of the packages that an upgrade on their account must not displace."""
         self.arriving: list[Candidate] = []
+        self.unmet: list[str] = []
 
     def install(self, candidates: Iterable[Candidate], what: str) -> None:
         """The first of them whose dependencies can be met. Raises UnmetError, and then adds nothing."""
-        allowed = filter(self._is_allowed, candidates)
-        self._first_of([partial(self._add, each) for each in allowed], f"no repository has {what}")
+        self._add_one_of(candidates, f"no repository has {what}")
 
-    def settle(self) -> None:
-        """Adds what the host's other packages need because of those that came and went."""
-        count = -1
+    def settle(self) -> list[Package]:
+        """Adds what the host's other packages need because of the change. Gives those that it breaks."""
+        count, broken = -1, []
         while count != (count := len(self.arriving)):
-            for package in list(self._after.slots.values()):
-                if self._after.has(package):
-                    self._mend_requirements(package)
-                    self._mend_conflicts(package)
+            present = list(self._after.slots.values())
+            broken = [each for each in present if self._after.has(each) and not self._mend(each)]
+        return broken
+
+    def _add_one_of(self, candidates: Iterable[Candidate], otherwise: str) -> None:
+        self._first_of([partial(self._add, each) for each in candidates if self._is_allowed(each)], otherwise)
 
     def _first_of(self, ways: Sequence[Callable[[], None]], otherwise: str) -> None:
         errors = []
@@ -141,40 +177,58 @@ class Closure:
             raise self._impossible[candidate]
         if candidate in self.arriving:
             return
+        if id(self._after.occupant(package)) in self._settled:
+            raise UnmetError(f"{package.name} is needed in another version")
         self.arriving.append(candidate)
         self._after.put(package)
-        try:
-            for text in package.requires:
+        for text in package.requires:
+            try:
                 self._require(self._notation.parse(text), package, text)
-        except UnmetError as error:
-            self._impossible[candidate] = error
-            raise
+            except UnmetError as error:
+                if not self._is_lenient:
+                    self._impossible[candidate] = error
+                    raise
+                self.unmet.append(text)
 
     def _require(self, requirement: Requirement, user: Package, text: str) -> None:
         if self._after.meets(requirement, user):
             return
         lack = f"{user.name} {user.version} needs {text}, which no repository has"
-        if isinstance(requirement, Relation):
-            found = self._available.meeting(requirement)
-            # Indexes and the host's report list only the files that are usually asked for.
-            if found or not requirement.name.startswith("/") or "bin/" in requirement.name:
-                fitting = (each for each in found if self._notation.serves(each.package, user, requirement))
-                self._first_of([partial(self._add, each) for each in fitting if self._is_allowed(each)], lack)
+        if isinstance(requirement, Relation) and _is_unlisted_file(requirement, self._available):
+            return
+        if found := self._providers(requirement, user):
+            self._add_one_of(sorted(found, key=self._disturbance), lack)
+        elif isinstance(requirement, Relation):
+            raise UnmetError(lack)
         elif requirement.word == "or":
             self._first_of([partial(self._require, part, user, text) for part in requirement.parts], lack)
-        elif requirement.word == "with" and (both := self._meeting_all(requirement.parts)):
-            self._first_of([partial(self._add, each) for each in both], lack)
         else:
             for part in self._after.in_force(requirement, user):
                 self._require(part, user, text)
 
-    def _meeting_all(self, parts: Sequence[Requirement]) -> list[Candidate]:
-        found = [self._available.meeting(part) if isinstance(part, Relation) else [] for part in parts]
-        return [each for each in found[0] if self._is_allowed(each) and all(each in some for some in found)]
+    def _providers(self, requirement: Requirement, user: Package) -> list[Candidate]:
+        """Those that meet it by themselves, the best first."""
+        if isinstance(requirement, Relation):
+            found = self._available.meeting(requirement)
+            return [each for each in found if self._notation.serves(each.package, user, requirement)]
+        if requirement.word not in ("or", "with") or not all(
+            isinstance(p, Relation) for p in requirement.parts
+        ):
+            return []
+        first, *others = (self._providers(part, user) for part in requirement.parts)
+        if requirement.word == "or":
+            return [*first, *(each for some in others for each in some)]
+        return [each for each in first if all(each in some for some in others)]
 
-    def _mend_requirements(self, package: Package) -> None:
-        """What cannot be mended is the host's solver's to report."""
-        is_old = self._before.has(package)
+    def _disturbance(self, candidate: Candidate) -> tuple[bool, bool]:
+        """A newer libcurl-minimal is better than the libcurl that would replace it."""
+        return self._after.occupant(candidate.package) is None, bool(self._after.clashing(candidate.package))
+
+    def _mend(self, package: Package) -> bool:
+        """False if one of the host's packages has lost a dependency for good."""
+        is_old, is_whole = self._before.has(package), True
+        if is_old and self._is_outdated(package) and self._upgrade(package):
+            return True
         for text in package.requires:
             requirement = self._notation.parse(text)
             if self._after.meets(requirement, package) or (
@@ -183,44 +237,42 @@ class Closure:
                 continue
             # A package that needs one exact version of another moves on with it.
             if is_old and self._lost_to_an_upgrade(requirement, package) and self._upgrade(package):
-                return
-            with suppress(UnmetError):
+                return True
+            try:
                 self._require(requirement, package, text)
+            except UnmetError:
+                is_whole = not is_old
+        return is_whole
+
+    def _is_outdated(self, package: Package) -> bool:
+        """Whether it clashes with a package that arrives, or its other architecture has moved on."""
+        siblings = (self._after.occupant(replace(package, arch=arch)) for arch in ("amd64", "i386", "i686"))
+        others = [
+            *self._after.clashing(package),
+            *(s for s in siblings if s and s.version != package.version),
+        ]
+        return not all(map(self._before.has, others))
 
     def _lost_to_an_upgrade(self, requirement: Requirement, user: Package) -> bool:
         if isinstance(requirement, Compound):
             return any(self._lost_to_an_upgrade(part, user) for part in requirement.parts)
         return any(
-            self._notation.slot(each) in self._after.slots and not self._after.has(each)
-            for each in self._before.meeting(requirement, user)
+            self._after.occupant(each) not in (None, each) for each in self._before.meeting(requirement, user)
         )
 
-    def _mend_conflicts(self, package: Package) -> None:
-        """Of two that clash, the one that was there is upgraded. So is a package's other architecture."""
-        clashing = [
-            other
-            for relation in map(self._notation.parse, package.conflicts)
-            if isinstance(relation, Relation) and relation.operator
-            for other in self._after.meeting(relation, package)
-            if other.name != package.name
-        ]
-        for other in clashing:
-            old = [each for each in (package, other) if self._before.has(each)]
-            if len(old) == 1:
-                self._upgrade(old[0])
-        if package.architecture and (native := self._after.slots.get(self._native_slot(package))):
-            older = min(package, native, key=lambda each: cmp_to_key(self._notation.compare)(each.version))
-            if package.version != native.version and self._before.has(older):
-                self._upgrade(older)
-
-    def _native_slot(self, package: Package) -> tuple[str, ...]:
-        return self._notation.slot(Package(package.name, package.version, NATIVE[0]))
-
     def _upgrade(self, package: Package) -> bool:
+        """To the newest version that goes with what arrives."""
         versions = self._available.named(package.name, package.architecture)
         newer = (
             each for each in versions if self._notation.compare(each.package.version, package.version) > 0
         )
+        impossible, self._settled = dict(self._impossible), {id(each.package) for each in self.arriving}
         with suppress(UnmetError):
             self.install(newer, package.name)
+        self._impossible, self._settled = impossible, set()
         return not self._after.has(package)
+
+
+def _is_unlisted_file(relation: Relation, available: Available) -> bool:
+    """Indexes and the host's report list programs, and few other files. The host is taken to have those."""
+    return relation.name.startswith("/") and "bin/" not in relation.name and not available.meeting(relation)

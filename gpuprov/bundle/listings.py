@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from xopen import xopen
 
 from gpuprov.bundle.relations import Package
-from gpuprov.downloads.indexes import Index, url_below
+from gpuprov.downloads.indexes import Index
 from gpuprov.downloads.store import RemoteFile, UnavailableError, checksum_of
 
 # rpm meets the first itself. The others are a kernel's tens of thousands of symbols.
@@ -28,7 +28,7 @@ class Candidate:
 
     @property
     def file(self) -> RemoteFile:
-        return RemoteFile(url_below(self.index.root, self.location), self.checksum, self.size)
+        return self.index.file(self.location, self.checksum, self.size)
 
 
 def read_index(index: Index) -> list[Candidate]:

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
 from gpuprov.bundle.closure import Available, Closure, UnmetError
 from gpuprov.bundle.listings import Candidate
 from gpuprov.bundle.relations import NOTATIONS, Package
 from gpuprov.bundle.request import Needs
 from gpuprov.core.errors import HostError
+from gpuprov.core.findings import Finding, warning
+from gpuprov.core.wording import first_few, listed
 from gpuprov.facts import model
 from gpuprov.packages.globs import any_of
 from gpuprov.packages.judge import judge_missing
@@ -23,52 +27,101 @@ from gpuprov.packages.pick import ANY, Offer, Picks, pick
 from gpuprov.packages.rules import Rules
 from gpuprov.packages.solution import SYSTEM
 
+_NAMED = 12
 
-def packages_for(
-    needs: Needs,
-    rules: Rules,
-    installed: Sequence[Package],
-    candidates: Sequence[Candidate],
-    gone: Collection[str] = (),
-) -> list[Candidate]:
-    """Versions are picked as `apply` picks them. The host is taken to lack `gone`. Raises HostError."""
-    manager, facts = needs.manager, _facts(needs, gone)
-    query = MANAGERS[manager].query(rules, facts)
-    retired = transitional(
-        Dependencies(package.name, package.version, ", ".join(package.requires))
-        for package in (each.package for each in candidates)
-        if package.name in query.dependencies_of
-    )
-    offers = without_transitional(_offers(manager, candidates, query), retired)
-    picks = pick(rules, facts, offers, MANAGERS[manager].order)
-    for finding in judge_missing(rules, manager, picks.missing):
-        if finding.blocks:
-            raise HostError(finding.code, finding.message, finding.remedy)
 
-    exact = {name: version for name, version in {**picks.limit, **picks.install}.items() if version != ANY}
-    avoided = {(branch_of(name), version) for name, version in retired}
+@dataclass(frozen=True)
+class Answer:
+    packages: list[Candidate]
+    warnings: list[Finding]
 
-    def is_allowed(candidate: Candidate) -> bool:
-        package = candidate.package
-        if versions := [exact[name] for name in names_of(manager, package) if name in exact]:
-            return versions[-1] == package.version
-        return package.name not in picks.hidden and (branch_of(package.name), package.version) not in avoided
 
-    def leaves(package: Package) -> bool:
-        return (name := names_of(manager, package)[0]) in rules.purge or name in gone
+class Problem:
+    """Versions are picked as `apply` picks them. The host is taken to lack the packages in `gone`."""
 
-    available = Available(NOTATIONS[manager], candidates)
-    closure = Closure(available, installed, leaves, is_allowed)
-    meant = {name: each.package for each in candidates for name in names_of(manager, each.package)}
-    for name, is_required in _roots(rules, picks).items():
-        versions = available.named(meant[name].name, meant[name].architecture) if name in meant else []
+    def __init__(
+        self,
+        needs: Needs,
+        rules: Rules,
+        installed: Sequence[Package],
+        candidates: Sequence[Candidate],
+        gone: Collection[str],
+    ) -> None:
+        self._needs, self._rules, self._installed, self._gone = needs, rules, installed, gone
+        manager, facts = MANAGERS[needs.manager], _facts(needs, gone)
+        query = manager.query(rules, facts)
+        retired = transitional(
+            Dependencies(package.name, package.version, ", ".join(package.requires))
+            for package in (each.package for each in candidates)
+            if package.name in query.dependencies_of
+        )
+        offers = without_transitional(_offers(needs.manager, candidates, query), retired)
+        self._picks = picks = pick(rules, facts, offers, manager.order)
+        self._exact = {name: one for name, one in {**picks.limit, **picks.install}.items() if one != ANY}
+        self._avoided = {(branch_of(name), version) for name, version in retired}
+        self._available = Available(NOTATIONS[needs.manager], candidates)
+        self._meant = {name: each.package for each in candidates for name in self._names(each.package)}
+
+    def solve(self) -> Answer:
+        """Raises HostError."""
+        for finding in judge_missing(self._rules, self._needs.manager, self._picks.missing):
+            if finding.blocks:
+                raise HostError(finding.code, finding.message, finding.remedy)
         try:
-            closure.install((each for each in versions if name in names_of(manager, each.package)), name)
+            closure = self._closure(kept=())
         except UnmetError as error:
-            if is_required:
-                raise HostError("solver-failed", str(error)) from error
-    closure.settle()
-    return closure.arriving
+            raise HostError("solver-failed", str(error)) from error
+        packages, warnings = closure.arriving, list(self._foreign_removals(closure.settle()))
+        # The newest dependency may move packages that the host holds, pins or excludes. An older one may not.
+        moved = {self._names(each.package)[0] for each in packages} & self._needs.installed.keys()
+        moved -= {*self._rules.purge, *self._gone, *self._picks.install}
+        for kept in dict.fromkeys(map(frozenset, (moved, moved.intersection(self._needs.holds)))):
+            with suppress(UnmetError):
+                if kept and not (careful := self._closure(kept)).settle():
+                    packages = [*packages, *careful.arriving]
+        return Answer(list(dict.fromkeys(packages)), warnings)
+
+    def solve_in_part(self, local: Sequence[str]) -> Answer:
+        """What no bundled source has is left to those that only the host can read."""
+        closure = self._closure(kept=(), is_lenient=True)
+        closure.settle()
+        missing = [each.spec.name for each in self._picks.missing if each.spec.kind != "optional"]
+        left = first_few(list(dict.fromkeys([*missing, *closure.unmet])), _NAMED, ", ")
+        message = f"the host must find these in {listed(list(local), 'or')}: {left}"
+        return Answer(closure.arriving, [warning("source-unbundled", message)])
+
+    def _closure(self, kept: Collection[str], *, is_lenient: bool = False) -> Closure:
+        def is_allowed(candidate: Candidate) -> bool:
+            return self._names(candidate.package)[0] not in kept and self._is_picked(candidate.package)
+
+        closure = Closure(self._available, self._installed, self._leaves, is_allowed, is_lenient=is_lenient)
+        for name, is_required in _roots(self._rules, self._picks).items():
+            meant = self._meant.get(name)
+            versions = self._available.named(meant.name, meant.architecture) if meant else []
+            try:
+                closure.install((each for each in versions if name in self._names(each.package)), name)
+            except UnmetError:
+                if is_required and not is_lenient:
+                    raise
+        return closure
+
+    def _names(self, package: Package) -> list[str]:
+        return names_of(self._needs.manager, package)
+
+    def _is_picked(self, package: Package) -> bool:
+        if versions := [self._exact[name] for name in self._names(package) if name in self._exact]:
+            return versions[-1] == package.version
+        is_avoided = (branch_of(package.name), package.version) in self._avoided
+        return not is_avoided and package.name not in self._picks.hidden
+
+    def _leaves(self, package: Package) -> bool:
+        return (name := self._names(package)[0]) in self._rules.purge or name in self._gone
+
+    def _foreign_removals(self, broken: Iterable[Package]) -> Iterator[Finding]:
+        ours = {name for record in self._needs.sets.values() for name in record.packages}
+        names = sorted({each.name for each in broken} - ours)
+        if foreign := [name for name in names if not any(each.claims(name) for each in self._rules.sets)]:
+            yield warning("foreign-removal", f"the change is likely to remove {', '.join(foreign)} too")
 
 
 def names_of(manager: str, package: Package) -> list[str]:

@@ -20,7 +20,7 @@ _OPERATORS: dict[str, Callable[[int, int], bool]] = {
     ">": operator.gt,
     ">>": operator.gt,
 }
-_DEB_RELATION = re.compile(r"\s*([^\s:(]*)(?::([^\s(]+))?\s*(?:\(\s*([<=>]+)\s*([^\s)]+)\s*\))?")
+_DEB_RELATION = re.compile(r"\s*([^\s:(]*)(?::([^\s(]+))?\s*(?:\(\s*(<<|<=|>=|>>|[<=>])\s*([^\s)]+)\s*\))?")
 # A capability's own brackets, as in libc.so.6()(64bit), belong to its name.
 _RPM_WORD = re.compile(r"[()]|[^\s()]+(?:\([^()]*\)[^\s()]*)*")
 
@@ -103,7 +103,7 @@ class Rpm:
 
     @staticmethod
     def meets(version: str, relation: Relation) -> bool:
-        if not version or not relation.operator:
+        if not version or relation.operator not in _OPERATORS:
             return True
         asked = relation.version
         if "-" not in version or "-" not in asked:

@@ -3,7 +3,8 @@
 These classes, with Rules, PinnedSet and Source, are the file's format. A new field needs a default.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -14,7 +15,7 @@ from gpuprov.bundle.relations import Package
 from gpuprov.core.errors import InputError
 from gpuprov.core.textfile import MAX_BYTES, read_text
 from gpuprov.downloads.access import Login
-from gpuprov.downloads.sources import Source
+from gpuprov.downloads.sources import Source, is_remote
 from gpuprov.downloads.store import WheelRequest
 from gpuprov.facts.model import PinnedSet
 from gpuprov.packages.rules import Rules
@@ -28,6 +29,8 @@ class Change:
 
     rules: Rules
     sources: tuple[Source, ...]
+    local: tuple[str, ...] = ()
+    """Further sources, which only the host can read."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Needs:
     manager: Literal["apt", "dnf"]
     installed: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Versions by name, oldest first."""
+    holds: tuple[str, ...] = ()
+    """Those that are not gpuprov's."""
     sets: dict[str, PinnedSet] = field(default_factory=dict)
     change: Change | None = None
     way_back: Change | None = None
@@ -106,6 +111,24 @@ def load_request(path: Path) -> Request:
     request = formats.parse(_KIND, Request, read_text(path), str(path))
     for name, order in request.hosts.items():
         order.check(f"{path}: {name}")
-    if unknown := [name for group in request.groups for name in group.hosts if name not in request.hosts]:
-        raise InputError(f"is damaged: {unknown[0]} is in a group, and is none of its hosts", str(path))
+    for group in request.groups:
+        for fault in _faults(group, request):
+            raise InputError(f"is damaged: {fault}", str(path))
     return request
+
+
+def _faults(group: Group, request: Request) -> Iterator[str]:
+    needs = group.needs
+    if not group.hosts or not request.hosts.keys() >= {*group.hosts}:
+        yield "a group has no host, or one that is not under `hosts`"
+    yield from (f"{name} has no version" for name, versions in needs.installed.items() if not versions)
+    for wheels in needs.wheels:
+        if not re.fullmatch(r"[0-9]+[.][0-9]+ [0-9]+[.][0-9]+", f"{wheels.python} {wheels.glibc}"):
+            yield f"wheels are asked for Python {wheels.python!r} with glibc {wheels.glibc!r}"
+    for source in (each for change in (needs.change, needs.way_back) if change for each in change.sources):
+        if not all(map(is_remote, source.urls or [source.mirror_list])):
+            yield f"the source {source.name or source.suite} has no HTTP URL"
+        try:
+            re.compile(source.exclude)
+        except re.error:
+            yield f"{source.exclude!r} is no regular expression"

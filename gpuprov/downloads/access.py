@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from gpuprov.core.redact import without_credentials
@@ -11,33 +11,29 @@ from gpuprov.core.redact import without_credentials
 @dataclass(frozen=True)
 class Login:
     place: str
-    """HOST[:PORT][/PATH], as in apt's auth.conf."""
+    """[SCHEME://]HOST[:PORT][/PATH], as in apt's auth.conf. Without a port, it is for every port."""
     user: str
     password: str = field(repr=False)
 
     def covers(self, url: str) -> bool:
-        ours, theirs = urlsplit(f"//{self.place}"), urlsplit(url)
-        # Without a port, a login serves every port of its host.
-        return self.place.partition("/")[0].lower() in (
-            theirs.netloc.lower(),
-            theirs.hostname,
-        ) and theirs.path.startswith(ours.path)
+        scheme, _, rest = self.place.rpartition("://")
+        host, _, path = rest.partition("/")
+        parts = urlsplit(url)
+        is_host = host.lower() in (parts.netloc.lower(), parts.hostname)
+        return is_host and scheme in ("", parts.scheme) and parts.path.startswith(f"/{path}")
 
 
 def logins_in_urls(urls: Iterable[str]) -> Iterator[Login]:
     for parts in map(urlsplit, urls):
         if parts.username is not None:
-            yield Login(
-                parts.netloc.rpartition("@")[2], unquote(parts.username), unquote(parts.password or "")
-            )
+            place = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+            yield Login(place, unquote(parts.username), unquote(parts.password or ""))
 
 
 def logins_in_netrc(text: str) -> Iterator[Login]:
     """Python's netrc module reads only files, and refuses passwords that apt takes."""
-    for place, user, password in re.findall(
-        r"^\s*machine\s+(\S+)\s+login\s+(\S+)\s+password\s+(\S+)", text, re.M
-    ):
-        yield Login(place.rpartition("://")[2], user, password)
+    for entry in re.findall(r"^\s*machine\s+(\S+)\s+login\s+(\S+)\s+password\s+(\S+)", text, re.M):
+        yield Login(*entry)
 
 
 @dataclass(frozen=True)
@@ -47,9 +43,6 @@ class Access:
     logins: tuple[Login, ...] = ()
     mirrors: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """The beginning of a URL as the hosts know it, and what the controller asks in its place."""
-
-    def with_logins(self, logins: Iterable[Login]) -> "Access":
-        return replace(self, logins=tuple(dict.fromkeys((*self.logins, *logins))))
 
     def route(self, url: str) -> "Route":
         for old, new in self.mirrors:

@@ -3,7 +3,7 @@
 import fcntl
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -32,9 +32,7 @@ class Cache:
         if self._lock is None:
             return True
         with self._lock, self.writing():
-            try:
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not _lock_alone(self._lock):
                 return False
             for path, status in sorted(self._entries(), key=lambda entry: -entry[1].st_mtime):
                 limit -= status.st_size
@@ -58,10 +56,11 @@ class Cache:
         return self._files / f"document-{_digest(url)}"
 
     @contextmanager
-    def claim(self, path: Path) -> Iterator[None]:
+    def claim(self, path: Path, pause: Callable[[float], None]) -> Iterator[None]:
         """Waits while another thread or run fetches this file."""
         with self.writing(), path.with_suffix(".lock").open("ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            while not _lock_alone(lock):
+                pause(0.1)
             yield
 
     @contextmanager
@@ -76,6 +75,14 @@ class Cache:
         for path in self._files.glob("*"):
             with suppress(FileNotFoundError):
                 yield path, path.stat()
+
+
+def _lock_alone(file: IO[bytes]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _digest(url: str) -> str:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from gpuprov.core.findings import Finding, warning
@@ -11,7 +12,7 @@ from gpuprov.downloads.access import Access
 from gpuprov.downloads.cache import Cache
 from gpuprov.downloads.documents import fetch_document
 from gpuprov.downloads.download import Download
-from gpuprov.downloads.http import Http
+from gpuprov.downloads.http import Http, NoAnswerError
 from gpuprov.downloads.store import Await, Blob, Document, RemoteFile, WheelRequest
 
 _CONNECTIONS = 4
@@ -20,13 +21,12 @@ _T = TypeVar("_T")
 
 
 class Fetcher:
-    """Thread-safe. A failure holds for the whole run too, so that no bad file is fetched for each host."""
+    """Thread-safe. A bad file fails for the whole run. A server that gave no answer is asked again."""
 
     def __init__(self, timeout: float) -> None:
         self.http, self.cache = Http(timeout), Cache()
         self.cache.open()
         self.pools = {is_urgent: ThreadPoolExecutor(_CONNECTIONS) for is_urgent in (False, True)}
-        self.ended = threading.Event()
         self._lock = threading.Lock()
         self._answers: dict[Hashable, Future[Any]] = {}
 
@@ -40,10 +40,16 @@ class Fetcher:
                 ours.set_result(work())
             except BaseException as error:
                 ours.set_exception(error)
+            self.forget_silence(key, ours)
         return answer.result()
 
+    def forget_silence(self, key: Hashable, outcome: Future[Any]) -> None:
+        if not outcome.cancelled() and isinstance(outcome.exception(), NoAnswerError):
+            with self._lock:
+                self._answers.pop(key, None)
+
     def close(self, cache_limit: int) -> None:
-        self.ended.set()
+        self.http.ended.set()
         for pool in self.pools.values():
             pool.shutdown(wait=False, cancel_futures=True)
         self.cache.close(cache_limit)
@@ -62,14 +68,17 @@ class NetworkStore:
         fetched = fetcher.once(route, lambda: fetch_document(fetcher.http, fetcher.cache, route))
         if fetched.unconfirmed:
             self.warn(warning("index-cached", f"{fetched.unconfirmed}; its cached copy is used"))
-        return Document(url, fetched.data)
+        return Document(url, fetched.data, fetched.location)
 
     def file(self, file: RemoteFile, *, is_urgent: bool = False) -> Blob:
-        fetcher, route = self.fetcher, self.access.route(file.url)
-        pool = fetcher.pools[is_urgent]
-        return fetcher.once(
-            (file, route), lambda: Download(file, route, fetcher.http, fetcher.cache, pool, fetcher.ended)
-        )
+        fetcher, routes = self.fetcher, tuple(map(self.access.route, (file.url, *file.elsewhere)))
+
+        def start() -> Download:
+            download = Download(file, routes, fetcher.http, fetcher.cache, fetcher.pools[is_urgent])
+            download.future.add_done_callback(partial(fetcher.forget_silence, (file, routes)))
+            return download
+
+        return fetcher.once((file, routes), start)
 
     def wheels(self, request: WheelRequest, wait: Await) -> Sequence[Blob]:
         from gpuprov.downloads.wheels import resolve_wheels  # Slow to import, and seldom needed.

@@ -2,20 +2,25 @@
 
 import ssl
 import threading
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatch
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import requests
 import urllib3
 
 from gpuprov import __version__
+from gpuprov.core.errors import UnreachableError
 from gpuprov.downloads.access import Route
 from gpuprov.downloads.store import UnavailableError
 
 # S3 answers 403 for a file that it lacks.
 _MISSING = (403, 404, 410)
+
+_T = TypeVar("_T")
 
 
 class NoAnswerError(UnavailableError):
@@ -26,15 +31,34 @@ class Http:
     """Thread-safe. Without a proxy or a login of ours, the environment's and ~/.netrc apply."""
 
     def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+        self.timeout = timeout
+        self.ended = threading.Event()
+        """Set when the run is over."""
         self._local = threading.local()
+
+    def pause(self, seconds: float = 0) -> None:
+        if self.ended.wait(seconds):
+            raise UnreachableError("interrupted", "the run was interrupted")
+
+    def retrying(self, work: Callable[[], _T], patience: float, progress: Callable[[], int] = int) -> _T:
+        """Tries at least twice, and then until there has been no progress for `patience` seconds."""
+        failures, since = 0, time.monotonic()
+        while True:
+            before = progress()
+            try:
+                return work()
+            except NoAnswerError:
+                failures, since = (failures + 1, since) if progress() == before else (0, time.monotonic())
+                if failures >= 2 and time.monotonic() - since >= patience:
+                    raise
+            self.pause(min(failures, 1))
 
     @contextmanager
     def get(self, route: Route, headers: Mapping[str, str]) -> Iterator[requests.Response]:
         """A failure while the body is read is also turned into an UnavailableError."""
         if not hasattr(self._local, "session"):
             self._local.session = requests.Session()
-        login = route.login
+        login, authorities = route.login, ssl.get_default_verify_paths()
         try:
             with self._local.session.get(
                 route.url,
@@ -42,13 +66,13 @@ class Http:
                 auth=(login.user.encode(), login.password.encode()) if login else None,
                 proxies=_proxies(route),
                 # The system's authorities, as apt and dnf use, so that a site's own counts.
-                verify=ssl.get_default_verify_paths().cafile or True,
-                timeout=self._timeout,
+                verify=authorities.cafile or authorities.capath or True,
+                timeout=self.timeout,
                 stream=True,
             ) as response:
                 status = response.status_code
                 message = f"the controller cannot fetch {route.url}: {status} {response.reason}"
-                if status >= 500:
+                if status >= 500 or status in (408, 429):
                     raise NoAnswerError(message)
                 # 416 answers a request for the rest of a file that has no rest.
                 if status >= 400 and status != 416:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from posixpath import dirname, normpath
@@ -31,8 +31,8 @@ _MIRRORS_TRIED = 5
 @dataclass(frozen=True)
 class Index:
     source: Source
-    root: str
-    """The URL that the packages' locations are relative to."""
+    roots: tuple[str, ...]
+    """The URL that the packages' locations are relative to, and those of further mirrors."""
     files: Mapping[str, Blob]
     """By path in the host's copy of the repositories."""
     lists: tuple[Blob, ...]
@@ -42,6 +42,10 @@ class Index:
     expires: datetime | None = None
     is_optional: bool = False
     """Whether apt takes a package from it only on request, as from backports."""
+
+    def file(self, location: str, checksum: str, size: int) -> RemoteFile:
+        url, *elsewhere = (url_below(root, location) for root in self.roots)
+        return RemoteFile(url, checksum, size, tuple(elsewhere))
 
 
 def fetch_index(store: Store, source: Source, wait: Await) -> Index:
@@ -76,7 +80,7 @@ def _apt_index(store: Store, source: Source, wait: Await) -> Index:
     release = _optional(store, url_below(suite, "InRelease")) or _optional(store, url_below(suite, "Release"))
     if release is None:
         lists = [_unlisted(store, suite, name) for name in source.lists[:1]]
-        return Index(source, source.urls[0], {_apt_path(each.file.url): each for each in lists}, tuple(lists))
+        return Index(source, source.urls, {_apt_path(each.file.url): each for each in lists}, tuple(lists))
     signature = release.file.name == "Release" and _optional(store, url_below(suite, "Release.gpg"))
     files: dict[str, Blob] = {_apt_path(each.file.url): each for each in (release, signature) if each}
     fields = dict(re.findall(r"^([\w-]+):[ \t]*(.*(?:\n .*)*)", release.text.replace("\r", ""), re.M))
@@ -86,7 +90,7 @@ def _apt_index(store: Store, source: Source, wait: Await) -> Index:
         expires = parsedate_to_datetime(fields.get("Valid-Until", ""))
     is_optional = fields.get("NotAutomatic") == "yes"
     return Index(
-        source, source.urls[0], files | listed, tuple(listed.values()), release.file.url, expires, is_optional
+        source, source.urls, files | listed, tuple(listed.values()), release.file.url, expires, is_optional
     )
 
 
@@ -132,9 +136,12 @@ def _apt_path(url: str) -> str:
 def _dnf_index(store: Store, source: Source, wait: Await) -> Index:
     listing = store.document(source.mirror_list).text if source.mirror_list else ""
     failures = []
-    for root in [*_mirrors_in(listing), *source.urls][:_MIRRORS_TRIED]:
+    # AlmaLinux's lists leave the architecture for dnf to fill in.
+    mirrors = (re.sub(r"\$(base)?arch\b", "x86_64", url) for url in _mirrors_in(listing))
+    roots = (*mirrors, *source.urls)[:_MIRRORS_TRIED]
+    for number, root in enumerate(roots):
         try:
-            return _dnf_index_at(store, source, root, listing, wait)
+            return replace(_dnf_index_at(store, source, root, listing, wait), roots=roots[number:])
         except UnavailableError as error:
             failures.append(error)
     raise failures[0] if failures else UnavailableError(f"{source.mirror_list} lists no mirror")
@@ -165,7 +172,7 @@ def _dnf_index_at(store: Store, source: Source, root: str, listing: str, wait: A
             with suppress(UnavailableError):
                 files |= {f"key-{number}": store.document(url)} if is_remote(url) else {}
     paths = {_inside(source.name, location): blob for location, blob in files.items()}
-    return Index(source, root, paths, tuple(lists), repomd.file.url)
+    return Index(source, (root,), paths, tuple(lists), repomd.file.url)
 
 
 def _repomd_entries(repomd: Document, root: str) -> Iterator[tuple[str, str, RemoteFile]]:

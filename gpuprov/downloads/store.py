@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from posixpath import basename
 from typing import IO, Protocol
 from urllib.parse import unquote, urlsplit
@@ -49,6 +49,8 @@ class RemoteFile:
     checksum: str = ""
     size: int = 0
     """As its index gives it, or 0."""
+    elsewhere: tuple[str, ...] = field(default=(), compare=False)
+    """Its URLs on further mirrors."""
 
     @property
     def name(self) -> str:
@@ -83,8 +85,10 @@ class Blob(ABC):
 class Document(Blob):
     """A small file that does change, such as a key or an InRelease."""
 
-    def __init__(self, url: str, data: bytes) -> None:
+    def __init__(self, url: str, data: bytes, location: str = "") -> None:
         super().__init__(RemoteFile(url, size=len(data)))
+        self.location = location or url
+        """What its relative links start from."""
         self.data = data
 
     @property
@@ -114,7 +118,11 @@ class WheelRequest:
     """The one in the host's pip.conf, if any."""
 
     def __str__(self) -> str:
-        return f"{' '.join(self.requirements)} for Python {self.python} with glibc {self.glibc}"
+        """It is the task's key in a manifest. One version can have another build on each page of links."""
+        places = " ".join(filter(None, (self.index, self.links))) or "the usual index"
+        return (
+            f"{' '.join(self.requirements)} for Python {self.python} with glibc {self.glibc}, from {places}"
+        )
 
 
 class Store(Protocol):

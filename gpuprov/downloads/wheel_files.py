@@ -83,10 +83,12 @@ class Release:
     rank: int
     """0 for a source package."""
     is_yanked: bool = False
+    metadata: RemoteFile | None = None
+    """A wheel's METADATA, where the index serves that by itself."""
 
 
 def releases_on(page: Document, interpreter: Interpreter) -> Iterator[Release]:
-    for link in RepositoryPage.from_html(page.text, page.file.url).links:
+    for link in RepositoryPage.from_html(page.text, page.location).links:
         url, _, fragment = link.url.partition("#")
         algorithm, _, digest = fragment.partition("=")
         file = RemoteFile(url, checksum_of(algorithm, digest))
@@ -101,19 +103,27 @@ def releases_on(page: Document, interpreter: Interpreter) -> Iterator[Release]:
                 continue
             name, version, _, its_tags = parse_wheel_filename(file.name)
             if rank := max(interpreter.ranks.get(tag, 0) for tag in its_tags):
-                yield Release(name, version, file, rank, is_yanked)
+                has_metadata = link.attrs.keys() & {"data-core-metadata", "data-dist-info-metadata"}
+                metadata = RemoteFile(f"{url}.metadata") if has_metadata and "?" not in url else None
+                yield Release(name, version, file, rank, is_yanked, metadata)
 
 
 class Description(Distribution):
     """What a wheel or a source package says of itself. Nothing of it is run."""
 
     def __init__(self, blob: Blob) -> None:
-        self._is_wheel = blob.file.name.endswith(".whl")
+        name = blob.file.name
+        self._is_wheel = name.endswith((".whl", ".metadata"))
+        read = _zip_texts if name.endswith((".whl", ".zip")) else _tar_texts
         try:
             with blob.open() as content:
-                read = _zip_texts if blob.file.name.endswith((".whl", ".zip")) else _tar_texts
+                found = (
+                    [("METADATA", content.read(_MAX_DESCRIPTION_BYTES))]
+                    if name.endswith(".metadata")
+                    else read(content)
+                )
                 # The shallowest comes last and wins: a package may have others inside.
-                texts = sorted(read(content), key=lambda item: -item[0].count("/"))
+                texts = sorted(found, key=lambda item: -item[0].count("/"))
         except (zipfile.BadZipFile, tarfile.TarError, EOFError) as error:
             raise UnavailableError(f"{blob.file.url} is not a Python package: {error}") from error
         self._texts = {path.rpartition("/")[2]: data.decode(errors="replace") for path, data in texts}

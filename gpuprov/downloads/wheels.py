@@ -18,7 +18,7 @@ from gpuprov.downloads.wheel_files import Description, Interpreter, Release, rel
 
 _MAX_ROUNDS = 2000
 # Systems with these Pythons have a pip that the `venv` task upgrades first.
-_OLD_PIP_UP_TO = Version("3.8")
+_OLD_PIP_UP_TO = Version("3.9")
 
 _Key = tuple[str, tuple[str, ...]]
 """A project, and the extras that are asked of it."""
@@ -45,7 +45,9 @@ def resolve_wheels(store: Store, request: WheelRequest, wait: Await) -> list[Blo
         # The task goes on with the old pip where it finds no new one.
         with suppress(UnavailableError):
             blobs += closure(["pip", "wheel"], usual if request.fallback else own)
-    return list({blob.file.name: blob for blob in blobs}.values())
+    blobs = list({blob.file.name: blob for blob in blobs}.values())
+    wait(blobs)
+    return blobs
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, _Key]):
                 best.setdefault(release.version, _Candidate(release, extras))
         unusable = set(incompatibilities[identifier])
         matches = [best[version] for version in sorted(specifier.filter(best), reverse=True)]
-        # Lazily, because each that is looked at is downloaded.
+        # Lazily, because each that is looked at may have to be downloaded.
         return lambda: (
             each
             for each in matches
@@ -141,6 +143,6 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, _Key]):
             raise
 
     def _read_description(self, release: Release) -> Description:
-        blob = self._store.file(release.file)
+        blob = self._store.file(release.metadata or release.file, is_urgent=bool(release.metadata))
         self._wait([blob])
         return Description(blob)

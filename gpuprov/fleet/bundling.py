@@ -27,6 +27,11 @@ from gpuprov.inventory.ranges import fold_names
 OUTSIDE_SETTINGS = ("proxy", "no_proxy", *WHERE_FROM)
 """Those that still count once the request is written: they say how the fetching machine gets out."""
 
+_ELSEWHERE = (
+    "If this machine cannot reach a source of the hosts', pass --fetch-from ITS_URL=ANOTHER_URL, "
+    "or the --proxy or the login that it needs."
+)
+
 
 @dataclass(frozen=True)
 class Bundling:
@@ -104,7 +109,12 @@ class Bundling:
                 old = needs.installed[name][-1] if name in needs.installed else None
                 packages.append(PackageChange(name, old, each.package.version, each.size))
         except HostError as error:
-            findings.insert(0, finding_of(error))
+            is_cut_off = error.code == "mirror-failed" or any(
+                each.code == "source-failed" for each in findings
+            )
+            findings.insert(
+                0, replace(finding_of(error), remedy=_ELSEWHERE) if is_cut_off else finding_of(error)
+            )
         for result in results:
             result.findings += dict.fromkeys(findings)
             result.packages = sorted(packages, key=lambda package: package.name)

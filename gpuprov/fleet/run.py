@@ -20,7 +20,7 @@ from gpuprov.host.supply import Supply
 from gpuprov.transport.connect import Connector
 
 _REFUSALS: tuple[str, ...] = ("lock-mismatch", "no-rollback", "record-format", "key-untrusted")
-_REFUSALS += ("bundle-impossible", "bundle-mismatch", "sources-broken")
+_REFUSALS += ("bundle-impossible", "bundle-mismatch", "sources-broken", "venv-occupied")
 _CARRIES_ON = "The change carries on there; run the same command again to see it to its end."
 
 _Record = TypeVar("_Record", bound=Any)

@@ -6,6 +6,8 @@ from gpuprov.bundle.listings import installed_packages
 from gpuprov.bundle.order import Order, carried
 from gpuprov.bundle.request import Change, Description, Needs
 from gpuprov.core.errors import HostError
+from gpuprov.core.findings import warning
+from gpuprov.core.wording import listed
 from gpuprov.downloads.access import Login
 from gpuprov.host.goal import Goal
 from gpuprov.host.plan import close_scratch, compile_goal, resolved_plan
@@ -46,6 +48,8 @@ def describe(session: Session, goal: Goal, *, offline: bool) -> None:
 
 def _description(session: Session, order: Order, program: Program) -> Description:
     tests, manager = run_tests(session, program), program.transaction.manager
+    for code, message in tests.frames.rows("problem", 2):
+        raise HostError(code, message)
     secret = [each.step for each in program.calls if isinstance(each.step.action, Venv)]
     for step in (*secret, *(step for step, _ in program.transaction.repositories)):
         if step.secret:
@@ -56,6 +60,9 @@ def _description(session: Session, order: Order, program: Program) -> Descriptio
     if not tests.packages.needs_solver:
         return Description(order, needs, logins=tuple(logins))
     change, back = _change(session, program, logins), _way_back(session)
+    if change.local:
+        message = f"nothing is bundled from {listed(list(change.local))}, which only the host can read"
+        session.warn(warning("source-unbundled", message))
     way_back = _change(session, back, logins) if back else None
     installed = {
         name: package.versions
@@ -65,7 +72,14 @@ def _description(session: Session, order: Order, program: Program) -> Descriptio
     # The boot in which a set last changed says nothing about packages, and would tell like hosts apart.
     sets = {name: replace(record, changed_in_boot="") for name, record in session.facts.sets.items()}
     lines = session.ask(session.with_runtime("gp_pm_describe | gp_relay line")).texts("line")
-    needs = replace(needs, installed=installed, sets=sets, change=change, way_back=way_back)
+    needs = replace(
+        needs,
+        installed=installed,
+        holds=tuple(sorted(session.facts.holds - session.facts.pins.keys())),
+        sets=sets,
+        change=change,
+        way_back=way_back,
+    )
     return Description(order, needs, tuple(installed_packages(manager, lines)), tuple(logins))
 
 
@@ -77,7 +91,9 @@ def _change(session: Session, program: Program, logins: list[Login]) -> Change:
     close_scratch(session)
     logins += found.logins
     rules, _ = program.transaction.rules_on(session.facts)
-    return Change(rules, found.sources)
+    # A host takes no key for its own repositories from a bundle.
+    sources = (each if each.repository else replace(each, keys=()) for each in found.sources)
+    return Change(rules, tuple(sources), found.local)
 
 
 def _way_back(session: Session) -> Program | None:

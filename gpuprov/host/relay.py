@@ -12,7 +12,7 @@ from gpuprov.core.findings import warning
 from gpuprov.core.frames import Frames
 from gpuprov.core.redact import without_credentials
 from gpuprov.downloads.access import Login, logins_in_urls
-from gpuprov.downloads.indexes import fetch_index, url_below
+from gpuprov.downloads.indexes import Index, fetch_index
 from gpuprov.downloads.meter import await_blobs
 from gpuprov.downloads.sources import is_remote
 from gpuprov.downloads.store import Blob, RemoteFile, UnavailableError, WheelRequest, checksum_of
@@ -28,8 +28,8 @@ class Staged:
     """What the download must know of the indexes that the host was given."""
 
     logins: tuple[Login, ...] = ()
-    roots: Mapping[str, str] = field(default_factory=dict)
-    """By dnf's id, the mirror that each came from."""
+    indexes: Mapping[str, Index] = field(default_factory=dict)
+    """By dnf's id."""
 
 
 def stage_indexes(session: Session, program: Program, report: Frames) -> Staged:
@@ -37,7 +37,7 @@ def stage_indexes(session: Session, program: Program, report: Frames) -> Staged:
     found = sources_of(program, report)
     store, wait = session.store(found.logins), partial(await_blobs, session.announce, what="indexes")
     files: dict[str, Blob] = {}
-    roots = {}
+    indexes = {}
     for repository in program.transaction.ordered_repositories():
         try:
             if is_remote(repository.key_url):
@@ -56,20 +56,22 @@ def stage_indexes(session: Session, program: Program, report: Frames) -> Staged:
                 session.warn(warning("source-failed", error.message))
         else:
             files |= {f"mirror/{path}": blob for path, blob in index.files.items()}
-            roots[source.name] = index.root
+            indexes[source.name] = index
     send(session, {f"{session.work_directory}/{path}": blob for path, blob in files.items()})
-    return Staged(found.logins, roots)
+    return Staged(found.logins, indexes)
 
 
 def package_files(rehearsal: Frames, staged: Staged) -> dict[str, RemoteFile]:
     """By its name on the host, each file that the solver wants and that the host cannot read by itself."""
     files = {}
     for source, location, name, size, checksum in rehearsal.rows("wanted", 5):
-        url = url_below(staged.roots[source], location) if source in staged.roots else _requoted(location)
-        if is_remote(url):
-            files[name] = RemoteFile(url, checksum_of(*checksum.partition(":")[::2]), int(size))
-            if not files[name].checksum:
-                raise UnavailableError(f"the index has no usable checksum for {url}")
+        checksum = checksum_of(*checksum.partition(":")[::2])
+        if source in staged.indexes:
+            files[name] = staged.indexes[source].file(location, checksum, int(size))
+        elif is_remote(location):
+            files[name] = RemoteFile(_requoted(location), checksum, int(size))
+    if weak := [file.url for file in files.values() if not file.checksum]:
+        raise UnavailableError(f"the index has no usable checksum for {weak[0]}")
     return files
 
 

@@ -17,6 +17,8 @@ class Sources:
     sources: tuple[Source, ...]
     """In the order in which the host's solver prefers them."""
     logins: tuple[Login, ...]
+    local: tuple[str, ...]
+    """The names or URLs of those that only the host can read."""
 
 
 def sources_of(program: Program, report: Frames) -> Sources:
@@ -26,7 +28,10 @@ def sources_of(program: Program, report: Frames) -> Sources:
     urls = [url for each in repositories for url in (each.url, each.key_url)]
     urls += [row[0] for row in report.rows("target", 3)] + [row[2] for row in report.rows("source", 3)]
     logins = (*logins_in_urls(urls), *logins_in_netrc("\n".join(report.texts("login"))))
-    return Sources((*ours, *(_of_apt(report) if manager == "apt" else _of_dnf(report))), logins)
+    local = [without_credentials(url) for url in (each.url for each in repositories) if not is_remote(url)]
+    local += [without_credentials(url) for url, _, _ in report.rows("target", 3) if not is_remote(url)]
+    theirs = _of_apt(report) if manager == "apt" else _of_dnf(report)
+    return Sources((*ours, *theirs), logins, tuple(dict.fromkeys([*local, *report.texts("own-source")])))
 
 
 def _of_role(repository: Repository, manager: str, arch: str) -> Source:

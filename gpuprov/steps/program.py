@@ -47,7 +47,7 @@ class Conditions:
         spare = "yes" if self.spare_repositories else ""
         limits = f"GP_TIMEOUT={self.timeout:d} GP_LOCK_TIMEOUT={self.patience:d} GP_STALL={self.stall:d}"
         limits += f" GP_BOOT_KERNEL={shlex.quote(self.boot_kernel)}"
-        limits += " GP_RELAYED=yes" if self.is_relayed else " GP_RELAYED="
+        limits += f" GP_RELAYED={self.download if self.is_relayed else ''}"
         return f"{limits} GP_SPARE={spare}\n{call('gp_environment', self.proxy, ','.join(self.no_proxy))}\n"
 
 

@@ -88,10 +88,19 @@ def is_relayed(repo: Any) -> bool:
 
 # False if the controller could not fetch it.
 def use_copy(repo: Any) -> bool:
-    copy = Path("mirror", repo.id).resolve()
+    copy, keyring = Path("mirror", repo.id).resolve(), Path(repo._repo.getCachedir(), "pubring")
     repo.baseurl, repo.mirrorlist, repo.metalink = [copy.as_uri()], "", ""
-    keys = [(url, copy / f"key-{number}") for number, url in enumerate(repo.gpgkey)]
-    repo.gpgkey = [key.as_uri() if url.startswith("http") else url for url, key in keys]
+    # dnf names a repository's cache after its URL, and keeps the keys for repo_gpgcheck there.
+    if keyring.is_dir():
+        shutil.copytree(keyring, Path(repo._repo.getCachedir(), "pubring"), dirs_exist_ok=True)
+    keys = []
+    for number, url in enumerate(repo.gpgkey):
+        if not url.startswith(("http:", "https:")):
+            keys.append(url)
+        # No fingerprint is known for these, so a bundle could vouch for itself with them.
+        elif os.environ["GP_RELAYED"] != "bundle":
+            keys.append((copy / f"key-{number}").as_uri())
+    repo.gpgkey = keys
     return copy.is_dir()
 
 
@@ -118,17 +127,18 @@ def with_repositories(first: bool = False) -> Any:
 
 def sources() -> None:
     frames = []
-    for repo in filter(is_relayed, with_repositories().repos.iter_enabled()):
+    for repo in with_repositories().repos.iter_enabled():
+        if not is_relayed(repo):
+            frames += [] if repo.priority == 200 else [f"own-source\t{repo.id}"]
+            continue
         listing = repo.metalink or repo.mirrorlist
         options = [("mirror-list", listing)] if listing else []
         options += [("url", url) for url in repo.baseurl] + [("key", url) for url in repo.gpgkey]
         options += [("spare", "yes")] if repo.priority == 200 else []
         frames += [f"source\t{repo.id}\t{option}\t{value}" for option, value in options]
         for url in filter(None, [listing, *repo.baseurl]) if repo.username else ():
-            frames.append(
-                f"login\tmachine {urlsplit(url).netloc} login {repo.username} password {repo.password}"
-            )
-    Path("listed").touch(0o600)
+            place = "://".join(urlsplit(url)[:2])
+            frames.append(f"login\tmachine {place} login {repo.username} password {repo.password}")
     Path("listed").write_text("".join(f"@gp\t{frame}\n" for frame in frames))
 
 

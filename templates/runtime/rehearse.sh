@@ -7,11 +7,11 @@ gp_open_scratch() {
   mkdir -m 755 "$GP_WORK" || exit
   gp_use_scratch
   mkdir fetched keys sources stage orders || exit
-  (umask 077 && : >log && : >report && printf %s "${GP_LOGINS-}" >logins)
+  # A source's URL may have a password.
+  (umask 077 && : >log && : >report && : >targets && : >uris && : >wanted && : >listed && printf %s "${GP_LOGINS-}" >logins)
   : >repositories
   : >plan
   : >files
-  : >wanted
   gp_state >state
 }
 

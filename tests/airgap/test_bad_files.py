@@ -94,7 +94,10 @@ def test_a_bad_request_or_usage_is_named(module_lab, made):
     _, bundle, _ = made
     request, cut = bundle.with_suffix(".request"), bundle.with_suffix(".cut")
     cut.write_bytes(request.read_bytes()[:500])
+    edited = bundle.with_suffix(".edited")
+    edited.write_text(request.read_text().replace('"http://', '"file://'))
     for arguments, expected in [
+        (("--from", edited, "-o", "x"), "no HTTP URL"),
         (("--from", cut, "-o", "x"), "is damaged"),
         (("--from", bundle, "-o", "x"), "not a text file"),
         (("--from", request, "-o", request), "an input of this command"),

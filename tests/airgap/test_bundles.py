@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -140,6 +141,63 @@ def test_the_solver_takes_what_the_bundle_has_where_its_first_choice_is_lacking(
     assert_package_manager_works(host)
 
 
+def test_a_held_package_need_not_move_for_a_dependency(lab):
+    host = lab.host("ubi9")
+    builds = [
+        package
+        for version in ("1-1", "2-1")
+        for package in (Package("libc", version), Package("libc-devel", version, [f"libc (= {version})"]))
+    ]
+    host.add_packages(*builds, install=False)
+    host.run("dnf -y install libc-1-1 && echo exclude=libc >>/etc/dnf/dnf.conf")
+    role = role_for(lab, host, [Package("app", depends=["libc-devel"])], "[app]")
+
+    from_bundle(lab, host, "apply", make_bundle(lab, host, arguments=role), *role[:2])
+
+    assert host.packages()["libc-devel"] == "1-1"
+
+
+@both_managers
+@pytest.mark.remedy("source-unbundled")
+def test_what_only_a_hosts_dvd_has_is_left_to_it(lab, system):
+    host = lab.host(system)
+    host.add_packages(Package("compiler"), install=False)
+    disc = f"{lab.mirror.url}/own/{host.name}/local-compiler"
+    files = lab.directory / "mirror" / disc.removeprefix(f"{lab.mirror.url}/")
+    for file in filter(Path.is_file, files.rglob("*")):
+        host.write(f"/mnt/dvd/{file.relative_to(files)}", file.read_bytes())
+    host.run(f"sed -i '/^gpgkey/d; s,{disc},file:///mnt/dvd,' $(grep -rls {disc} /etc/apt /etc/yum.repos.d)")
+    role = role_for(lab, host, [Package("app", depends=["compiler"])], "[app]")
+
+    made = run(lab, host, "bundle", *role, "-o", bundle := lab.directory / "gpu.tar")
+    from_bundle(lab, host, "apply", bundle, *role[:2])
+
+    assert "the host must find these" in made.said("source-unbundled")
+    assert host.packages().keys() >= {"app", "compiler"}
+
+
+def test_a_bundle_brings_no_key_for_a_hosts_own_repository(lab):
+    host, mirror = lab.host("ubi9"), lab.mirror
+    url = mirror.add_rpm_repository("own/tools", [Package("tool")], key="stranger")
+    mirror.add_file("own/key", key("stranger").armored)
+    host.write("/etc/yum.repos.d/own.repo", f"[own]\nname=own\nbaseurl={url}\ngpgkey={mirror.url}/own/key\n")
+    role = role_for(lab, host, [Package("app", depends=["tool"])], "[app]")
+    make_bundle(lab, host, arguments=role)
+    # A forger's request asks for the key too.
+    request = json.loads((path := lab.directory / "gpu.request").read_text())
+    for source in request["groups"][0]["needs"]["change"]["sources"]:
+        source["keys"] = source.get("keys") or [f"{mirror.url}/own/key"]
+    path.write_text(json.dumps(request))
+    assert lab.gpuprov("bundle", "--from", path, "-o", bundle := lab.directory / "gpu.tar").code == 0
+    assert key("stranger").armored in bundle.read_bytes()
+
+    with mirror_off(lab):
+        assert "tool-1.0-1" in refused(lab, host, "--bundle", bundle, *role[:2]).said("key-untrusted")
+
+    host.run("cat >/tmp/key && rpm --import /tmp/key", stdin=key("stranger").armored)
+    assert from_bundle(lab, host, "apply", bundle, *role[:2]).status == "changed"
+
+
 @pytest.mark.remedy("index-expired")
 def test_an_expired_index_is_announced_and_then_refused(lab):
     host = lab.host("ubuntu20.04")
@@ -250,6 +308,7 @@ def test_what_the_outside_cannot_reach_is_fetched_from_elsewhere_through_the_api
 
     lacking = api.bundle_from(request, bundle)
     assert lacking.exit_code == 1 and not bundle.exists()
+    assert "--fetch-from" in lacking.hosts[host.name].findings[0].remedy
     assert "inside.invalid" in " ".join(each.message for each in lacking.hosts[host.name].findings)
 
     assert (

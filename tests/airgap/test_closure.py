@@ -13,7 +13,7 @@ from gpuprov.downloads.indexes import Index
 from gpuprov.downloads.sources import Source
 from gpuprov.downloads.store import Document
 
-INDEX = Index(Source(()), "", {}, ())
+INDEX = Index(Source(()), (), {}, ())
 
 
 def package(text):
@@ -51,6 +51,20 @@ def closure_of(notation, installed, offered, purged=()):
             ["lib 1", "bin 1; lib (= 1)", "other 1; lib"],
             ["app 1; lib (= 2)", "lib 2", "bin 2; lib (= 2)", "other 2"],
             ["lib 2", "bin 2"],
+        ),
+        (
+            Deb,
+            ["lib 1", "bin 1; lib (= 1)"],
+            ["app 1; lib (= 2)", "lib 2", "lib 3", "bin 2; lib (= 2)", "bin 3; lib (= 3)"],
+            ["lib 2", "bin 2"],
+        ),
+        (Deb, ["mine 1"], ["app 1; a | b", "a 1;;; mine", "b 1"], ["b 1"]),
+        (Deb, [], ["app 1; lib;; lib (>= 2)", "lib 1", "lib 2"], ["lib 1"]),
+        (
+            Rpm,
+            ["curl-minimal 1;; curl = 1; curl"],
+            ["app 1; curl = 2", "curl 2", "curl-minimal 2;; curl = 2; curl"],
+            ["curl-minimal 2"],
         ),
         (Deb, ["old 1"], ["app 1;;; old (<< 2)", "old 2"], ["old 2"]),
         (Deb, ["old 1;;; app (>= 1)"], ["app 1", "old 2"], ["old 2"]),
@@ -108,7 +122,7 @@ def test_real_apt_installs_debians_own_packages_from_their_closure_alone(lab):
     ).stdout
     stanzas = {each.partition("\nFilename: ")[2].partition("\n")[0]: each for each in text.split("\n\n")}
     listing = Document("Packages.gz", gzip.compress(text.encode(), 1))
-    candidates = read_index(Index(Source((), suite="s"), "", {}, (listing,)))
+    candidates = read_index(Index(Source((), suite="s"), (), {}, (listing,)))
     report = host.run(f"{library('apt', frozenset(['gp_pm_describe']))}gp_pm_describe").stdout
     installed, available = list(installed_packages("apt", report.splitlines())), Available(Deb, candidates)
     sample = random.Random(1).sample(sorted({each.package.name for each in candidates}), 40)

@@ -137,7 +137,9 @@ def test_dnfs_own_sources_come_with_their_logins_mirror_lists_and_keys(lab):
     host, mirror = lab.host("ubi9"), lab.mirror
     urls = [mirror.add_rpm_repository(f"own/{name}", [Package(name)], key="stranger") for name in "abc"]
     mirror.add_file("own/key", key("stranger").armored)
-    mirror.add_file("own/list", f"# two\n{mirror.url}/gone\n{urls[1]}/\n")
+    mirror.add_file("own/list", f"# two\n{mirror.url}/gone\n{mirror.url}/half/$basearch/\n{urls[1]}/\n")
+    mirror.serve("half/x86_64", lab.directory / "mirror/own/b")
+    mirror.missing("/half/*.rpm")
     digest = hashlib.sha256(mirror.read("/own/c/repodata/repomd.xml")).hexdigest()
     mirror.add_file(
         "own/metalink",
@@ -146,7 +148,7 @@ def test_dnfs_own_sources_come_with_their_logins_mirror_lists_and_keys(lab):
     )
     mirror.require_login("reader", "s3cret-word", "/own/a/*")
     options = {
-        "a": f"baseurl={urls[0]}\nusername=reader\npassword=s3cret-word\nrepo_gpgcheck=0",
+        "a": f"baseurl={urls[0]}\nusername=reader\npassword=s3cret-word\nrepo_gpgcheck=1",
         "b": f"mirrorlist={mirror.url}/own/list?arch=$basearch",
         "c": f"metalink={mirror.url}/own/metalink",
     }
@@ -156,11 +158,13 @@ def test_dnfs_own_sources_come_with_their_logins_mirror_lists_and_keys(lab):
             f"[{name}]\nname={name}\ngpgkey={mirror.url}/own/key\n{text}\n" for name, text in options.items()
         ),
     )
+    host.run("dnf -y --repo a makecache")
     role = role_for(lab, host, [Package("app", depends=["a", "b", "c"])], "[app]")
 
     with cut_off(lab):
         done = run(lab, host, "apply", *role, *CONTROLLER)
 
+    assert "/half/x86_64/repodata/repomd.xml" in mirror.requests
     assert host.packages().keys() >= {"app", "a", "b", "c"} and "source-failed" not in done.warnings
 
 

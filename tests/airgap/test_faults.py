@@ -49,7 +49,7 @@ def test_a_download_that_breaks_off_goes_on(lab, resumes):
     host = lab.host("ubuntu20.04")
     role, lab.mirror.resumes = role_for(lab, host, [big_package(4)], "[big]"), resumes
 
-    with lab.mirror.break_off("*/big_*", times=1):
+    with lab.mirror.break_off("*/big_*", times=1), lab.mirror.missing("/site/Packages*", 503, times=3):
         run(lab, host, "apply", *role, *CONTROLLER)
 
     (sent,) = packages_sent(lab).values()

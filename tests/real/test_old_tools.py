@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.airgap.support import CONTROLLER, cut_off, from_bundle, make_bundle, role_for
 from tests.export.exporting import assert_apply_finds_nothing, export, run_script
 from tests.hosts.stacks import CUDA, ROCM, stack_of
 from tests.hosts.support import (
@@ -206,3 +207,17 @@ def test_an_exported_script_gives_up_a_download_that_stalls(lab):
 
     assert result.code == 1 and "mirror-failed" in result.output and "rocblas" in result.output
     assert "rocm-dev" not in host.packages()
+
+
+def test_the_controller_and_a_bundle_serve_a_host_with_no_route_out(lab):
+    host = host_with_3_8(lab)
+    with cut_off(lab):
+        run(lab, host, "apply", *DOWN, *CONTROLLER)
+    assert_has(host, "3.5.1", "/opt/rocm-3.5.1")
+
+    # The pin makes the solver's first choice one that the bundle lacks.
+    host.write("/etc/apt/preferences.d/site", "Package: lib\nPin: version 1*\nPin-Priority: 900\n")
+    packages = [Package("app", "1:1+b~1", ["lib"]), Package("lib", "1"), Package("lib", "2")]
+    role = role_for(lab, host, packages, "[app]")
+    from_bundle(lab, host, "apply", make_bundle(lab, host, arguments=role), *role[:2])
+    assert host.packages()["lib"] == "2"

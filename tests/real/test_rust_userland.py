@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.airgap.support import CONTROLLER, big_package, cut_off, role_for
 from tests.compute.prepare import unpack
 from tests.export.exporting import assert_apply_finds_nothing, export, run_script
 from tests.hosts.support import apply, assert_package_manager_works, refused, run, status_of, trees
@@ -73,3 +74,10 @@ def test_a_sudo_password(lab, host):
         "sudo-failed"
     )
     assert "needs the password" in run(lab, host, "status", code=1).said("sudo-failed")
+
+
+def test_files_arrive_from_the_controller(lab, host):
+    role = role_for(lab, host, [big_package(20)], "[big]")
+    with cut_off(lab):
+        run(lab, host, "apply", "--rocm", "10.0", *role, *CONTROLLER)
+    assert "big" in host.packages() and trees(host, "/opt/rocm/core-*.*") == ["/opt/rocm/core-10.0"]
