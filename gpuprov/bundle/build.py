@@ -40,6 +40,8 @@ class Contents:
     packages: dict[RemoteFile, str] = field(default_factory=dict)
     wheels: dict[str, Sequence[Blob]] = field(default_factory=dict)
     expires: dict[str, datetime] = field(default_factory=dict)
+    listings: dict[Source, list[Candidate]] = field(default_factory=dict)
+    """The packages of each source that could be read."""
 
     def write(self, path: Path, hosts: Mapping[str, Order]) -> Manifest:
         by_digest: dict[str, str] = {}
@@ -95,7 +97,7 @@ class Gatherer:
     contents: Contents
     announce: Callable[[str], None]
     warn: Callable[[Finding], None]
-    _listings: dict[Source, list[Candidate]] = field(default_factory=dict)
+    _unreadable: set[Source] = field(default_factory=set)
 
     def gather(self, needs: Needs, installed: Sequence[Package], *, way_back: bool) -> list[Candidate]:
         """The packages that the hosts may take. Raises HostError."""
@@ -150,23 +152,23 @@ class Gatherer:
         return problem.solve_in_part(change.local)
 
     def _candidates(self, source: Source) -> list[Candidate]:
-        if source not in self._listings:
+        if source not in self.contents.listings and source not in self._unreadable:
             self.announce("reading the indexes")
             recorder = _Recorder(self.store)
             try:
                 for url in source.keys if source.repository else ():
                     recorder.document(url)
                 index = fetch_index(recorder, source, self._wait)
-                self._listings[source] = read_index(index)
+                self.contents.listings[source] = read_index(index)
                 self._keep([*recorder.documents, *index.files.values()])
             except UnavailableError as error:
                 if source.is_required:
                     raise
-                self._listings[source] = []
+                self._unreadable.add(source)
                 self.warn(
                     warning("repository-skipped" if source.repository else "source-failed", error.message)
                 )
-        return self._listings[source]
+        return self.contents.listings.get(source, [])
 
     def _fetch(self, needs: Needs, candidates: Sequence[Candidate]) -> None:
         if weak := [each.file.url for each in candidates if not each.checksum]:

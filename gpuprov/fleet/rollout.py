@@ -203,7 +203,8 @@ class _Rollout:
         download = self._downloads.pop(target.host.name, None)
         early = download.result() if download and not download.cancel() else None
         if not self._is_asked(target):
-            return HostResult(target.host.name, "skipped", notes=["Nothing is asked of this host."])
+            note = f"Nothing is asked of this host{' by the bundle' if self._job.bundle else ''}."
+            return HostResult(target.host.name, "skipped", notes=[note])
         # A host that the download could not reach is not tried again, to spare a second timeout.
         if early and early.status == "unreachable":
             return early

@@ -27,6 +27,10 @@ from gpuprov.steps.transaction import PackageSet, Transaction
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.stack import Stack
 
+_WAS_RELAYED = (
+    "Nothing was changed. If the host has no route out, add --bundle or --download controller, as before."
+)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -203,6 +207,11 @@ def _refuse(session: Session) -> None:
     result = session.result
     failed = all(finding.code == "mirror-failed" for finding in result.findings if finding.blocks)
     result.status = "failed" if failed else "refused"
+    if not session.conditions.is_relayed and any(each.relayed for each in session.facts.sets.values()):
+        result.findings = [
+            replace(each, remedy=_WAS_RELAYED) if each.code == "mirror-failed" else each
+            for each in result.findings
+        ]
     if not session.options.check:
         result.packages, result.changes = [], []
     close_scratch(session)

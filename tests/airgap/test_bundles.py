@@ -244,6 +244,8 @@ def test_a_bundle_has_the_way_back_for_a_failed_change_and_for_a_rollback(lab, s
     assert before.items() <= host.packages().items()
     from_bundle(lab, host, "apply", bundle)
     assert host.packages()["rocm-core"].startswith("6.1")
+    with mirror_off(lab):
+        assert "add --bundle" in run(lab, host, "rollback", code=1).said("mirror-failed")
     from_bundle(lab, host, "rollback", bundle)
 
     assert before.items() <= host.packages().items() and not own_sources(host)
