@@ -27,7 +27,7 @@ def parse(kind: str, model: type[_T], text: str, where: str) -> _T:
         raise InputError(f"is not a {kind}", where)
     if document.get("format") != FORMAT:
         message = (
-            f"has format {document.get('format')}, and this gpuprov reads format {FORMAT}; upgrade gpuprov"
+            f"has format {document.get('format')!r}, and this gpuprov reads format {FORMAT}; upgrade gpuprov"
         )
         raise InputError(message, where)
     try:
