@@ -13,6 +13,8 @@ WHAT = (
     "rocm",
     "cuda",
     "cudnn",
+    "profile",
+    "container_runtime",
     "amd_driver",
     "nvidia_driver",
     "nvidia_modules",

@@ -141,6 +141,11 @@ class NvidiaRepository(Repository):
     """Takes the place of `toolkit` on a system that has no desktop."""
     headless_parts: tuple[str, ...] = _pattern(_PACKAGE, "release xy devel", ())
     """Installed with those. Their versions are their own."""
+    devel: tuple[str, ...] = _pattern(_PACKAGE, "release xy devel", ())
+    """Takes the place of `toolkit` in the profile `devel`."""
+    devel_parts: tuple[str, ...] = _pattern(_PACKAGE, "release xy devel", ())
+    runtime: tuple[str, ...] = _pattern(_PACKAGE, "release xy", ())
+    """Likewise in the profile `runtime`, which takes only the first of `cublas` and of `nccl`."""
     cublas: tuple[str, ...] = _pattern(_PACKAGE, default=())
     cudnn: tuple[CudnnPackages, ...]
     nccl: tuple[str, ...] = _pattern(_PACKAGE)

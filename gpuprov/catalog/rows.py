@@ -170,6 +170,8 @@ class RocmRelease(Row):
     el_directory: str = ""
     build: str = ""
     packages: tuple[str, ...]
+    runtime: tuple[str, ...] = ()
+    """Takes the place of `packages` in the profile `runtime`."""
     families: tuple[str, ...] = ()
     """The groups of targets that share packages. gfx110x is gfx1100 to gfx110f."""
     optional: tuple[str, ...] = ()

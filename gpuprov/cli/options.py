@@ -10,7 +10,7 @@ import click
 
 from gpuprov.cli.terminal import ask_secret
 from gpuprov.core.errors import InputError
-from gpuprov.core.settings import SETTINGS, flag_of, parse_setting
+from gpuprov.core.settings import REQUEST, SETTINGS, flag_of, parse_setting
 from gpuprov.host.options import Options, parse_duration, parse_size
 from gpuprov.inventory.model import Host
 
@@ -145,8 +145,19 @@ def _setting_option(name: str) -> Decorator:
     about = setting.metadata["help"]
     if not setting.metadata["metavar"]:
         return click.option(f"{flag_of(name)}/{flag_of(f'no_{name}')}", default=None, help=about)
-    several = isinstance(setting.default, tuple)
-    return click.option(flag_of(name), multiple=several, metavar=setting.metadata["metavar"], help=about)
+    metavar = setting.metadata["metavar"]
+    if name in ("rocm", "cuda"):
+        return click.option(flag_of(name), multiple=True, callback=_last_given, metavar=metavar, help=about)
+    return click.option(
+        flag_of(name), multiple=isinstance(setting.default, tuple), metavar=metavar, help=about
+    )
+
+
+def _last_given(context: click.Context, option: click.Parameter, values: Sequence[str]) -> str | None:
+    """Wrappers rely on the last one winning, but a person may expect to get both."""
+    if len(set(values)) > 1:
+        click.echo(f"warning: {option.opts[0]} is given more than once, and only the last counts", err=True)
+    return values[-1] if values else None
 
 
 def _parse_settings(**values: Any) -> dict[str, Any]:
@@ -180,7 +191,6 @@ _OF_A_LIVE_HOST = (
 request_options = some_settings(name for name in SETTINGS if name not in _OF_A_LIVE_HOST)
 """For the commands that are about a fresh host."""
 
-_REQUEST = ("rocm", "cuda", "cudnn", "framework", "venv", "roles")
 _DRIVERS = ("amd_driver", "nvidia_driver")
 
 
@@ -188,7 +198,7 @@ def settings_without_request(reason: str, drivers: Sequence[str] = ("keep",)) ->
     """For a command that chooses the packages itself, and so would ignore a version."""
 
     def build(**values: Any) -> dict[str, Any]:
-        for name in _REQUEST:
+        for name in REQUEST:
             if values.pop(name):
                 raise InputError(f"{reason}; leave this flag out", flag_of(name))
         flags = _parse_settings(**values)
@@ -198,7 +208,7 @@ def settings_without_request(reason: str, drivers: Sequence[str] = ("keep",)) ->
         return flags
 
     options = {name: _setting_option(name) for name in SETTINGS if name not in _KERNEL}
-    options |= {name: click.option(flag_of(name), hidden=True) for name in _REQUEST}
+    options |= {name: click.option(flag_of(name), hidden=True) for name in REQUEST}
     options |= {
         name: click.option(flag_of(name), metavar="keep", help="Leave this driver as it is.")
         for name in _DRIVERS

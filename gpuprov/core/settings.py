@@ -136,6 +136,12 @@ class Settings:
     cudnn: str = _setting(
         "auto", _version("8.0", "auto", "none"), "VERSION", "cuDNN: 7.3.1, 8.0, auto (default) or none."
     )
+    profile: str = _setting(
+        "full",
+        _choice("full", "devel", "runtime", "driver"),
+        "SIZE",
+        "full (default), devel (no graphical tools), runtime (libraries) or driver.",
+    )
     amd_driver: str = _setting(
         "auto",
         _choice("auto", "keep", "kernel", "dkms"),
@@ -189,6 +195,12 @@ class Settings:
         "", _text, "HOST", "The inventory's host on which scontrol runs; default: the node."
     )
     roles: tuple[str, ...] = _setting((), _many(_name), "NAMES", "Further roles to run.")
+    container_runtime: tuple[str, ...] = _setting(
+        (),
+        _many(_choice("docker", "containerd", "none")),
+        "NAMES",
+        "Register the container toolkit with docker, containerd or none.",
+    )
     roles_path: tuple[str, ...] = _setting((), _many(_text), "DIR", "Where your own roles live.")
     catalog: str = _setting("", _text, "FILE", "A YAML file that extends or overrides the catalog.")
     allow: tuple[str, ...] = _setting((), _many(_name), "CODE", "Override the blocker with this code.")
@@ -196,7 +208,7 @@ class Settings:
     @property
     def names_a_stack(self) -> bool:
         parts = {self.cudnn, self.amd_driver, self.nvidia_driver} - {"auto", "none", "keep"}
-        return bool(self.rocm or self.cuda or self.framework or parts)
+        return bool(self.rocm or self.cuda or self.framework or parts or self.profile == "driver")
 
     @property
     def asks_for_something(self) -> bool:
@@ -212,9 +224,8 @@ class Settings:
     def without_request(self) -> "Settings":
         """These settings, but asking for nothing to be installed."""
         drivers = {name: "auto" for name in ("amd_driver", "nvidia_driver") if getattr(self, name) != "keep"}
-        return self.without_kernel().overlaid(
-            {"rocm": "", "cuda": "", "cudnn": "auto", "framework": (), "venv": "", "roles": (), **drivers}
-        )
+        defaults = {name: SETTINGS[name].default for name in REQUEST}
+        return self.without_kernel().overlaid(defaults | drivers)
 
     def overlaid(self, values: Mapping[str, Any]) -> "Settings":
         """These settings with the parsed `values` on top."""
@@ -222,6 +233,8 @@ class Settings:
 
 
 SETTINGS = {setting.name: setting for setting in fields(Settings)}
+REQUEST = ("rocm", "cuda", "cudnn", "profile", "framework", "venv", "roles", "container_runtime")
+"""The settings that say what is to be installed, besides the drivers."""
 
 
 def flag_of(name: str) -> str:

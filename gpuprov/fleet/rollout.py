@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from gpuprov.core.errors import HostError
 from gpuprov.core.findings import blocker, warning
+from gpuprov.fleet.comparison import compare_siblings, point_out_hosts_without_gpus
 from gpuprov.fleet.outage import ManagedOutage
 from gpuprov.fleet.run import Run
 from gpuprov.fleet.slots import Slots
@@ -19,7 +20,6 @@ from gpuprov.host.options import Options, parse_share
 from gpuprov.host.outage import Outage
 from gpuprov.host.result import HostResult, Report
 from gpuprov.host.supply import Supply
-from gpuprov.status.siblings import differences
 from gpuprov.transport.connect import Connector
 
 _FINAL = {"no-rollback", "check-failed"}
@@ -59,7 +59,9 @@ def roll_out(
     with suppress(KeyboardInterrupt):
         rollout.tidy(results)
     rollout.report_leftovers(results)
-    _compare_siblings(targets, results)
+    compare_siblings(targets, results)
+    if job.needs_request:
+        point_out_hosts_without_gpus(results)
     return Report(results, rollout.run.logs, interrupted)
 
 
@@ -236,18 +238,3 @@ def _not_reached(target: Target, interrupted: bool) -> HostResult:
         "skipped",
         findings=[warning("rollout-stopped", "the rollout stopped before this host")],
     )
-
-
-def _compare_siblings(targets: Sequence[Target], results: dict[str, HostResult]) -> None:
-    groups: dict[str, list[str]] = {}
-    for target in targets:
-        for group in [name for name in target.host.groups if name != "all"] or ["ungrouped"]:
-            groups.setdefault(group, []).append(target.host.name)
-    loose = {t.host.name: t.settings for t in targets if set(t.host.groups) <= {"all", "ungrouped"}}
-    for names in dict.fromkeys(map(tuple, groups.values())):
-        members = {n: (r.installed, r.facts) for n in names if (r := results[n]).installed and r.facts}
-        drifted = {n for n in members if any(finding.code == "drift" for finding in results[n].findings)}
-        for name, findings in differences(members, drifted, loose).items() if len(members) > 1 else ():
-            results[name].findings += [
-                finding for finding in findings if finding not in results[name].findings
-            ]

@@ -55,5 +55,9 @@ def _compute(session: Session, context: Context, shell: Runner) -> list[Check]:
 
     if context.reboot_reasons:
         return [Check("compute", "failed", f"cannot run while a reboot is owed: {context.reboot_reasons[0]}")]
+    if (profile := context.settings.profile) in ("runtime", "driver"):
+        return [
+            Check("compute", "failed", f"cannot run: the profile {profile} has no headers to build it with")
+        ]
     checks = compute_checks(shell, context.stack, user=context.ordinary_user, repeat=session.options.repeat)
     return checks or [Check("compute", "failed", "cannot run: the request has no GPU stack")]

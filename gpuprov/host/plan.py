@@ -14,7 +14,7 @@ from gpuprov.host.judge import judge, judge_essential, judge_links, judge_scratc
 from gpuprov.host.kernel import wanted_kernel
 from gpuprov.host.pick import RehearsalError, pick_versions
 from gpuprov.host.rehearsal import Rehearsal, rehearse_without_packages
-from gpuprov.host.result import Change
+from gpuprov.host.result import Change, HostResult
 from gpuprov.host.session import Session
 from gpuprov.host.testing import Tests, run_tests
 from gpuprov.packages.judge import judge_substitutes
@@ -27,6 +27,7 @@ from gpuprov.steps.transaction import PackageSet, Transaction
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.stack import Stack
 
+_SMALLER = {"full": ("devel", "runtime"), "devel": ("runtime",)}
 _WAS_RELAYED = (
     "Nothing was changed. If the host has no route out, add --bundle or --download controller, as before."
 )
@@ -48,6 +49,32 @@ class _Resolved:
 
 def make_plan(session: Session, goal: Goal) -> Plan | None:
     """None when the host is refused or passed over, as the result's status then says."""
+    plan, result = _make_plan(session, goal), session.result
+    is_short = any(each.code == "disk-space" and each.blocks for each in result.findings)
+    if is_short and (profile := _profile_that_fits(session, goal)):
+        result.findings = [
+            replace(each, remedy=f"{each.remedy} Or use --profile {profile}, which fits.")
+            if each.code == "disk-space"
+            else each
+            for each in result.findings
+        ]
+    return plan
+
+
+def _profile_that_fits(session: Session, goal: Goal) -> str:
+    """The largest of the smaller profiles with a toolkit whose rehearsal finds nothing in the way."""
+    if goal.lock or goal.remove or session.supply.bundle or not goal.settings.names_a_stack:
+        return ""
+    options = replace(session.options, check=True, wait=0)
+    for profile in _SMALLER.get(goal.settings.profile, ()):
+        trial = replace(session, options=options, result=HostResult(session.host.name, facts=session.facts))
+        if _make_plan(trial, replace(goal, settings=replace(goal.settings, profile=profile))):
+            close_scratch(trial)
+            return profile
+    return ""
+
+
+def _make_plan(session: Session, goal: Goal) -> Plan | None:
     result, allowed = session.result, goal.settings.allow
     if (resolved := _resolve(session, goal)) is None:
         return None
@@ -65,7 +92,7 @@ def make_plan(session: Session, goal: Goal) -> Plan | None:
             if "package-missing" in allowed and (smaller := goal.without(error.missing)) != goal:
                 left_out = warning("lock-partial", f"no longer to be had: {', '.join(error.missing)}")
                 result.findings = [*earlier, left_out]
-                return make_plan(session, smaller)
+                return _make_plan(session, smaller)
             # Packages are missing for a release that the catalog refuses. Saying so too would add nothing.
             said = result.blocked and any(finding.blocks for finding in resolved.findings)
             result.findings += judge_scratch(session)

@@ -38,7 +38,8 @@ def _goal(session: Session, path: str, frames: Frames, *, restoring: bool) -> Go
         (lock,) = parse_locks(text, path).values()
     except InputError as error:
         raise HostError("record-format", str(error)) from error
-    goal = Goal.of_lock(lock, session.settings.without_request())
+    # A way back is about packages, and must not configure an engine that was declined.
+    goal = Goal.of_lock(lock, replace(session.settings.without_request(), container_runtime=("none",)))
     return replace(goal, restoring=restoring, recorded_as=text)
 
 

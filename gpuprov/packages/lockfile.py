@@ -45,11 +45,11 @@ class HostLock:
         lists = {
             name: tuple(dict.fromkeys((*getattr(settings, name), *values.get(name, ())))) for name in _LISTS
         }
-        return settings.overlaid(values | lists)
+        return settings.overlaid({"profile": "full"} | values | lists)
 
 
 def refuse_versions(flags: Mapping[str, Any]) -> None:
-    for name in VERSION_SETTINGS:
+    for name in (*VERSION_SETTINGS, "profile"):
         if flags.get(name, "keep") != "keep":
             raise InputError("cannot go with a lock, which decides the versions", flag_of(name))
 

@@ -98,6 +98,8 @@ def lock_before(
         name: value for name, value in whole.settings.items() if name not in VERSION_SETTINGS or name in roles
     }
     values |= {role: getattr(settings, role) for role in spared}
+    if "amd_driver" in spared and "rocm" not in values:
+        values["amd_driver"] = "keep"
     values["roles"] = tuple(role for role in values.get("roles", ()) if role in roles)
     if "cuda" in values:
         values.setdefault("cudnn", "none")

@@ -119,6 +119,8 @@ def _may_work(constraints: Constraints, release: Release) -> bool:
 
 
 def is_installed(constraints: Constraints, release: Release) -> bool:
+    if constraints.toolkit == "rocm" and constraints.profile == "driver":
+        return release.key in constraints.host.amd_driver.releases
     return release.key == constraints.host.in_use(constraints.toolkit)
 
 

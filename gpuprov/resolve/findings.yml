@@ -50,7 +50,7 @@ compiler-too-new:
   cause: The system has no gcc old enough for the toolkit's nvcc. Programs that are already built still run.
   remedy: Compile elsewhere, or take a newer toolkit.
 toolkit-missing:
-  cause: NCCL, the container toolkit or AMD's driver is asked for without the toolkit that it goes with.
+  cause: NCCL, a container runtime or AMD's driver is asked for without the toolkit that it goes with.
   remedy: Add `--cuda` or `--rocm`; `auto` will do.
 patch-inexact:
   cause: A patch of CUDA is named. NVIDIA's meta packages set only lower bounds, so their components come in the newest builds of the release.

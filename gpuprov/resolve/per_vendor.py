@@ -11,7 +11,7 @@ from gpuprov.resolve.validate import check_branch, cuda_version, framework_specs
 from gpuprov.vendors.constraints import DRIVERS, TITLES, VENDORS, Constraints, FrameworkSpec
 from gpuprov.vendors.hardware import distinct
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.stack import CUDA_EXTRAS
+from gpuprov.vendors.stack import CONTAINER_TOOLKIT, CUDA_EXTRAS
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def constraints_per_vendor(
         versions |= dict.fromkeys(_implied(settings, frameworks, host), "auto")
     if remove:
         # A driver setting that is left over from the inventory must not make a removal install anything.
-        drivers["rocm"] = drivers["rocm"] if versions["rocm"] else ""
+        drivers["rocm"] = drivers["rocm"] if versions["rocm"] or "amd_driver" in locked else ""
         wanted = versions["cuda"] or host.nvidia_driver.packaged or "nvidia_driver" in locked
         drivers["cuda"] = drivers["cuda"] if wanted else ""
     if not versions["rocm"] and drivers["rocm"] in ("kernel", "dkms") and host.rocm.releases:
@@ -47,11 +47,14 @@ def constraints_per_vendor(
         versions["cuda"] = "auto"
     versions = {toolkit: "" if toolkit in remove else version for toolkit, version in versions.items()}
     drivers = {toolkit: "" if DRIVERS[toolkit] in remove else driver for toolkit, driver in drivers.items()}
-    asked = [t for t in TITLES if versions[t] or drivers[t] not in ("", "auto", "keep")]
+    named = {toolkit for toolkit in TITLES if drivers[toolkit] not in ("", "auto", "keep")}
+    named |= {"cuda"} if CONTAINER_TOOLKIT in set(settings.roles) - remove else set()
+    asked = [toolkit for toolkit in TITLES if versions[toolkit] or toolkit in named]
     active = [toolkit for toolkit in asked if host.may_take(VENDORS[toolkit])]
     toolkit_of = {
         spec: _toolkit_for(spec, [t for t in active if versions[t]], catalog) for spec in frameworks
     }
+    without_cudnn = "cudnn" in remove or settings.profile == "driver"
     constraints = tuple(
         Constraints(
             host=host,
@@ -60,10 +63,11 @@ def constraints_per_vendor(
             system=host.system,
             gpus=distinct(host.gpus_of(VENDORS[toolkit])),
             frameworks=tuple(spec for spec in frameworks if toolkit_of[spec] == toolkit),
-            cudnn="none" if "cudnn" in remove else settings.cudnn if toolkit == "cuda" else "auto",
+            cudnn="none" if without_cudnn else settings.cudnn if toolkit == "cuda" else "auto",
             driver=drivers[toolkit],
             modules=_modules(settings),
             pythons=_pythons(host) if settings.venv and toolkit in toolkit_of.values() else (),
+            profile=settings.profile,
             update=update,
         )
         for toolkit in active
@@ -78,11 +82,14 @@ def _modules(settings: Settings) -> str:
 
 
 def _implied(settings: Settings, frameworks: tuple[FrameworkSpec, ...], host: HostState) -> set[str]:
-    """The toolkits that a framework or a cuDNN asks for when none is named."""
+    """The toolkits that a framework, a cuDNN or the profile `driver` asks for when none is named."""
     present = [toolkit for toolkit in TITLES if host.gpus_of(VENDORS[toolkit])]
     if not present:
         present = ["rocm"] if host.rocm.releases and not host.cuda else list(TITLES)
     implied = {_toolkit_for(spec, present, host.catalog) for spec in frameworks}
+    if settings.profile == "driver" and not implied:
+        named = {t for t in TITLES if getattr(settings, DRIVERS[t]) not in ("auto", "keep")}
+        implied = named or set(present)
     return implied | ({"cuda"} if settings.cudnn not in ("auto", "none") else set())
 
 

@@ -11,6 +11,7 @@ from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
 from gpuprov.resolve.choose import Candidate, choose, is_installed
 from gpuprov.resolve.conflict import nearest, smallest_conflict
+from gpuprov.resolve.extras import extras_findings, wants_cdi_files, wants_container_toolkit
 from gpuprov.resolve.frameworks import Match
 from gpuprov.resolve.host_findings import gpu_findings, platform_findings
 from gpuprov.resolve.per_vendor import VendorConstraints, constraints_per_vendor
@@ -31,7 +32,7 @@ from gpuprov.vendors.nvidia.sources import NvidiaSources
 from gpuprov.vendors.nvidia.toolkit import other_toolkits, unseen_roles
 from gpuprov.vendors.secure_boot import judge_secure_boot, module_signing
 from gpuprov.vendors.sources import unconfirmed_keys
-from gpuprov.vendors.stack import CUDA_EXTRAS, Component, Driver, Stack, Venv
+from gpuprov.vendors.stack import CDI_ROLE, CONTAINER_TOOLKIT, CUDA_EXTRAS, Component, Driver, Stack, Venv
 from gpuprov.vendors.support import what_is_published
 from gpuprov.vendors.verdict import DriverChoice
 
@@ -56,6 +57,7 @@ ROLES = (
     cuda_stack.OTHERS,
     "cudnn",
     *CUDA_EXTRAS,
+    CDI_ROLE,
     "legacy_libs",
     "venv",
 )
@@ -186,7 +188,8 @@ class _Builder:
         candidate = choose(constraints)
         release, asked = candidate.release, getattr(self.settings, constraints.toolkit)
         self.findings += _findings_of(constraints, candidate)
-        self.versions[constraints.toolkit] = release.name
+        has_toolkit = self.settings.profile != "driver"
+        self.versions |= {constraints.toolkit: release.name} if has_toolkit else {}
         if constraints.version != release.key:
             why = "it is installed and fits" if is_installed(constraints, release) else "it fits best"
             self.notes += [f"{constraints.title(release)} is chosen: {why}."] if candidate.works else []
@@ -201,15 +204,16 @@ class _Builder:
         self.python = self.python or candidate.frameworks.python
         if any(verdict.subject == "os" and verdict.level is Level.BROKEN for verdict in candidate.verdicts):
             return
-        if isinstance(release, RocmRelease):
+        if not has_toolkit:
+            self._add_driver_for(release, candidate.driver)
+        elif isinstance(release, RocmRelease):
             self._add_rocm(constraints, release, candidate)
         else:
             self._add_cuda(release, candidate)
 
     def add_driver_alone(self, constraints: Constraints) -> None:
         if constraints.toolkit == "rocm":
-            message = "AMD's driver is chosen with a ROCm release, and none is asked for or installed."
-            self.findings.append(blocker("toolkit-missing", message, "Add --rocm VERSION or --rocm auto."))
+            self._add_known_amd_driver(constraints)
             return
         staying = "" if "cuda" in self.remove else self.host.pinned_release("cuda")
         choice = choose_nvidia_driver(constraints, self.host.catalog.cuda.get(staying))
@@ -220,6 +224,34 @@ class _Builder:
         if self.host.system:
             sources = NvidiaSources(self.settings, self.host, self.host.system)
             self.components["nvidia_driver"] = nvidia_driver(sources, choice)
+
+    def _add_known_amd_driver(self, constraints: Constraints) -> None:
+        host = self.host
+        release = rocm_stack.release_of_driver(host, self.locked.get("amd_driver", {}))
+        if release and host.system and constraints.driver == "dkms":
+            sources = AmdSources(self.settings, host, host.system, release)
+            self.components["amd_driver"] = rocm_stack.amd_driver(sources, DriverChoice(mode="dkms"))
+            self.versions["amd_driver"] = "dkms"
+        else:
+            message = "AMD's driver is chosen with a ROCm release, and none is asked for or installed."
+            self.findings.append(blocker("toolkit-missing", message, "Add --rocm VERSION or --rocm auto."))
+
+    def _add_driver_for(self, release: RocmRelease | CudaRelease, choice: DriverChoice) -> None:
+        """The profile `driver`. What gpuprov installed of the toolkit leaves."""
+        host = self.host
+        if not host.system:
+            return
+        if isinstance(release, RocmRelease):
+            sources = AmdSources(self.settings, host, host.system, release)
+            self.components["amd_driver"] = driver = rocm_stack.amd_driver(sources, choice)
+            self.findings += rocm_stack.driver_findings(sources, driver) + skipped_devices(host)
+            leaving: dict[str, Component] = {"rocm": rocm_stack.own_rocm_removal(host)}
+        else:
+            self.components["nvidia_driver"] = nvidia_driver(
+                NvidiaSources(self.settings, host, host.system), choice
+            )
+            leaving = {"cuda": cuda_stack.cuda_removal(host), "cudnn": Component(), "nccl": Component()}
+        self.removals |= {role: removal for role, removal in leaving.items() if role in host.facts.sets}
 
     def _note_driver(self, constraints: Constraints, choice: DriverChoice) -> None:
         if choice.mode:
@@ -244,13 +276,15 @@ class _Builder:
             return
         sources = NvidiaSources(self.settings, host, host.system)
         self.components["nvidia_driver"] = nvidia_driver(sources, candidate.driver)
-        self.components["cuda"], findings = cuda_stack.cuda_toolkit(sources, release)
+        toolkit, findings = cuda_stack.cuda_toolkit(sources, release)
+        if (exact := self.locked.get("cuda")) and not any(name.startswith("cuda-nvcc") for name in exact):
+            toolkit = replace(toolkit, compiler="", needs=())
+        self.components["cuda"] = toolkit
         self.findings += findings
         if others := self.locked.get(cuda_stack.OTHERS):
             self.components[cuda_stack.OTHERS] = cuda_stack.locked_toolkits(sources, others)
         else:
             self.findings += other_toolkits(host, release.key)
-        self.findings += unseen_roles(host, self.settings.roles)
         if candidate.cudnn.version:
             self.components["cudnn"] = cuda_stack.cudnn_library(sources, release, candidate.cudnn)
         elif host.is_pinned("cudnn"):
@@ -260,17 +294,11 @@ class _Builder:
 
     def add_extras(self, request: VendorConstraints) -> None:
         settings, system = self.settings, self.host.system
-        cuda = next((constraints for constraints in request.active if constraints.toolkit == "cuda"), None)
-        is_amd_host = bool(self.host.gpus) and not self.host.gpus_of("nvidia")
-        for role in sorted(set(settings.roles).intersection(CUDA_EXTRAS) - self.remove):
-            if not (cuda and cuda.version) and not (is_amd_host and request.active):
-                message = f"The role {role} goes with CUDA, and none is asked for or installed."
-                self.findings.append(
-                    blocker("toolkit-missing", message, "Add --cuda VERSION or --cuda auto.")
-                )
-            elif role == "nvidia_container_toolkit" and system and "cuda" in self.components:
-                sources = NvidiaSources(settings, self.host, system)
-                self.components[role] = cuda_stack.container_toolkit(sources)
+        self.findings += extras_findings(settings, request, self.host, self.remove)
+        if system and "nvidia_driver" in self.components:
+            self.findings += unseen_roles(self.host, settings.roles)
+            if CONTAINER_TOOLKIT not in self.remove:
+                self._add_for_containers(NvidiaSources(settings, self.host, system))
         if system and self.components:
             self.further_roles.update(
                 role for _, match in self.matches for role in match.spec.framework.roles
@@ -284,6 +312,12 @@ class _Builder:
             ]
         elif settings.venv and not settings.framework and request.active:
             self.notes.append("No framework is named, so the venv is only checked.")
+
+    def _add_for_containers(self, sources: NvidiaSources) -> None:
+        if wants_container_toolkit(self.settings, self.host):
+            self.components[CONTAINER_TOOLKIT] = cuda_stack.container_toolkit(sources)
+        if wants_cdi_files(self.settings, self.host):
+            self.further_roles.add(CDI_ROLE)
 
     def add_kernel(self, present: Facts, release: str) -> None:
         if not self.host.has_own_kernel:
@@ -307,3 +341,5 @@ class _Builder:
         if "cuda" in self.remove:
             self.removals["cuda"] = cuda_stack.cuda_removal(self.host)
             self.findings += other_toolkits(self.host, "")
+        if self.remove & {CONTAINER_TOOLKIT, "nvidia_driver"} and wants_cdi_files(self.settings, self.host):
+            self.removals[CDI_ROLE] = Component()

@@ -44,8 +44,9 @@ def _comparisons(constraints: Constraints) -> Iterator[tuple[str, str, tuple[str
     wants_driver = (
         constraints.driver not in ("auto", "keep") and host.has_own_kernel and bool(constraints.gpus)
     )
+    wants_toolkit = constraints.version and constraints.profile != "driver"
     if constraints.toolkit == "rocm":
-        if constraints.version and constraints.version not in host.rocm.releases:
+        if wants_toolkit and constraints.version not in host.rocm.releases:
             # The message says 6.1.0 when the host has 6.1.2, since 6.1 would read as a match.
             is_near = any(begins_with(one, rocm_name(constraints.version)) for one in host.rocm.releases)
             wanted = constraints.version if is_near else rocm_name(constraints.version)
@@ -53,7 +54,7 @@ def _comparisons(constraints: Constraints) -> Iterator[tuple[str, str, tuple[str
         if wants_driver:
             yield "The AMD driver", constraints.driver, ("dkms" if host.amd_driver.version else "kernel",)
         return
-    if constraints.version:
+    if wants_toolkit:
         yield TITLES["cuda"], constraints.version, (host.cuda,) if host.cuda else ()
         if constraints.cudnn != "none":
             yield "cuDNN", constraints.cudnn, tuple(one.version for one in host.cudnn)

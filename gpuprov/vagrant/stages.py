@@ -10,7 +10,7 @@ from gpuprov.core.errors import HostError, InputError
 from gpuprov.core.findings import blocker
 from gpuprov.core.resources import VAGRANT
 from gpuprov.core.runtime import call
-from gpuprov.core.settings import Settings, parse_setting
+from gpuprov.core.settings import REQUEST, Settings, parse_setting
 from gpuprov.host import jobs
 from gpuprov.host.jobs import Job
 from gpuprov.host.options import Options
@@ -19,7 +19,6 @@ from gpuprov.host.session import Session
 from gpuprov.resolve.validate import check_settings
 from gpuprov.vendors.installed import installed_stack
 
-_REQUEST = ("rocm", "cuda", "cudnn", "framework", "venv", "roles")
 _NAMED = 8
 
 
@@ -53,7 +52,7 @@ def stages_for(
 ) -> list[Stage]:
     # Nobody else uses the machine, and a driver cannot be checked before its reboot.
     flags = {"reboot": True, **flags}
-    common = {name: value for name, value in flags.items() if name not in _REQUEST}
+    common = {name: value for name, value in flags.items() if name not in REQUEST}
     plain = replace(options, compute=False)
     stages = [
         Stage("identify", Job("identify", partial(_identify, system)), common, plain),

@@ -45,6 +45,7 @@ class Constraints:
     """The setting `nvidia_modules`; or `keep`, which is `auto` but for never turning to signed modules."""
     pythons: tuple[str, ...] = ()
     """The Python versions that the frameworks may use, best first; empty when any will do."""
+    profile: str = "full"
     update: bool = False
 
     @property

@@ -15,7 +15,7 @@ from gpuprov.vendors.distribution import distribution_versions
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia import diagnosis as nvidia
 from gpuprov.vendors.nvidia.toolkit import toolkit_members
-from gpuprov.vendors.stack import CUDA_EXTRAS, Gpu
+from gpuprov.vendors.stack import CONTAINER_TOOLKIT, CUDA_EXTRAS, Gpu
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,14 +119,18 @@ def _settings(host: HostState, packages: dict[str, dict[str, str]]) -> dict[str,
             settings["amd_driver"] = "dkms" if release in driver.releases else "auto"
         else:
             settings["amd_driver"] = "kernel" if host.has_own_kernel and host.gpus_of("amd") else "keep"
+    elif host.amd_driver.ours and host.amd_driver.releases:
+        settings["amd_driver"] = "dkms"
     if "cuda" in packages and host.cuda in host.catalog.cuda:
         settings["cuda"] = host.cuda
         settings["cudnn"] = leading(host.cudnn[0].version, 3) if host.cudnn else "none"
         if extras := tuple(role for role in CUDA_EXTRAS if role in packages):
             settings["roles"] = extras
+    elif host.is_pinned(CONTAINER_TOOLKIT):
+        settings["roles"] = (CONTAINER_TOOLKIT,)
     if "nvidia_driver" in packages and host.nvidia_driver.branch in host.catalog.branches:
         settings["nvidia_driver"] = host.nvidia_driver.version
-    elif "cuda" in settings:
+    elif "cuda" in settings or "roles" in settings:
         settings["nvidia_driver"] = "keep"
     return settings
 

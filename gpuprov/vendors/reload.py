@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from gpuprov.vendors.hardware import has_nvswitch
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia.diagnosis import reboot_reason
-from gpuprov.vendors.stack import Stack
+from gpuprov.vendors.stack import CDI_ROLE, CDI_UNIT, Stack
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +34,6 @@ def reload_for(host: HostState, stack: Stack) -> Reload | None:
         devices=("/dev/nvidia*",),
         services=("nvidia-dcgm", "nvidia-persistenced"),
         programs=("nv-hostengine", "nvidia-persiste"),
-        wanted_services=driver.services,
+        wanted_services=(*driver.services, *([CDI_UNIT] if CDI_ROLE in stack.roles else [])),
         unless="/proc/driver/nvidia/capabilities/gpu*/mig/gi*",
     )

@@ -46,6 +46,7 @@ def apply_as_asked(constraints: Constraints) -> str:
     others = {"cudnn": constraints.cudnn, DRIVERS[constraints.toolkit].replace("_", "-"): constraints.driver}
     return _apply(
         f"--{constraints.toolkit} {version}" if version else "",
+        f"--profile {constraints.profile}" if constraints.profile != "full" else "",
         *(f"--{flag} {value}" for flag, value in others.items() if value not in ("", "auto")),
     )
 

@@ -6,8 +6,11 @@ from typing import Generic, TypeVar
 
 from gpuprov.core.signing import SigningPair
 
-CUDA_EXTRAS = ("nccl", "nvidia_container_toolkit")
-"""The components that come with CUDA only when `roles` names them."""
+CONTAINER_TOOLKIT = "nvidia_container_toolkit"
+CUDA_EXTRAS = ("nccl", CONTAINER_TOOLKIT)
+"""The components of NVIDIA's that come only when `roles` names them."""
+CDI_ROLE = "nvidia_cdi"
+CDI_UNIT = "gpuprov-cdi"
 
 
 @dataclass(frozen=True, kw_only=True)

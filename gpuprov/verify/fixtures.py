@@ -63,9 +63,9 @@ class PackageState:
 
 
 def skip_unless_wanted(wanted: Iterable[str], *prefixes: str) -> None:
-    """A lock may describe a part of a stack, such as its runtime alone."""
+    """A profile or a lock may describe a part of a stack, such as its runtime alone."""
     if not any(spec.startswith(prefixes) for spec in wanted):
-        pytest.skip(f"the locked packages include no {prefixes[0]}")
+        pytest.skip(f"the profile or the lock leaves out {prefixes[0]}")
 
 
 def skip_unless_managed(facts: Facts, role: str, absent: str) -> None:

@@ -95,7 +95,7 @@ def test_variables_name_the_release(stack: Stack, facts: Facts, login_environmen
 
 def test_loader_finds_the_matching_cublas(stack: Stack, facts: Facts, loader: Callable[[str], str]) -> None:
     cuda = _cuda(stack)
-    _skip_without(cuda, "libcublas", "cuda-cublas")
+    _skip_without(cuda, "libcublas", "cuda-cublas", "cuda-libraries")
     # CUDA 10.1 and 10.2 share one soname and one package, whose version alone tells them apart.
     shared = next((spec.partition("=")[2] for spec in cuda.packages if spec.startswith("libcublas10=")), "")
     library = loader(

@@ -95,7 +95,7 @@ def test_login_shell_finds_the_release(stack: Stack, facts: Facts, which: Callab
 
 
 def test_loader_finds_the_release(stack: Stack, facts: Facts, loader: Callable[[str], str]) -> None:
-    _skip_without(_rocm(stack), "rocblas", "rocm-libs")
+    _skip_without(_rocm(stack), "rocblas", "rocm-libs", "amdrocm-core")
     library = loader("librocblas.so.*")
     if not library:
         skip_unless_managed(facts, "rocm", "the loader is not told of rocBLAS")
@@ -188,7 +188,7 @@ def test_hip_starts(
 ) -> None:
     _require_device(stack, facts)
     rocm = _rocm(stack)
-    _skip_without(rocm, "hip-runtime-amd", "hip-rocclr", "hip-hcc", "rocm-dev=")
+    _skip_without(rocm, "hip-runtime-amd", "hip-rocclr", "hip-hcc", "rocm-dev=", "amdrocm-core")
     soname = "libamdhip64.so.*" if numbers(rocm.release) >= (3, 5) else "libhip_hcc.so*"
     # The account `nobody` cannot open /dev/kfd, so root stands in for it.
     account = user if user in gpu_users else "root"

@@ -42,6 +42,8 @@ def gpuprov(tmp_path, monkeypatch, capsys):
         ("apply -i lab.ini --rocm 6.9", "--rocm: there is no ROCm 6.9"),
         ("apply -i lab.ini --cuda 12.7", "there is no CUDA 12.7"),
         ("apply -i lab.ini", "nothing is asked for"),
+        ("apply -i lab.ini --cuda 12.2 --profile runtme", "Did you mean runtime"),
+        ("rollback -i lab.ini --profile runtime", "--profile: "),
         ("apply -i broken.yml --rocm 6.1", "broken.yml:3"),
         ("apply -i gone.yml --rocm 6.1", "gone.yml"),
         ("apply -i lab.ini --local --rocm 6.1", "--local"),
@@ -174,3 +176,11 @@ def test_shell_completion(words, offered):
     command = [sys.executable, "-m", "gpuprov"]
 
     assert subprocess.check_output(command, env=os.environ | asked, text=True) == f"plain,{offered}\n"
+
+
+def test_of_two_releases_the_last_counts_with_a_warning(gpuprov):
+    code, out, err = gpuprov("explain --os ubuntu22.04 --gpu a100 --cuda 12.2 --cuda 11.8 --json")
+
+    assert code == 0
+    assert '"cuda": "11.8"' in out
+    assert err == "warning: --cuda is given more than once, and only the last counts\n"

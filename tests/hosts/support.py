@@ -151,3 +151,10 @@ def write_roles(lab, files):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(textwrap.dedent(text))
     return "--roles-path", lab.directory / "roles"
+
+
+def host_with_dkms_in_reach(lab, system, **options):
+    host = lab.host(system, **options)
+    if not host.system.apt:
+        host.install("epel-release")
+    return host

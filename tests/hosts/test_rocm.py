@@ -189,7 +189,14 @@ def test_a_mixed_fleet_in_one_run(lab):
         "changed",
         "unreachable",
     ]
-    assert "no-gpu" in [finding["code"] for finding in found["cpu"]["findings"]]
+    (lone,) = (finding for finding in found["cpu"]["findings"] if finding["code"] == "no-gpu")
+    assert lone["message"].endswith("Other hosts of this run have GPUs.")
+    assert "--limit '!cpu'" in lone["remedy"]
+    rest = lab.gpuprov("plan", "-i", inventory, "--rocm", "6.1", "--limit", "!cpu", "--json")
+    assert list(rest.json["hosts"]) == ["mi", "rx", "nv", "off"]
+    alone = lab.gpuprov("plan", "-i", inventory, "--rocm", "6.1", "--limit", "cpu")
+    assert "No GPU was found" in alone.stdout
+    assert "Other hosts" not in alone.stdout
     assert "amdgpu-dkms" in hosts[0].packages()
     assert "amdgpu-dkms" not in hosts[3].packages()
     assert lab.gpuprov("apply", "-i", inventory, "--rocm", "6.1", "--limit", "nv").code == 1

@@ -201,10 +201,8 @@ def test_nccl_follows_the_toolkit_and_a_dropped_cudnn_leaves():
 def test_optional_roles_need_a_toolkit():
     facts = host("22.04", h.T4)
     assert codes(ask(facts, roles="nccl")) == ["toolkit-missing"]
-    assert (
-        ask(facts, cuda="12.4", roles="nvidia_container_toolkit,mine").stack.roles[-1]
-        == "nvidia_container_toolkit"
-    )
+    roles = ask(facts, cuda="12.4", roles="nvidia_container_toolkit,mine").stack.roles
+    assert roles[-2:] == ("nvidia_container_toolkit", "nvidia_cdi")
 
 
 def test_removal_takes_only_what_gpuprov_recorded():

@@ -13,6 +13,10 @@ nvidia_repositories:
     library_dirs: lib64
     toolkit: cuda-toolkit-{xy}
     toolkit_parts: cuda-cudart-{xy} cuda-nvcc-{xy}
+    devel: cuda-compiler-{xy} cuda-libraries-{xy} cuda-libraries-dev-{xy} cuda-command-line-tools-{xy}
+    devel_parts: cuda-nvml-dev-{xy}
+    # Not cuda-runtime-{xy}, which brings the newest driver.
+    runtime: cuda-libraries-{xy}
     cublas: libcublas10 libcublas-dev
     cudnn:
       - releases: ..8
@@ -39,6 +43,8 @@ nvidia_repositories:
     # The toolkit's meta package needs Nsight's windows, and so X11's libraries and Java (opendatahub-io/notebooks).
     headless_toolkit: cuda-compiler-{xy} cuda-libraries-{xy} cuda-libraries-{devel}-{xy} cuda-command-line-tools-{xy}
     headless_parts: cuda-nvml-{devel}-{xy}
+    devel: cuda-compiler-{xy} cuda-libraries-{xy} cuda-libraries-{devel}-{xy} cuda-command-line-tools-{xy}
+    devel_parts: cuda-nvml-{devel}-{xy}
     cublas: libcublas10 libcublas-devel
     cudnn:
       - releases: ..8

@@ -8,6 +8,7 @@ rocm:
     suite: xenial
     build: 19
     packages: rocm-dev rocm-libs rocblas miopen-hip rccl
+    runtime: hip-hcc rocminfo rocm-libs rocblas miopen-hip rccl
     optional: libnuma-dev libtinfo5 file kmod
     bin_dirs: bin profiler/bin opencl/bin
     library_dirs: lib lib64 hip/lib opencl/lib
@@ -19,7 +20,9 @@ rocm:
     in_tree: "4.17"
     proven_kernel: "5.4"
     evidence: "release notes; ROCm/ROCm#836, #1163, #1307, #1333"
-  3.5.0: {like: 3.3.0, build: 30, avoid: true, evidence: "release notes; ROCm/ROCm#1160, #1333"}
+  3.5.0:
+    {like: 3.3.0, build: 30, runtime: hip-rocclr rocminfo rocm-libs rocblas miopen-hip rccl, avoid: true,
+     evidence: "release notes; ROCm/ROCm#1160, #1333"}
   3.5.1: {like: 3.5.0, build: 34, works: ubuntu20.04, unproven: [], evidence: "ROCm/ROCm#1183, #1333; boriswinner/RX580-rocM-tensorflow-ubuntu20.4-guide"}
   3.7.0: {like: 3.5.1, build: 20, supported: ubuntu18.04 ubuntu20.04, works: [], evidence: "release notes; ROCm/ROCm#1333"}
   3.8.0: {like: 3.7.0, build: 30, newest_kernel: "5.6"}
@@ -36,6 +39,8 @@ rocm:
   4.5.0:
     {like: 4.3.0, driver_package: amdgpu-dkms, driver: "21.40", in_tree: "5.11", newest_kernel: "5.11",
      bin_dirs: bin opencl/bin, library_path: [], proven_kernel: "", unconfirmed: [],
+     # The meta package would do. The large ones are named so that they stay when a full host comes down to this.
+     runtime: rocm-ml-libraries hip-runtime-amd rocminfo rocm-llvm rocblas hipblas hipsparse rocfft rocrand miopen-hip rccl,
      evidence: "release notes; ROCm/ROCm-docker; ROCm/ROCm#1614"}
   4.5.2: {like: 4.5.0, driver: 21.40.2}
   5.0.0: {like: 4.5.0, driver: "21.50", in_tree: "5.13", serves: 4.5..5.2, evidence: "AMD's 5.x install guides; ROCm/ROCm#1748"}
@@ -120,6 +125,7 @@ rocm:
     supported: ubuntu22.04 ubuntu24.04 el9 el10
     repository: rocm-by-family
     packages: amdrocm-core-sdk
+    runtime: amdrocm-core
     families: gfx94x gfx90x gfx120x gfx110x gfx103x
     library_dirs: lib
     driver: "31.10"

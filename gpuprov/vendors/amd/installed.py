@@ -148,11 +148,11 @@ def find_amd_driver(facts: Facts, catalog: Catalog) -> InstalledAmdDriver:
     if record and main in record.packages and main not in record.adopted:
         if record.packages[main] == version and catalog.rocm_release(record.release):
             return InstalledAmdDriver(packages, metas, version, (record.release,), ours=True)
-        return InstalledAmdDriver(packages, metas, version, _driver_releases(version, catalog), ours=True)
-    return InstalledAmdDriver(packages, metas, version, _driver_releases(version, catalog))
+        return InstalledAmdDriver(packages, metas, version, driver_releases(version, catalog), ours=True)
+    return InstalledAmdDriver(packages, metas, version, driver_releases(version, catalog))
 
 
-def _driver_releases(version: str, catalog: Catalog) -> tuple[str, ...]:
+def driver_releases(version: str, catalog: Catalog) -> tuple[str, ...]:
     """The forms are 1:3.5-32, 1:6.7.0.60100-1756574 and, for driver 30.20, 1:6.16.6.30200000-2238411."""
     rows = [row for row in catalog.rocm.values() if row.supported]
     if field := _DRIVER_FIELD.search(upstream(version)):

@@ -30,12 +30,12 @@ def gpu_families(host: HostState, release: RocmRelease) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(release.family_of, targets)))
 
 
-def release_packages(sources: AmdSources) -> tuple[str, ...]:
+def release_packages(sources: AmdSources, names: Sequence[str]) -> tuple[str, ...]:
     host, release, repository = sources.host, sources.release, sources.repository
     families = gpu_families(host, release)
     is_known = families and all(gpu.target for gpu in host.gpus_of("amd"))
     patterns = repository.packages if is_known else repository.all_targets or repository.packages
-    return expand(patterns, release, name=release.packages, target=families)
+    return expand(patterns, release, name=names, target=families)
 
 
 def family_findings(sources: AmdSources) -> list[Finding]:

@@ -1,5 +1,7 @@
 """The packages of a ROCm release and of its driver."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from posixpath import dirname
 
 from gpuprov.catalog.rows import Level, RocmRelease, System
@@ -9,6 +11,7 @@ from gpuprov.core.settings import Settings
 from gpuprov.core.wording import listed
 from gpuprov.vendors import distribution
 from gpuprov.vendors.amd.cxx_headers import clang_needs
+from gpuprov.vendors.amd.installed import driver_releases
 from gpuprov.vendors.amd.kernel_packages import firmware_findings, lacking_firmware, module_packages
 from gpuprov.vendors.amd.package_names import (
     carried_over,
@@ -21,6 +24,7 @@ from gpuprov.vendors.amd.sources import AmdSources, listed_minors
 from gpuprov.vendors.constraints import Constraints
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.kernels import build_needs, module_compiler, next_kernel_headers
+from gpuprov.vendors.profiles import surplus
 from gpuprov.vendors.stack import Component, Driver, Toolkit
 from gpuprov.vendors.support import support_for
 from gpuprov.vendors.verdict import DriverChoice
@@ -31,7 +35,10 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
     installed, names = host.rocm, host.catalog.names
     repository = sources.repository
     home, link = repository.home_of(release.key), repository.link
-    packages = release_packages(sources)
+    whole = release_packages(sources, release.packages)
+    is_runtime = sources.settings.profile == "runtime" and bool(release.runtime)
+    packages = release_packages(sources, release.runtime) if is_runtime else whole
+    spare = surplus(host.facts, "rocm", packages, [spec.partition("=")[0] for spec in whole])
     stale = _is_stale(sources)
     leaving = set(driver.replace if driver else ())
     present = [name for name in installed.releases_of if name not in leaving]
@@ -50,12 +57,12 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
         release=release.key,
         sources=(sources.rocm, *sources.graphics(driver)),
         packages=tuple(f"{n}={release.key}[.-]*" if n in names["rocm-metas"] else n for n in packages),
-        metapackages=tuple(spec.partition("=")[0] for spec in packages if spec not in release.packages),
+        metapackages=tuple(spec.partition("=")[0] for spec in whole if spec not in release.packages),
         limits=expand(repository.limits, release),
         members=tuple(dict.fromkeys(members)),
         replace=tuple(present) if stale else (),
         carry=carried_over(sources, present) if stale else (),
-        retire=(*(graphics_packages(host) if stale else ()), *conflicts),
+        retire=(*(graphics_packages(host) if stale else ()), *conflicts, *spare),
         # The old release's driver repository would supply the old libdrm again.
         supersedes=sources.amdgpu.supersedes if stale and leaving >= set(host.amd_driver.packages) else (),
         directories=_old_directories(host, home) if stale or dirname(home) in host.facts.links else (),
@@ -152,13 +159,21 @@ def amd_driver(sources: AmdSources, choice: DriverChoice) -> Driver | None:
     )
 
 
+def release_of_driver(host: HostState, locked: Mapping[str, str]) -> RocmRelease | None:
+    """The release that the lock's driver came with, or else the host's."""
+    version = next((locked[name] for name in locked if name.endswith("-dkms")), host.amd_driver.version)
+    is_installed = version == host.amd_driver.version
+    releases = host.amd_driver.releases if is_installed else driver_releases(version, host.catalog)
+    return host.catalog.rocm_release(releases[0]) if releases else None
+
+
 def rocm_findings(sources: AmdSources, driver: Driver | None) -> list[Finding]:
-    return [
-        *family_findings(sources),
-        *_el_minor_findings(sources, driver),
-        *_ubi_findings(sources),
-        *firmware_findings(sources.host, sources.system, driver.needs if driver else ()),
-    ]
+    return [*family_findings(sources), *_ubi_findings(sources), *driver_findings(sources, driver)]
+
+
+def driver_findings(sources: AmdSources, driver: Driver | None) -> list[Finding]:
+    firmware = firmware_findings(sources.host, sources.system, driver.needs if driver else ())
+    return [*_el_minor_findings(sources, driver), *firmware]
 
 
 def _ubi_findings(sources: AmdSources) -> list[Finding]:
@@ -227,15 +242,20 @@ def amd_removals(
         )
     if "rocm" in remove:
         gone = removals["amd_driver"].replace if removals else ()
-        repository = host.rocm_repository(host.in_use("rocm"))
         # `remove rocm` takes the distribution's packages too. A rollback does not.
         own = distribution.rocm_packages(host) if distribution.ROLE in remove else ()
-        removals["rocm"] = Toolkit(
+        removals["rocm"] = replace(
+            own_rocm_removal(host),
             replace=tuple(name for name in host.rocm.releases_of if name not in gone),
             retire=(*(graphics_packages(host) if host.rocm.releases_of else ()), *own),
-            directories=_old_directories(host),
             sources=tuple(source for each in sources for source in (each.rocm, *each.graphics())),
-            link=repository.link,
-            home_prefix=repository.home_prefix,
         )
     return removals
+
+
+def own_rocm_removal(host: HostState) -> Toolkit:
+    """Takes off only what gpuprov installed."""
+    repository = host.rocm_repository(host.in_use("rocm"))
+    return Toolkit(
+        directories=_old_directories(host), link=repository.link, home_prefix=repository.home_prefix
+    )

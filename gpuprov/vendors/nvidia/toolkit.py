@@ -13,6 +13,7 @@ from gpuprov.vendors.distribution import cuda_version
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia.cudnn import CudnnChoice
 from gpuprov.vendors.nvidia.sources import NvidiaSources
+from gpuprov.vendors.profiles import surplus
 from gpuprov.vendors.stack import Component, Library, Toolkit
 from gpuprov.vendors.support import INDEX_DECIDES
 
@@ -28,32 +29,61 @@ def toolkit_members(host: HostState, release: CudaRelease) -> tuple[str, ...]:
     return *family, *filterfalse(glob_matcher(family), named), *(repository.cublas if release.cublas else ())
 
 
-def _wanted(host: HostState, release: CudaRelease) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The toolkit's meta packages, and what is installed beside them."""
-    repository, values = (
-        host.cuda_repository(release.key),
-        {**cuda_values(release.key), "devel": release.devel},
-    )
-    if repository.headless_toolkit and host.system and not host.system.desktop:
-        return fill_all(repository.headless_toolkit, **values), fill_all(repository.headless_parts, **values)
-    return fill_all(repository.toolkit, **values), ()
+def _wanted(host: HostState, release: CudaRelease, profile: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The profile's meta packages, and what is installed beside them. A row may lack a small profile."""
+    row, values = host.cuda_repository(release.key), {**cuda_values(release.key), "devel": release.devel}
+    if profile == "runtime" and row.runtime:
+        return fill_all(row.runtime, **values), ()
+    if profile != "full" and row.devel:
+        return fill_all(row.devel, **values), fill_all(row.devel_parts, **values)
+    if row.headless_toolkit and host.system and not host.system.desktop:
+        return fill_all(row.headless_toolkit, **values), fill_all(row.headless_parts, **values)
+    return fill_all(row.toolkit, **values), ()
+
+
+def _all_metas(host: HostState, release: CudaRelease) -> set[str]:
+    """Those of every profile."""
+    whole = fill_all(host.cuda_repository(release.key).toolkit, **cuda_values(release.key))
+    return {
+        *whole,
+        *(name for each in ("full", "devel", "runtime") for name in _wanted(host, release, each)[0]),
+    }
+
+
+def _surplus(host: HostState, profile: str) -> tuple[str, ...]:
+    """What the pinned release has beyond the profile, whichever release is asked for."""
+    release = host.catalog.cuda.get(host.pinned_release("cuda"))
+    if not release or profile == "full":
+        return ()
+    metas, parts = _wanted(host, release, profile)
+    wanted = *metas, *parts, *_for_profile(host.cuda_repository(release.key).cublas, profile)
+    return surplus(host.facts, "cuda", wanted, _all_metas(host, release))
+
+
+def _for_profile(names: tuple[str, ...], profile: str) -> tuple[str, ...]:
+    """`names` has a library's package, and then those of its headers."""
+    return names[:1] if profile == "runtime" else names
 
 
 def cuda_toolkit(sources: NvidiaSources, release: CudaRelease) -> tuple[Toolkit, list[Finding]]:
-    host, system = sources.host, sources.system
+    host, system, profile = sources.host, sources.system, sources.settings.profile
     repository = host.cuda_repository(release.key)
-    (metas, parts), link = _wanted(host, release), repository.link
+    (metas, parts), link = _wanted(host, release, profile), repository.link
     patch = sources.settings.cuda if sources.settings.cuda.count(".") == 2 else ""
     version = f"{patch}-*" if patch else f"{release.key}.*"
-    cublas = [f"{name}={release.cublas}" for name in repository.cublas if release.cublas]
-    compiler, findings = _compiler(host, system, release)
+    cublas = [
+        f"{name}={release.cublas}" for name in _for_profile(repository.cublas, profile) if release.cublas
+    ]
+    compiler, findings = ("", []) if profile == "runtime" else _compiler(host, system, release)
+    spare, libraries = _surplus(host, profile), fill_all(repository.runtime, **cuda_values(release.key))
     toolkit = Toolkit(
         release=release.key,
         sources=(sources.of_toolkit(release),),
         packages=(*(f"{name}={version}" for name in metas), *parts, *cublas),
-        metapackages=metas,
+        metapackages=tuple(name for name in metas if name not in libraries),
         members=toolkit_members(host, release),
-        carry=_carried(host, release),
+        carry=_carried(host, release, spare),
+        retire=spare,
         needs=(f"gcc-{compiler}", f"g++-{compiler}") if compiler else (),
         home=repository.home_of(release.key),
         home_prefix=repository.home_prefix,
@@ -66,7 +96,7 @@ def cuda_toolkit(sources: NvidiaSources, release: CudaRelease) -> tuple[Toolkit,
     return toolkit, findings + _patch_findings(host, release, metas[0], patch)
 
 
-def _carried(host: HostState, release: CudaRelease) -> tuple[str, ...]:
+def _carried(host: HostState, release: CudaRelease, spare: Collection[str]) -> tuple[str, ...]:
     """The pinned release's components, under their names in this one."""
     pinned, names = host.pinned_release("cuda"), host.catalog.names
     if pinned in ("", release.key):
@@ -76,6 +106,7 @@ def _carried(host: HostState, release: CudaRelease) -> tuple[str, ...]:
         name.removesuffix(old) + new
         for name in host.facts.sets["cuda"].packages
         if name.endswith(old)
+        and name not in spare
         and name not in names["cuda-renamed"]
         and name not in names["nvidia-driver-metas"]
     )
@@ -120,12 +151,14 @@ def cudnn_library(sources: NvidiaSources, release: CudaRelease, choice: CudnnCho
     # A whole version has four numbers, and the package's revision follows them.
     glob = choice.version + ("-*" if choice.version.count(".") == 3 else ".*")
     glob += fill(entry.version_suffix, tag=choice.tag)
-    if choice.kept and not all(name in host.facts.packages for name in (runtime, headers)):
+    names = _for_profile((runtime, headers), sources.settings.profile)
+    if choice.kept and not all(name in host.facts.packages for name in names):
         glob = choice.kept.package_version.rpartition(":")[2]
     return Library(
         release=runtime,
         sources=(sources.of_toolkit(release), *map(sources.named, choice.repos)),
-        packages=(f"{runtime}={glob}", f"{headers}={glob}"),
+        packages=tuple(f"{name}={glob}" for name in names),
+        retire=surplus(host.facts, "cudnn", names, [headers]),
         limits=tuple(f"{member}={glob}" for member in members),
         lockstep=True,
         members=(runtime, *members),
@@ -139,14 +172,16 @@ def nccl_library(sources: NvidiaSources, release: CudaRelease) -> Library:
     system = sources.system
     repository = sources.host.cuda_repository(release.key)
     names, version = repository.nccl, fill(repository.nccl_version, **cuda_values(release.key))
-    repo = release.repo_for(system)
+    repo, wanted = release.repo_for(system), _for_profile(names, sources.settings.profile)
     return Library(
         release=names[0],
         sources=(
             sources.of_toolkit(release),
             *([sources.named(f"ml/{repo}")] if release.nccl_in_ml and repo else []),
         ),
-        packages=tuple(f"{name}={version}" for name in names),
+        packages=tuple(f"{name}={version}" for name in wanted),
+        limits=tuple(f"{name}={version}" for name in names if name not in wanted),
+        retire=surplus(sources.host.facts, "nccl", wanted, names),
         lockstep=True,
         members=names,
         version="2",
@@ -193,11 +228,7 @@ def other_toolkits(host: HostState, wanted: str) -> list[Finding]:
     record = host.facts.sets.get("cuda")
     ours = ""
     if record and (release := host.catalog.cuda.get(record.release)):
-        metas = {
-            *_wanted(host, release)[0],
-            *fill_all(host.cuda_repository(release.key).toolkit, **cuda_values(release.key)),
-        }
-        ours = release.key if metas & (record.packages.keys() - record.adopted) else ""
+        ours = release.key if _all_metas(host, release) & (record.packages.keys() - record.adopted) else ""
     others = [version for version in host.toolkits if version not in (wanted, ours)]
     others += [f"{version} of the distribution (/usr/bin/nvcc)"] if (version := cuda_version(host)) else []
     if not others:

@@ -10,6 +10,7 @@
     repositories: "{{ cuda_toolkit.sources | map(attribute='name') }}"
     members: "{{ cuda_toolkit.members }}"
     carry: "{{ cuda_toolkit.carry }}"
+    retire: "{{ cuda_toolkit.retire }}"
     limits: "{{ cuda_toolkit.limits }}"
     needs: "{{ cuda_toolkit.needs }}"
     location: "{{ cuda_toolkit.home }}"

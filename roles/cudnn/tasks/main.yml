@@ -10,6 +10,7 @@
     repositories: "{{ stack.cudnn.sources | map(attribute='name') }}"
     members: "{{ stack.cudnn.members }}"
     limits: "{{ stack.cudnn.limits }}"
+    retire: "{{ stack.cudnn.retire }}"
     lockstep: true
     devices: "{{ nvidia_devices }}"
     idle_programs: "{{ nvidia_idle_programs }}"

@@ -10,6 +10,7 @@
     repositories: "{{ stack.nccl.sources | map(attribute='name') }}"
     members: "{{ stack.nccl.members }}"
     limits: "{{ stack.nccl.limits }}"
+    retire: "{{ stack.nccl.retire }}"
     lockstep: true
     devices: "{{ nvidia_devices }}"
     idle_programs: "{{ nvidia_idle_programs }}"

@@ -2,7 +2,7 @@
 
 from tests.lab.debs import AptRepository
 from tests.lab.keys import key
-from tests.lab.package import Package, says
+from tests.lab.package import Package, program, says
 from tests.lab.rpms import RpmRepository
 from tests.lab.standins import cuda, cudnn, nvidia_driver
 
@@ -55,7 +55,7 @@ def keyring(mirror, name):
 
 def _container_toolkit():
     for version in ("1.13.5-1", "1.17.8-1"):
-        tools = {"/usr/bin/nvidia-ctk": says(f"NVIDIA Container Toolkit CLI version {version[:-2]}")}
+        tools = {"/usr/bin/nvidia-ctk": program("nvidia-ctk", VERSION=version[:-2])}
         cli = {"/usr/bin/nvidia-container-cli": says(f"cli-version: {version[:-2]}")}
         yield Package("libnvidia-container1", version)
         yield Package("libnvidia-container-tools", version, [f"libnvidia-container1 (>= {version})"], cli)

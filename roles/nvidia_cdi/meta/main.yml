@@ -1,0 +1,2 @@
+description: CDI files that follow NVIDIA's driver
+dependencies: [nvidia_gpus]
