@@ -129,17 +129,15 @@ class Bench:
         directory.mkdir()
         # With 127.0.0.1 alone, its address lookups find nothing.
         run("ip", "address", "add", "127.0.0.2/8", "dev", "lo")
-        settings = ["ForeGround=1", "BindAddress=127.0.0.1", f"Port={_CACHER_PORT}", "FreshIndexMaxAge=3600"]
+        settings = ["ForeGround=1", "BindAddress=127.0.0.1", f"Port={_CACHER_PORT}"]
         settings += [f"{name}={directory}" for name in ("CacheDir", "LogDir")] + ["SocketPath="]
+        # It answers 503 when several hosts have it renew one index within a second, so they count as static.
+        settings.append("SPfilePatternEx=/dists/")
         proxy = f'Acquire::http::Proxy "http://127.0.0.1:{_CACHER_PORT}";\n'
         self._warm_up(self._pyinfra)
-        with subprocess.Popen([*apt_cacher_ng(), *settings]) as server, self._fleet(self._count + 1) as fleet:
+        with subprocess.Popen([*apt_cacher_ng(), *settings]) as server, self._fleet(self._count) as hosts:
             try:
-                job.each(lambda host: host.write("/etc/apt/apt.conf.d/90proxy", proxy), fleet)
-                # When many hosts ask for the same cold index at once, most of them get none.
-                first, *hosts = fleet
-                first.add_vendor_sources(rocm=job.ROCM)
-                first.run("apt-get update")
+                job.each(lambda host: host.write("/etc/apt/apt.conf.d/90proxy", proxy), hosts)
                 self._install("pyinfra behind apt-cacher-ng", self._pyinfra, hosts)
             finally:
                 server.terminate()
