@@ -109,6 +109,10 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
     findings = overridden((*resolution.findings, *of_lock), settings.allow if stack.roles else ())
     if any(each.blocks for each in findings):
         return None, findings
+    if settings.profile == "driver" and not (stack.roles or settings.roles):
+        raise InputError(
+            "this would install nothing: a driver needs a host with a kernel, and --gpu", "--profile"
+        )
     findings += [
         warning("lock-partial", f"the lock's {role} is left out: that role does not run in this export")
         for role in packages

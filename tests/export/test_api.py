@@ -88,6 +88,7 @@ def test_an_answer_is_the_commands(question, fits):
         (lambda: api.export("script", **ROCM, merge="own.yml"), "merge: is only for cloud-init"),
         (lambda: api.export("script", **ROCM, allow="gpu-mismach"), "Did you mean gpu-mismatch"),
         (lambda: api.export("script", os="ubi9", rocn="6.1"), "Did you mean rocm"),
+        (lambda: api.export("dockerfile", **ROCM, profile="driver"), "would install nothing"),
         (lambda: api.explain(rocm="6.99"), "there is no ROCm 6.99"),
         (lambda: api.explain(gpu="a100", kernel="new"), "is not a version"),
     ],
