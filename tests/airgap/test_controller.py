@@ -68,7 +68,7 @@ def test_the_cache_mends_itself_keeps_to_its_limit_and_can_be_cleared(lab):
         f"{hashlib.sha256(big_package(2).files['/opt/big/data']).hexdigest()}  -\n"
     }
     assert cached(lab) < 1_000_000
-    run(lab, hosts[0], "plan", *ROCM, *CONTROLLER)
+    run(lab, hosts[0], "plan", "--rocm", "6.1", *CONTROLLER)
     assert cached(lab) and lab.gpuprov("cache", "--clear", "--json").json["bytes"] == 0
 
 
