@@ -15,6 +15,7 @@ from gpuprov.verify.fixtures import (
     skip_unless_managed,
     skip_unless_wanted,
 )
+from gpuprov.verify.releases import assert_toolkit_works, module_command, paths_of, with_setup
 from gpuprov.verify.toolchain import call_library, compile_error
 
 __all__ = [
@@ -25,15 +26,19 @@ __all__ = [
     "Settings",
     "Stack",
     "Toolkit",
+    "assert_toolkit_works",
     "call_library",
     "compile_error",
     "compile_targets",
     "find_nvidia_driver",
     "leading",
     "load_catalog",
+    "module_command",
     "numbers",
+    "paths_of",
     "runtime_call",
     "skip_unless_managed",
     "skip_unless_wanted",
     "supported_targets",
+    "with_setup",
 ]

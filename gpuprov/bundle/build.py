@@ -112,6 +112,7 @@ class Gatherer:
                 *needs.change.rules.purge,
                 *(names_of(needs.manager, each.package)[0] for each in arriving),
             }
+            moving |= _changing_trees(needs, needs.change, moving)
             if way_back and needs.way_back:
                 self._gather_way_back(needs, needs.way_back, installed, moving)
         for request in needs.wheels:
@@ -123,7 +124,8 @@ class Gatherer:
     def _gather_way_back(
         self, needs: Needs, change: Change, installed: Sequence[Package], moving: set[str]
     ) -> None:
-        if moving & {spec.name for _, spec in change.rules.requirements() if spec.kind == "pinned"}:
+        pinned = {spec.name for _, spec in change.rules.requirements() if spec.kind == "pinned"}
+        if moving & (pinned | {each.tree for each in change.rules.sets}):
             try:
                 self._fetch(needs, self._solve(needs, change, installed, moving).packages)
             except HostError as error:
@@ -188,3 +190,13 @@ class Gatherer:
 
     def _wait(self, blobs: Sequence[Blob]) -> None:
         await_blobs(self.announce, blobs)
+
+
+def _changing_trees(needs: Needs, change: Change, moving: set[str]) -> set[str]:
+    """The host's unpacked sets that the change is to remove, or may replace."""
+    records = ((each, needs.sets[each.name]) for each in change.rules.sets if each.name in needs.sets)
+    return {
+        old.tree
+        for each, old in records
+        if old.tree and (each.tree != old.tree or moving & old.unpacked.keys())
+    }

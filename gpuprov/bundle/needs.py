@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gpuprov.bundle.closure import Available, Closure, UnmetError
 from gpuprov.bundle.listings import Candidate
@@ -37,7 +37,7 @@ class Answer:
 
 
 class Problem:
-    """Versions are picked as `apply` picks them. The host is taken to lack the packages in `gone`."""
+    """Versions are picked as `apply` picks them. The packages and trees in `gone` count as absent."""
 
     def __init__(
         self,
@@ -61,6 +61,10 @@ class Problem:
         self._avoided = {(branch_of(name), version) for name, version in retired}
         self._available = Available(NOTATIONS[needs.manager], candidates)
         self._meant = {name: each.package for each in candidates for name in self._names(each.package)}
+        unpacked = {row for exact in picks.unpack.values() for row in exact.items()}
+        self._unpacked = [
+            each for each in candidates if (self._names(each.package)[0], each.package.version) in unpacked
+        ]
 
     def solve(self) -> Answer:
         """Raises HostError."""
@@ -79,7 +83,7 @@ class Problem:
             with suppress(UnmetError):
                 if kept and not (careful := self._closure(kept)).settle():
                     packages = [*packages, *careful.arriving]
-        return Answer(list(dict.fromkeys(packages)), warnings)
+        return Answer(list(dict.fromkeys([*packages, *self._unpacked])), warnings)
 
     def solve_in_part(self, local: Sequence[str]) -> Answer:
         """What no bundled source has is left to those that only the host can read."""
@@ -88,7 +92,7 @@ class Problem:
         missing = [each.spec.name for each in self._picks.missing if each.spec.kind != "optional"]
         left = first_few(list(dict.fromkeys([*missing, *closure.unmet])), _NAMED, ", ")
         message = f"the host must find these in {listed(list(local), 'or')}: {left}"
-        return Answer(closure.arriving, [warning("source-unbundled", message)])
+        return Answer([*closure.arriving, *self._unpacked], [warning("source-unbundled", message)])
 
     def _closure(self, kept: Collection[str], *, is_lenient: bool = False) -> Closure:
         def is_allowed(candidate: Candidate) -> bool:
@@ -157,4 +161,8 @@ def _facts(needs: Needs, gone: Collection[str]) -> model.Facts:
         for name, versions in needs.installed.items()
         if name not in gone
     }
-    return model.Facts(model.OsRelease("", ""), manager=needs.manager, packages=packages, sets=needs.sets)
+    sets = {
+        name: replace(record, unpacked={}) if record.tree in gone else record
+        for name, record in needs.sets.items()
+    }
+    return model.Facts(model.OsRelease("", ""), manager=needs.manager, packages=packages, sets=sets)

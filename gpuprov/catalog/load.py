@@ -27,6 +27,7 @@ _TABLES: dict[str, tuple[type[kinds.Row], str, str]] = {
     "systems": (kinds.System, *_NAME),
     "amd_repositories": (AmdRepository, f"{_NAME[0]}@{_NAME[0]}", "rocm@apt or rocm@ubuntu24.04"),
     "nvidia_repositories": (NvidiaRepository, f"(cuda|nvidia-ml)@{_NAME[0]}", "cuda@apt or cuda@ubuntu2404"),
+    "module_systems": (kinds.ModuleSystem, *_NAME),
     "targets": (kinds.Target, r"gfx[0-9a-f]+|sm_[0-9]+", "gfx803 or sm_86"),
     "rocm": (kinds.RocmRelease, r"\d+\.\d+\.\d+", "6.1.0"),
     "cuda": (kinds.CudaRelease, r"\d+\.\d+", "11.8"),
@@ -124,6 +125,8 @@ def _full_watch(catalog: Catalog) -> Watch:
         home = nvidia.home_of("[0-9]*.[0-9]*")
         paths += [nvidia.link, *(f"{home}/{path}/nvcc" for path in nvidia.bin_dirs)]
         paths += [f"{home}/{path}/libcudnn.so.[0-9]" for path in nvidia.library_dirs]
+    for row in catalog.module_systems.values():
+        paths += [f"{row.directory}/{name}/{files}" for name in ("cuda", "rocm") for files in ("*", ".[mv]*")]
     return replace(
         watch,
         paths=tuple(dict.fromkeys([*paths, *watch.paths])),

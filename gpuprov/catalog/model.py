@@ -13,6 +13,7 @@ from gpuprov.catalog.rows import (
     CudaRelease,
     CudnnBuild,
     Framework,
+    ModuleSystem,
     Names,
     Release,
     RocmRelease,
@@ -49,6 +50,7 @@ class Catalog:
     systems: Mapping[str, System]
     amd_repositories: Mapping[str, AmdRepository]
     nvidia_repositories: Mapping[str, NvidiaRepository]
+    module_systems: Mapping[str, ModuleSystem]
     targets: Mapping[str, Target]
     rocm: Mapping[str, RocmRelease]
     cuda: Mapping[str, CudaRelease]

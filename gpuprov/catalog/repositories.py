@@ -75,6 +75,8 @@ class AmdRepository(Repository):
     packages: tuple[str, ...] = _pattern(_VERSIONED_PACKAGE, f"name target {_ROCM}", ())
     all_targets: tuple[str, ...] = _pattern(_VERSIONED_PACKAGE, f"name {_ROCM}", ())
     """In the place of `packages` with {target}, for a host whose cards are not known."""
+    versioned: str = _pattern(_PACKAGE, f"name {_ROCM}", "")
+    """A package's name where releases stand side by side. Empty if `packages` names the release anyway."""
     limits: tuple[str, ...] = _pattern(_LIMIT, _ROCM, ())
     bundles_libdrm: bool = False
     members: tuple[str, ...] = _pattern(_PACKAGE_GLOB, f"name {_ROCM}", ())
@@ -104,6 +106,8 @@ class CudnnPackages:
     releases: Span
     runtime: str = _pattern(_PACKAGE, "major cuda_major")
     headers: str = _pattern(_PACKAGE, "major cuda_major")
+    header_parts: tuple[str, ...] = _pattern(_PACKAGE, "major cuda_major", ())
+    """Packages that hold the files of `headers` in some versions."""
     members: tuple[str, ...] = _pattern(_PACKAGE_GLOB, "major cuda_major", ())
     version_suffix: str = _pattern(_VERSION_GLOB, "tag", "")
 

@@ -39,6 +39,16 @@ class Vendor(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ModuleSystem(Row):
+    """Lmod or Environment Modules, as one distribution packages it."""
+
+    manager: str
+    package: str
+    directory: str
+    """One that it searches by default, and that is meant for the site's own files."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class SigningKey(Row):
     file: str
     fingerprint: str = ""

@@ -156,7 +156,14 @@ def _setting_option(name: str) -> Decorator:
 def _last_given(context: click.Context, option: click.Parameter, values: Sequence[str]) -> str | None:
     """Wrappers rely on the last one winning, but a person may expect to get both."""
     if len(set(values)) > 1:
-        click.echo(f"warning: {option.opts[0]} is given more than once, and only the last counts", err=True)
+        hint = (
+            f". For all of them, write {option.opts[0]} {','.join(values)}"
+            if option.name in ("cuda", "rocm")
+            else ""
+        )
+        click.echo(
+            f"warning: {option.opts[0]} is given more than once, and only the last counts{hint}", err=True
+        )
     return values[-1] if values else None
 
 

@@ -10,6 +10,8 @@ from gpuprov.core.errors import InputError, suggest
 
 Parser = Callable[[Any], Any]
 
+_MAX_RELEASES = 12
+
 
 def _text(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int):
@@ -38,6 +40,23 @@ def _version(example: str, *words: str) -> Parser:
                 f"{text!r} is not a version such as {example}, or {' or '.join(words)}.{suggest(text, words)}"
             )
         return re.sub("[_-]", ".", text.removeprefix("v").removesuffix(".x"))
+
+    return parse
+
+
+def _releases(example: str) -> Parser:
+    """One version, `auto`, or a list of versions, which is kept as text with commas."""
+    parse_all = _many(_version(example, "auto"))
+
+    def parse(value: Any) -> str:
+        versions = parse_all(value)
+        if not versions:
+            raise ValueError(f"expected a version such as {example}")
+        if len(versions) > _MAX_RELEASES:
+            raise ValueError(f"{len(versions)} releases are past the limit of {_MAX_RELEASES}")
+        if len(versions) > 1 and "auto" in versions:
+            raise ValueError("auto cannot be in a list; name each release")
+        return ",".join(versions)
 
     return parse
 
@@ -131,8 +150,12 @@ def _setting(default: Any, parse: Parser, metavar: str, help: str) -> Any:
 class Settings:
     """What is asked of one host. Empty text means "not asked"."""
 
-    rocm: str = _setting("", _version("6.1", "auto"), "VERSION", "ROCm release: 3.5.1, 6.1 or auto.")
-    cuda: str = _setting("", _version("11.8", "auto"), "VERSION", "CUDA toolkit: 10.0, 11.8, 12.x or auto.")
+    rocm: str = _setting(
+        "", _releases("6.1"), "VERSION", "ROCm release: 3.5.1, 6.1, auto, or several, as 6.1,6.0."
+    )
+    cuda: str = _setting(
+        "", _releases("11.8"), "VERSION", "CUDA toolkit: 10.0, 11.8, 12.x, auto, or several, as 12.2,11.8."
+    )
     cudnn: str = _setting(
         "auto", _version("8.0", "auto", "none"), "VERSION", "cuDNN: 7.3.1, 8.0, auto (default) or none."
     )
@@ -141,6 +164,16 @@ class Settings:
         _choice("full", "devel", "runtime", "driver"),
         "SIZE",
         "full (default), devel (no graphical tools), runtime (libraries) or driver.",
+    )
+    modulefiles: str = _setting(
+        "auto",
+        _matching(
+            r"auto|none|(/\w[\w.+@-]*)+",
+            "auto, none or an absolute path of plain names",
+            lambda text: text.rstrip("/"),
+        ),
+        "DIR",
+        "Where module files go: auto (default), none or a directory.",
     )
     amd_driver: str = _setting(
         "auto",

@@ -80,8 +80,8 @@ def _borrowed_keys(packages: PackageLists) -> list[str]:
 
 def _cudnn_version(resolved: Resolved) -> str:
     """cuDNN's version for the image's ENV: in full from a lock, or else the request's leading numbers."""
-    cudnn = resolved.context.stack.cudnn
+    cudnn = resolved.context.stack.default_cudnn
     if not cudnn:
         return ""
-    locked = resolved.lock.get("cudnn", {}).get(cudnn.runtime_package, "")
+    locked = resolved.lock.get(cudnn.pin or "cudnn", {}).get(cudnn.runtime_package, "")
     return locked.rpartition(":")[2].rpartition("-")[0] or cudnn.version

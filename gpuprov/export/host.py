@@ -21,6 +21,7 @@ class ExpectedHost:
         self.os_title = f"{facts.os.pretty_name} on {facts.arch}"
         self.os_pattern = any_of(f"{release} {facts.arch}" for release in context.stack.os_releases)
         self.toolkits = [part for part in parts.values() if isinstance(part, Toolkit)]
+        self.homes = [kit.home for kit in (*self.toolkits, *context.stack.further_toolkits)]
         self.drivers = {
             role: part for role, part in parts.items() if isinstance(part, Driver) and part.mode != "keep"
         }

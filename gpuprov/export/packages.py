@@ -7,6 +7,8 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from gpuprov.export.templating import Shell, quote
+from gpuprov.facts.model import PinnedSet
+from gpuprov.facts.records import dump_record
 from gpuprov.steps.kinds.repository import Repository
 from gpuprov.steps.program import Program
 from gpuprov.steps.transaction import PackageSet
@@ -33,7 +35,9 @@ class PackageLists:
     def __init__(self, program: Program) -> None:
         self._transaction = transaction = program.transaction
         self.sets = transaction.sets
-        self._present = [each for each in self.sets if each.packages.state == "present"]
+        present = [each for each in self.sets if each.packages.state == "present"]
+        self._present = [each for each in present if not each.packages.unpack]
+        self.unpacked = [each for each in present if each.packages.unpack]
         self.pinned = [each for each in self._present if each.packages.pin]
         # Borrowed repositories come last, so that they supply only what the host's own ones lack.
         self.repositories: list[Repository] = transaction.ordered_repositories()
@@ -176,6 +180,11 @@ class PackageLists:
             for each in self._present
             if staying(each) or each.packages.optional or self._may_have_members(each)
         ]
+
+    def record_of(self, unpacked: PackageSet) -> str:
+        repositories = tuple(self._transaction.staying_repositories(unpacked))
+        rules = unpacked.rules
+        return dump_record(PinnedSet(rules.release, {}, repositories=repositories, tree=rules.tree))
 
     @staticmethod
     def _may_have_members(each: PackageSet) -> bool:

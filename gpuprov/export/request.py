@@ -116,7 +116,7 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
     findings += [
         warning("lock-partial", f"the lock's {role} is left out: that role does not run in this export")
         for role in packages
-        if role not in stack.roles
+        if role not in (*stack.roles, *stack.sets)
     ]
     context = Context(settings, stack, facts, settings.users or ("@login",), (), request.host.variables)
     conditions = Conditions(

@@ -96,6 +96,10 @@ class PinnedSet:
     """The boot id under which a package of the set last changed. The record outlives the set for this."""
     unavailable: frozenset[str] = frozenset()
     """Optional packages that no repository had. Only a run of the solver looks for them again."""
+    tree: str = ""
+    """The directory of a set that is unpacked, and not installed."""
+    unpacked: Mapping[str, str] = field(default_factory=dict)
+    """The packages that the directory holds, as it says itself."""
 
     def origin(self, name: str) -> str:
         """`own` if gpuprov installed the member, else `adopted`, or `held` if the user also held it."""

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from gpuprov.core.errors import HostError
-from gpuprov.facts.model import PinnedSet
+from gpuprov.core.versions import version_key
+from gpuprov.facts.model import Facts, PinnedSet
 
 FORMAT = "1"
 
@@ -27,6 +28,8 @@ def parse_record(name: str, rows: Sequence[Sequence[str]]) -> PinnedSet:
         relayed=tuple(sorted(row[1] for row in rows if row[0] == "relayed")),
         changed_in_boot=fields.get("boot", ""),
         unavailable=frozenset(row[1] for row in rows if row[0] == "unavailable"),
+        tree=fields.get("tree", ""),
+        unpacked={row[1]: row[2] for row in rows if row[0] == "unpacked" and len(row) == 3},
     )
 
 
@@ -37,4 +40,14 @@ def dump_record(record: PinnedSet) -> str:
     lines += [f"repository {name}" for name in record.repositories]
     lines += [f"relayed {name}" for name in record.relayed]
     lines += [f"unavailable {name}" for name in record.unavailable]
+    lines += [f"tree {record.tree}"] if record.tree else []
     return "".join(f"{line}\n" for line in sorted(lines))
+
+
+def records_of(facts: Facts, name: str) -> dict[str, PinnedSet]:
+    """The set of that name, and then each NAME-RELEASE, newest first. Empty ones are left out."""
+    live = {each: record for each, record in facts.sets.items() if record.packages or record.tree}
+    beside = [each for each, record in live.items() if each == f"{name}-{record.release}"]
+    return {
+        each: live[each] for each in (name, *sorted(beside, key=version_key, reverse=True)) if each in live
+    }

@@ -54,6 +54,9 @@ def judge_bundle(session: Session, rehearsal: Rehearsal, pending: Sequence[int])
         for name in sorted(rehearsal.solution.moving & installed.keys())
         if name in pinned or name in rules.purge or any(each.claims(name) for each in rules.sets)
     ]
+    for owner, record in rehearsal.records.items():
+        unpacked = session.facts.sets[owner].unpacked if owner in session.facts.sets else {}
+        old += [" ".join(row) for row in unpacked.items() if row not in record.unpacked.items()]
     if lost := [each for each in old if each not in bundle.packages]:
         yield warning(
             "no-way-back", f"this cannot be rolled back: the bundle lacks {first_few(lost, 3, ', ')}"

@@ -13,12 +13,14 @@ _POLL_SECONDS = 2
 _NAMED = 8
 
 
-def take_out(session: Session, sets: Sequence[PackageSet], *, rebooting: bool) -> bool:
+def take_out(
+    session: Session, sets: Sequence[PackageSet], trees: Sequence[str] = (), *, rebooting: bool
+) -> bool:
     """Takes the host out of service, to change these sets or to reboot. False if a blocker is in the way."""
 
     def in_the_way(wait: int) -> list[Finding]:
         return overridden(
-            busy_findings(session, sets, rebooting=rebooting, wait=wait), session.settings.allow
+            busy_findings(session, sets, trees, rebooting=rebooting, wait=wait), session.settings.allow
         )
 
     result = session.result
@@ -34,12 +36,14 @@ def will_reboot(session: Session, sets: Sequence[PackageSet]) -> bool:
 
 
 def busy_findings(
-    session: Session, sets: Sequence[PackageSet], *, rebooting: bool, wait: int = 0
+    session: Session, sets: Sequence[PackageSet], trees: Sequence[str], *, rebooting: bool, wait: int = 0
 ) -> list[Finding]:
+    """`trees` are directories whose files the change takes away."""
     deadline = time.monotonic() + wait
     while True:
         is_last = time.monotonic() >= deadline or session.outage.is_called_off
-        found = list(_look(session, sets, rebooting, "still " if wait and is_last else ""))
+        still = "still " if wait and is_last else ""
+        found = [*_look(session, sets, rebooting, still), *_users_of(session, trees, still)]
         jobs = next((finding for finding in found if finding.blocks), None)
         if not jobs or is_last:
             return found
@@ -57,7 +61,7 @@ def _look(session: Session, sets: Sequence[PackageSet], rebooting: bool, still: 
         calls += ["gp_report_slurm_jobs", "gp_report_slurm_allocations"]
     frames = session.ask(session.with_runtime("\n".join(calls)))
     processes = [
-        f"{program} (pid {pid}, user {user})"
+        _process(pid, user, program)
         for pid, user, program in frames.rows("job", 3)
         if not any(fnmatchcase(program, pattern) for pattern in idle)
     ]
@@ -72,6 +76,17 @@ def _look(session: Session, sets: Sequence[PackageSet], rebooting: bool, still: 
         yield blocker(
             "slurm-busy", f"slurmd runs, and Slurm cannot say whether a reboot would kill a job: {said}"
         )
+
+
+def _users_of(session: Session, trees: Sequence[str], still: str) -> Iterator[Finding]:
+    for tree in dict.fromkeys(trees):
+        jobs = session.ask_runtime("gp_report_tree_users", tree).rows("job", 3)
+        if processes := [_process(*job) for job in jobs]:
+            yield blocker("gpu-busy", f"{tree} is {still}in use by {_some(processes)}")
+
+
+def _process(pid: str, user: str, program: str) -> str:
+    return f"{program} (pid {pid}, user {user})"
 
 
 def _some(names: list[str]) -> str:

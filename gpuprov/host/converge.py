@@ -53,7 +53,7 @@ def converge(
             result.status = "pending"
             close_scratch(session)
             return None
-        if _refused_as_busy(session, plan.rehearsal.changing_sets):
+        if _refused_as_busy(session, plan.rehearsal.changing_sets, plan.rehearsal.disturbed_trees):
             close_scratch(session)
             return None
         if _commit(session, plan, plan.rehearsal):
@@ -122,9 +122,9 @@ def _waited_for_packages(session: Session) -> bool:
     return "waiting" in session.ask_runtime("gp_await_package_lock")
 
 
-def _refused_as_busy(session: Session, sets: Sequence[PackageSet]) -> bool:
+def _refused_as_busy(session: Session, sets: Sequence[PackageSet], trees: Sequence[str] = ()) -> bool:
     """Asked again just before the change, since a download can take an hour."""
-    if not take_out(session, sets, rebooting=will_reboot(session, sets)):
+    if not take_out(session, sets, trees, rebooting=will_reboot(session, sets)):
         session.result.status, session.result.packages, session.result.changes = "refused", [], []
     return session.result.blocked
 

@@ -4,7 +4,7 @@ import re
 from difflib import unified_diff
 
 from gpuprov.core.frames import Frames
-from gpuprov.facts.model import Facts
+from gpuprov.facts.model import Facts, PinnedSet
 from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.host.result import Change, PackageChange
 from gpuprov.steps.program import RIVALS
@@ -31,10 +31,23 @@ def pin_changes(rehearsal: Rehearsal, facts: Facts) -> list[Change]:
         if each.name in rehearsal.drifted and (members or before):
             diff = f"+ {len(members)} packages pinned" if members else f"- {len(before)} packages pinned"
             changes.append(Change(each.step.role, each.step.title, diff))
+        if diff := _tree_diff(facts.sets.get(each.name), rehearsal.records.get(each.name)):
+            changes.append(Change(each.step.role, each.step.title, diff))
     for gone in rehearsal.program.transaction.unpinning:
         if gone.owner in rehearsal.members:
             changes.append(Change(gone.step.role, gone.step.title, f"- {len(gone.names)} packages pinned"))
     return changes
+
+
+def _tree_diff(old: PinnedSet | None, new: PinnedSet | None) -> str:
+    before, after = (
+        [f"{name} {version}, unpacked in {record.tree}" for name, version in record.unpacked.items()]
+        if record
+        else []
+        for record in (old, new)
+    )
+    lines = [f"- {line}" for line in before if line not in after]
+    return "\n".join(lines + [f"+ {line}" for line in after if line not in before])
 
 
 def step_changes(tests: Frames, rehearsal: Rehearsal) -> dict[int, Change]:

@@ -17,10 +17,10 @@ from gpuprov.host.transfer import Wanted, deliver
 
 def download(session: Session, rehearsal: Rehearsal, pending: Sequence[int], *, is_ahead: bool) -> None:
     """`pending` has the calls that will change something. A host `is_ahead` while it waits for its batch."""
-    total = sum(each.download_bytes for each in rehearsal.solution.arriving.values())
+    total = rehearsal.solution.download_bytes
     is_relayed = rehearsal.program.conditions.is_relayed
     files = _relayed_files(session, rehearsal, pending) if is_relayed else {}
-    if not (files or rehearsal.solution.arriving):
+    if not (files or rehearsal.solution.arriving or rehearsal.solution.unpacking):
         _fill_cache(session, rehearsal, None)
         return
 

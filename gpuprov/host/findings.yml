@@ -32,7 +32,7 @@ foreign-removal:
   cause: The change would remove a package that is no part of the stack.
   remedy: Remove or upgrade that package yourself, or pass --allow foreign-removal.
 gpu-busy:
-  cause: Processes are using the GPUs, and a change or a reboot would disturb them.
+  cause: Processes are using the GPUs, or a release that is to change, and a change or a reboot would disturb them.
   remedy: Let them end, pass --wait 2h, or pass --allow gpu-busy.
 kernel-unasked:
   cause: Precompiled modules are for a later kernel than the host has. It would arrive without its extra modules and headers, and boot next.

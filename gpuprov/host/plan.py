@@ -214,7 +214,7 @@ def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> 
     found = [*judge(session, rehearsal, steps), *judge_links(tests.frames, rehearsal)]
     if not (session.options.wait or session.outage.evicts or session.options.download_only):
         sets = rehearsal.changing_sets
-        found += busy_findings(session, sets, rebooting=will_reboot(session, sets))
+        found += busy_findings(session, sets, rehearsal.disturbed_trees, rebooting=will_reboot(session, sets))
     if essential := list(judge_essential(rehearsal)):
         found = [each for each in found if each.code != "foreign-removal"]
     result.findings += [
@@ -254,7 +254,7 @@ def _left_out_of_lock(goal: Goal, stack: Stack, facts: Facts) -> list[Finding]:
     return [
         warning("lock-partial", f"the lock's {role} is not reproduced: that role does not run on this host")
         for role, packages in goal.lock.items()
-        if role not in stack.roles and not packages.items() <= installed.items()
+        if role not in (*stack.roles, *stack.sets) and not packages.items() <= installed.items()
     ]
 
 

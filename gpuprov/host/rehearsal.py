@@ -44,13 +44,35 @@ class Rehearsal:
         return {owner: record.packages for owner, record in self.records.items() if record.packages}
 
     @property
+    def _changing_trees(self) -> set[str]:
+        old = self.picked.facts.sets
+        moved = {
+            name for name, record in self.records.items() if name in old and old[name].tree != record.tree
+        }
+        return moved | self.solution.unpacking.keys()
+
+    @property
+    def disturbed_trees(self) -> list[str]:
+        """The `trees` of the sets that lose or replace files. One that only gains some disturbs no job."""
+        old, purge = self.picked.facts.sets, self.program.transaction.purge
+        moving = self.solution.moving & self.picked.facts.packages.keys()
+        owners = {purge.get(name) for name in moving} | (self._changing_trees & old.keys())
+        owners |= {owner for owner, members in self.members.items() if moving & members.keys()}
+        return [
+            tree
+            for each in self.program.transaction.sets
+            if each.name in owners
+            for tree in each.packages.trees
+        ]
+
+    @property
     def changing_sets(self) -> list[PackageSet]:
         transaction, members = self.program.transaction, self.members
         purged_from = {transaction.purge.get(name) for name in self.solution.leaving}
         return [
             each
             for each in transaction.sets
-            if each.name in purged_from
+            if each.name in purged_from | self._changing_trees
             or self.solution.arriving.keys()
             & {*members.get(each.name, ()), *each.named, *each.rules.unpinned_parts}
             # On dnf, a kernel arrives under other names than it is asked for by.
@@ -66,6 +88,7 @@ def rehearse(session: Session, picked: Picked) -> Rehearsal:
         put_files(lists.for_solver(rules, picks, picked.transitional)),
         "gp_with_keepalive gp_pm_solve",
         "gp_relay plan <plan",
+        "[ ! -s unpacking ] || gp_relay unpacking <unpacking",
         "[ ! -s wanted ] || gp_relay wanted <wanted",
         "gp_report_sizes",
         "set +e",
@@ -82,7 +105,7 @@ def rehearse(session: Session, picked: Picked) -> Rehearsal:
         if unsolved and "nothing provides" in error.message:
             error = HostError(error.code, error.message, EXTRA_REPOSITORY_HINT)
         raise RehearsalError([finding_of(error), *warnings], lacks_dependency=unsolved)
-    solution = parse_solution(frames.texts("plan"))
+    solution = parse_solution(frames.texts("plan"), frames.texts("unpacking"))
     records = records_after(rules, facts, solution, [each.spec.name for each in picks.missing])
     warnings += tuple(judge_missing(rules, facts.manager, picks.missing))
     return Rehearsal(picked, solution, records, frames, warnings)

@@ -1,5 +1,6 @@
 """The way back: the stacks that a host has recorded, and their return after a failed change."""
 
+from collections import ChainMap
 from dataclasses import replace
 
 from gpuprov.core.codes import codes
@@ -25,9 +26,8 @@ def recorded_goal(session: Session) -> Goal:
 
 def _last_whole_stack(session: Session) -> Goal:
     goal = _goal(session, _LAST_WHOLE, session.ask_runtime("gp_report_file", _LAST_WHOLE), restoring=True)
-    return replace(
-        goal, exact={name: version for role in goal.lock.values() for name, version in role.items()}
-    )
+    # A package that is also unpacked elsewhere is listed first where it is installed.
+    return replace(goal, exact=dict(ChainMap(*map(dict, goal.lock.values()))))
 
 
 def _goal(session: Session, path: str, frames: Frames, *, restoring: bool) -> Goal:

@@ -7,6 +7,7 @@ from gpuprov.facts.model import Facts, PinnedSet
 from gpuprov.packages.ownership import recorded_unavailable, records_after, standing_pins
 from gpuprov.packages.rules import Rules
 from gpuprov.packages.solution import Solution
+from gpuprov.packages.unpacking import is_unpacked
 from gpuprov.packages.versions import any_matches, upstream
 
 
@@ -36,6 +37,9 @@ def divergence(rules: Rules, facts: Facts) -> Divergence:
 def _unmet(rules: Rules, facts: Facts) -> Iterator[str]:
     yield from (name for name in rules.purge if name in facts.packages)
     yield from _unmet_requirements(rules, facts)
+    yield from (
+        each.unpacked[0].name for each in rules.sets if each.unpacked and not is_unpacked(each, facts)
+    )
     for name, package in facts.packages.items():
         if not all(any_matches(package.versions, limit.versions) for limit in rules.limits_on(name)):
             yield name

@@ -50,7 +50,7 @@ def _holds(rules: Rules, facts: Facts, solution: Solution, ours: set[str]) -> It
     liftable = ours - {name for each in rules.sets for name in each.unwanted if name in solution.arriving}
     # A task may take a package out of a user's set, but not out of a built-in one.
     for owner, names in rules.unpin.items():
-        liftable = liftable.difference(names) if owner in ROLES else liftable.union(names)
+        liftable = liftable.difference(names) if owner.partition("-")[0] in ROLES else liftable.union(names)
     if any(each.is_kernel for each in rules.sets):
         liftable = liftable.union(facts.files.get("/var/lib/gpuprov/kernel-holds", "").split())
     theirs = {name for record in facts.sets.values() for name in record.held_by_others}

@@ -10,6 +10,7 @@ from gpuprov.packages.managers import Query, branch_of
 from gpuprov.packages.pick import Picks
 from gpuprov.packages.rules import Rules
 from gpuprov.packages.solution import Solution
+from gpuprov.packages.unpacking import abandoned_trees
 
 
 def for_index(rules: Rules, query: Query) -> dict[str, str]:
@@ -29,6 +30,9 @@ def for_solver(rules: Rules, picks: Picks, transitional: Sequence[tuple[str, str
         "hidden": _lines(picks.hidden),
         "avoid": _lines(dict.fromkeys(f"{branch_of(name)} {version}" for name, version in transitional)),
         "sets": _lines(rules.by_name),
+        "unpack": _lines(
+            f"{owner} {' '.join(row)}" for owner, exact in picks.unpack.items() for row in exact.items()
+        ),
     }
 
 
@@ -48,6 +52,11 @@ def for_change(
         # apt keeps the running and the newest kernels, and removes an older one that is marked so.
         "automatic": (arriving - members - picks.install.keys() - facts.packages.keys())
         | (kernel & arriving),
+        "discard": set(abandoned_trees(rules, facts)),
+        "unpack": {f"{owner} {rules.by_name[owner].tree}" for owner in solution.unpacking},
+        "handed-over": {
+            name for name in facts.sets if (heir := rules.heir(name, facts)) and heir.name != name
+        },
     }
     expected = (
         row

@@ -23,19 +23,18 @@ from gpuprov.vendors.stack import Component, Stack
 
 def locked_stack(stack: Stack, packages: Mapping[str, Mapping[str, str]], catalog: Catalog) -> Stack:
     """The stack with exactly these packages, so that the checks ask for what the lock does."""
-    components = {
-        role: replace(
-            component, packages=tuple(f"{n}={v.rpartition(':')[2]}" for n, v in packages[role].items())
-        )
-        for role, component in stack.defaults.items()
-        if role in packages
-    }
+    stack = stack.with_further(
+        (role, replace(one, packages=tuple(f"{n}={v.rpartition(':')[2]}" for n, v in exact.items())))
+        for role, releases in stack.components.items()
+        for one in releases.values()
+        if (exact := packages.get(one.pin or role))
+    )
     if theirs := packages.get(distribution.ROLE):
         # The distribution's archive keeps only a package's latest build.
         wanted = tuple(f"{name}={version.rpartition(':')[2]}|*" for name, version in theirs.items())
-        components[distribution.ROLE] = Component(packages=wanted)
+        stack = stack.with_components(**{distribution.ROLE: Component(packages=wanted)})
         stack = replace(stack, roles=(*stack.roles, distribution.ROLE))
-    return with_locked_driver(stack.with_components(**components), packages, catalog)
+    return with_locked_driver(stack, packages, catalog)
 
 
 def pinned_part(packages: Mapping[str, Mapping[str, str]], stack: Stack) -> dict[str, Mapping[str, str]]:
@@ -46,11 +45,11 @@ def pinned_part(packages: Mapping[str, Mapping[str, str]], stack: Stack) -> dict
 
 def lock_findings(stack: Stack, packages: Mapping[str, Mapping[str, str]], host: HostState) -> list[Finding]:
     """A lock from a host with other cards may have no code for these."""
-    release = host.catalog.rocm_release(stack.rocm.release) if stack.rocm else None
-    if not release or not (families := uncovered_families(host, release, packages.get("rocm", ()))):
-        return []
     return [
         blocker("lock-mismatch", f"the lock's ROCm {release.name} has no libraries for {listed(families)}")
+        for toolkit in stack.releases("rocm")
+        if (release := host.catalog.rocm_release(toolkit.release))
+        and (families := uncovered_families(host, release, packages.get(toolkit.pin or "rocm", ())))
     ]
 
 
@@ -59,8 +58,8 @@ def lock_of(settings: Settings, facts: Facts, catalog: Catalog) -> HostLock:
     mirrors = {name: without_credentials(getattr(settings, name)) for name in MIRROR_SETTINGS}
     values = {**found.settings, **mirrors, "trusted_keys": settings.trusted_keys}
     values = {name: value for name, value in values.items() if value}
-    stack = resolve(Settings().overlaid(values), facts, catalog).stack
-    parts = [part for releases in stack.components.values() for part in releases.values()]
+    stack = resolve(Settings().overlaid(values), facts, catalog, locked=found.packages).stack
+    parts = stack.sets.values()
     sources = {source.name: without_credentials(source.url) for part in parts for source in part.sources}
     return HostLock(found.os, gpu_ids(facts, catalog), values, found.packages, sources)
 
@@ -105,6 +104,7 @@ def lock_before(
         values.setdefault("cudnn", "none")
     had = {role for role in roles if role in whole.packages or values.get(role) == "kernel"}
     own = {name for record in facts.sets.values() for name in record.packages.keys() - record.adopted}
+    installed = [role for role in roles if role not in facts.sets or not facts.sets[role].tree]
     packages = {role: whole.packages[role] for role in roles if role in whole.packages}
     theirs = distribution.rocm_packages(HostState(facts, catalog))
     if displaced := {name: version for name, version in theirs.items() if name in moving}:
@@ -114,7 +114,7 @@ def lock_before(
         settings={name: value for name, value in values.items() if value},
         packages=packages,
         absent=tuple(role for role in roles if role not in had),
-        adopted=tuple(name for role in roles for name in whole.packages.get(role, ()) if name not in own),
+        adopted=tuple(name for role in installed for name in whole.packages.get(role, ()) if name not in own),
     )
 
 

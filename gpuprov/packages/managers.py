@@ -59,7 +59,7 @@ class Apt:
         # The offers of the request's repositories do not tell architectures apart.
         foreign = [name for each in rules.pinning for name in each.carry if name != without_arch(name)]
         return Query(
-            names=_unique([*(spec.name for _, spec in rules.requirements()), *foreign]),
+            names=_unique([*(spec.name for _, spec in rules.requirements()), *foreign, *_unpacked(rules)]),
             globs=_members(from_system) if asked else (),
             dependencies_of=_unique(name for each, name in pinned if each.lockstep and _BRANCH.search(name)),
         )
@@ -88,7 +88,9 @@ class Dnf:
     def query(self, rules: Rules, facts: Facts) -> Query:
         limited = [limit.name for each in rules.pinning for limit in each.limits]
         required = [spec.name for _, spec in rules.requirements()]
-        words = _unique([*required, *_members(rules.pinning), *limited, *recorded_owners(facts)])
+        words = _unique(
+            [*required, *_members(rules.pinning), *limited, *recorded_owners(facts), *_unpacked(rules)]
+        )
         return Query(tuple(word for word in words if not is_glob(word)), tuple(filter(is_glob, words)))
 
 
@@ -131,6 +133,10 @@ def _with_kernel(rules: Rules, facts: Facts, *, as_version: bool) -> Rules:
 
 def _members(sets: Iterable[SetRules]) -> tuple[str, ...]:
     return _unique(glob if is_glob(glob) else without_arch(glob) for each in sets for glob in each.members)
+
+
+def _unpacked(rules: Rules) -> list[str]:
+    return [spec.name for each in rules.sets for spec in each.unpacked]
 
 
 def _unique(words: Iterable[str]) -> tuple[str, ...]:

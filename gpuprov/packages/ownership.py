@@ -7,6 +7,7 @@ from dataclasses import replace
 from gpuprov.facts.model import Facts, PinnedSet
 from gpuprov.packages.rules import Rules, SetRules
 from gpuprov.packages.solution import Solution
+from gpuprov.packages.unpacking import unpacked_after
 
 
 def recorded_owners(facts: Facts) -> dict[str, str]:
@@ -26,12 +27,8 @@ def standing_pins(rules: Rules, facts: Facts) -> dict[str, str]:
     return {
         name: facts.sets[owner].packages[name]
         for name, owner in recorded_owners(facts).items()
-        if name not in leaving and _keeps_release(rules, facts, owner)
+        if name not in leaving and rules.heir(owner, facts)
     }
-
-
-def _keeps_release(rules: Rules, facts: Facts, owner: str) -> bool:
-    return owner in rules.by_name and rules.by_name[owner].release == facts.sets[owner].release
 
 
 def versions_after(facts: Facts, solution: Solution) -> dict[str, str]:
@@ -53,8 +50,8 @@ def owners(rules: Rules, facts: Facts, solution: Solution) -> dict[str, str]:
             return ""
         if member := rules.member_of(name):
             return member.name
-        if earlier and _keeps_release(rules, facts, earlier) and name not in solution.leaving:
-            return earlier
+        if earlier and (heir := rules.heir(earlier, facts)) and name not in solution.leaving:
+            return heir.name
         return suppliers.get(solution.arriving[name].repository, "") if name in solution.arriving else ""
 
     return {name: owner for name in versions_after(facts, solution) if (owner := owner_of(name))}
@@ -90,8 +87,15 @@ def records_after(
             relayed=tuple(sorted(each.relayed_repositories)),
             changed_in_boot=facts.boot_id if moved else old.changed_in_boot if old else "",
             unavailable=frozenset(s.name for s in each.requirements if s.kind == "optional") & lacking,
+            tree=each.tree,
+            unpacked=unpacked_after(each, facts, solution),
         )
-        if old or moved or record.packages or record.repositories or record.relayed or record.unavailable:
+        if (
+            old
+            or moved
+            or record.tree
+            or any((packages, record.repositories, record.relayed, record.unavailable))
+        ):
             records[each.name] = record
     for owner, names in rules.unpin.items():
         old = facts.sets.get(owner)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from gpuprov.facts.model import Facts
 from gpuprov.packages.ownership import recorded_owners, standing_pins
 from gpuprov.packages.rules import Rules, SetRules, Spec
+from gpuprov.packages.unpacking import is_unpacked, unpacked_now
 from gpuprov.packages.versions import rank, upstream
 
 ANY = "*"
@@ -43,6 +44,8 @@ class Picks:
     missing: tuple[Missing, ...] = ()
     hidden: tuple[str, ...] = ()
     """Packages that the solver must not see."""
+    unpack: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By set, the packages that are to be unpacked afresh."""
 
     @property
     def complete(self) -> bool:
@@ -64,7 +67,10 @@ def pick(rules: Rules, facts: Facts, offers: Iterable[Offer], order: Order) -> P
         elif version := candidates.newest(name, rules.preferred):
             # The rehearsal has no repository priorities, so a limit makes the solver take the vendor's build.
             limit[name] = version
-    return Picks(install, limit, tuple(missing), tuple(_of_other_versions(rules, candidates, shared)))
+    unpack, lacking = _pick_unpacked(rules, facts, candidates)
+    return Picks(
+        install, limit, (*missing, *lacking), tuple(_of_other_versions(rules, candidates, shared)), unpack
+    )
 
 
 class _Candidates:
@@ -178,6 +184,34 @@ def _pick_required(
         elif not rules.staying(facts, spec.name):
             required.setdefault(spec.name, ANY)
     return required, missing
+
+
+def _pick_unpacked(
+    rules: Rules, facts: Facts, candidates: _Candidates
+) -> tuple[dict[str, dict[str, str]], list[Missing]]:
+    """Each set gets the newest version that all its required packages have. What is installed is no offer."""
+
+    def offered(name: str, globs: Sequence[str] = ()) -> set[str]:
+        return {each.version for each in candidates.matching(name, globs) if each.repository != _INSTALLED}
+
+    unpack, missing = {}, []
+    for each in rules.sets:
+        if not each.unpacked or (is_unpacked(each, facts) and not rules.update):
+            continue
+        versions = {spec: offered(spec.name, spec.versions) for spec in each.unpacked}
+        required = [spec for spec in versions if spec.kind != "optional"]
+        if shared := set.intersection(*(versions[spec] for spec in required)):
+            best = max(shared, key=candidates.order)
+            if (exact := {spec.name: best for spec in versions if best in versions[spec]}) != unpacked_now(
+                each, facts
+            ):
+                unpack[each.name] = exact
+        else:
+            lacking = [spec for spec in required if not versions[spec]] or required
+            missing += [
+                Missing(spec, tuple(sorted(offered(spec.name), key=candidates.order))) for spec in lacking
+            ]
+    return unpack, missing
 
 
 def _constraints(name: str, candidates: _Candidates, shared: Mapping[str, set[str]]) -> Iterator[str]:

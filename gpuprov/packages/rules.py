@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal
 
-from gpuprov.facts.model import Facts
+from gpuprov.facts.model import Facts, PinnedSet
 from gpuprov.packages.globs import any_of, is_glob
 
 ABSENT = "absent"
@@ -63,6 +63,17 @@ class SetRules:
     role: str = ""
     where: str = ""
     remedy: str = ""
+    tree: str = ""
+    unpacked: tuple[Spec, ...] = ()
+    """Unpacked in `tree`, all in one version. The package manager never learns of them."""
+
+    def continues(self, name: str, record: PinnedSet) -> bool:
+        """Whether this set has the release of that record. `cuda` and `cuda-11.8` may have each other's."""
+        suffix = f"-{self.release}"
+        is_kin = name == self.name or (
+            not self.absent and name.removesuffix(suffix) == self.name.removesuffix(suffix)
+        )
+        return is_kin and record.release == self.release
 
     @property
     def unwanted(self) -> tuple[str, ...]:
@@ -103,7 +114,12 @@ class Rules:
     @cached_property
     def pinning(self) -> tuple[SetRules, ...]:
         """The sets that can own packages."""
-        return tuple(each for each in self.sets if each.pinned and not each.absent)
+        return tuple(each for each in self.sets if each.pinned and not each.absent and not each.tree)
+
+    def heir(self, name: str, facts: Facts) -> SetRules | None:
+        """The set that goes on with the release of a recorded one, which the request declares too."""
+        heirs = (each for each in self.sets if each.continues(name, facts.sets[name]))
+        return next(heirs, None) if name in self.by_name else None
 
     def requirements(self) -> Iterator[tuple[SetRules, Spec]]:
         return ((each, spec) for each in self.sets for spec in each.requirements)

@@ -29,18 +29,32 @@ class Solution:
 
     arriving: Mapping[str, Arrival] = field(default_factory=dict)
     leaving: Mapping[str, Removal] = field(default_factory=dict)
+    unpacking: Mapping[str, Mapping[str, Arrival]] = field(default_factory=dict)
+    """By set, what is downloaded only to be unpacked."""
+
+    @property
+    def download_bytes(self) -> int:
+        groups = (self.arriving, *self.unpacking.values())
+        return sum(
+            {
+                (name, one.version): one.download_bytes for some in groups for name, one in some.items()
+            }.values()
+        )
 
     @property
     def moving(self) -> set[str]:
         return {*self.arriving, *self.leaving}
 
 
-def parse_solution(lines: Iterable[str]) -> Solution:
-    """Reads the runtime's `plan` file."""
+def parse_solution(lines: Iterable[str], unpacking: Iterable[str] = ()) -> Solution:
+    """Reads the runtime's files `plan` and `unpacking`."""
+    sets: dict[str, dict[str, Arrival]] = {}
+    for owner, name, version, download, size, _ in map(str.split, unpacking):
+        sets.setdefault(owner, {})[name] = Arrival(version, SYSTEM, int(download), int(size))
     arriving, leaving = {}, {}
     for action, name, version, detail, download, size in map(str.split, lines):
         if action == "install":
             arriving[name] = Arrival(version, detail, int(download), int(size))
         else:
             leaving[name] = Removal(detail == "purge", int(size))
-    return Solution(arriving, leaving)
+    return Solution(arriving, leaving, sets)

@@ -53,11 +53,17 @@ def package_needs(rules: Rules, solution: Solution, records: Mapping[str, Pinned
     location = {each.name: each.location for each in rules.sets}
     owners = {name: owner for owner, record in records.items() for name in record.packages}
     needs: Counter[str] = Counter()
-    for name, arrival in solution.arriving.items():
+    arrivals = [
+        (location.get(owners.get(name, ""), _ELSEWHERE), one) for name, one in solution.arriving.items()
+    ]
+    arrivals += [
+        (rules.by_name[owner].tree, one)
+        for owner, some in solution.unpacking.items()
+        for one in some.values()
+    ]
+    for place, arrival in arrivals:
         needs[CACHE] += arrival.download_bytes
-        needs[location.get(owners.get(name, ""), _ELSEWHERE)] += (
-            arrival.installed_bytes or UNPACKED_RATIO * arrival.download_bytes
-        )
+        needs[place] += arrival.installed_bytes or UNPACKED_RATIO * arrival.download_bytes
     for name, removal in solution.leaving.items():
         needs[location.get(rules.purge.get(name, ""), _ELSEWHERE)] -= removal.installed_bytes
     return needs

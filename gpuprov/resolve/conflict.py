@@ -13,7 +13,7 @@ from gpuprov.core.wording import listed, runs
 from gpuprov.resolve.choose import Candidate, allowed_releases, can_be_met, evaluate, working
 from gpuprov.resolve.frameworks import builds_of, needs_of
 from gpuprov.resolve.stated import stated_facts
-from gpuprov.vendors.constraints import DRIVERS, TITLES, Constraints, FrameworkSpec
+from gpuprov.vendors.constraints import DRIVERS, TITLES, Constraints, FrameworkSpec, as_setting
 from gpuprov.vendors.hardware import label
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.support import os_level, usable_span
@@ -185,6 +185,9 @@ def _with_nearest_frameworks(
 
 def _alternative(constraints: Constraints, trial: Constraints, candidate: Candidate) -> Alternative:
     settings: dict[str, Any] = {constraints.toolkit: candidate.release.name}
+    if constraints.releases:
+        keys = (candidate.release.key if key == constraints.version else key for key in constraints.releases)
+        settings[constraints.toolkit] = as_setting(constraints.toolkit, keys)
     parts = [str(spec) for spec in trial.frameworks if spec not in constraints.frameworks]
     if parts:
         settings["framework"] = tuple(spec.setting for spec in trial.frameworks)

@@ -8,10 +8,11 @@ from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.rows import Level, Release
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
-from gpuprov.resolve.choose import Candidate, choose, evaluate
+from gpuprov.resolve.choose import Candidate, evaluate
 from gpuprov.resolve.conflict import Alternative, as_sentence, nearest, smallest_conflict
 from gpuprov.resolve.per_vendor import constraints_per_vendor
 from gpuprov.resolve.resolver import Resolution, resolve
+from gpuprov.resolve.selection import select
 from gpuprov.vendors.constraints import TITLES, VENDORS, Constraints
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia.driver import choose_nvidia_driver
@@ -70,10 +71,10 @@ def explain(settings: Settings, facts: Facts, catalog: Catalog) -> Explanation:
                 choose_nvidia_driver(constraints, None).verdicts if constraints.toolkit == "cuda" else ()
             )
             continue
-        candidate = choose(constraints)
-        reasons += candidate.verdicts
-        if not candidate.works:
-            conflicts.append(Conflict(tuple(smallest_conflict(constraints)), nearest(constraints)))
+        for part, candidate in select(constraints, {}).parts:
+            reasons += candidate.verdicts
+            if not candidate.works and (conflict := smallest_conflict(part)):
+                conflicts.append(Conflict(tuple(conflict), nearest(part)))
         ranges += [one for one in release_ranges(constraints) if is_overview or one.level is not Level.BROKEN]
     resolution = resolve(settings, facts, catalog)
     return Explanation(resolution, is_overview, tuple(reasons), tuple(conflicts), tuple(ranges))

@@ -70,6 +70,9 @@ firmware-missing:
 release-unknown:
   cause: The ROCm or CUDA release that is installed, or that a lock names, is not in the catalog.
   remedy: Add it with a `--catalog` file, or apply a release that is listed.
+releases-conflict:
+  cause: Two releases of a list cannot be on one host. CUDA 10.1 and 10.2 share a package, and ROCm's layout changed with 7.11.
+  remedy: Leave one of them out.
 kernel-unsupported:
   cause: The DKMS module is known or expected not to build for the running kernel or another installed one. DKMS builds for all, and one failure stops the package manager half-way. Debian's cloud kernel can load no amdgpu at all.
   remedy: Use `--amd-driver kernel`, or remove the kernel that the finding names.
@@ -89,7 +92,7 @@ driver-too-old:
   cause: The NVIDIA driver that is kept or asked for is older than the toolkit needs.
   remedy: Use `--nvidia-driver auto`, or an older toolkit. In a container, update the driver of the machine.
 driver-unsuitable:
-  cause: The NVIDIA driver's branch or flavour does not drive a GPU of the host, or no one driver suits them all.
+  cause: The NVIDIA driver's branch or flavour does not drive a GPU of the host, or no one driver suits them all. Or AMD pairs no driver with every ROCm release of a list.
   remedy: Use `--nvidia-driver auto`. Cards that need different drivers need different hosts.
 driver-minor-compatibility:
   cause: The NVIDIA driver is older than the toolkit's own. Compiled programs run; PTX from that toolkit does not.
@@ -140,7 +143,7 @@ cudnn-duplicate:
   cause: The host has several copies of cuDNN. The finding says which the loader finds and who owns each.
   remedy: Remove the copies that you do not want; gpuprov never deletes what no package owns.
 cudnn-unowned:
-  cause: The only cuDNN on the host was placed by hand.
+  cause: A cuDNN was placed by hand. It is the only one, or it lies in a toolkit that is to get its own.
   remedy: Remove it, then apply.
 framework-mismatch:
   cause: A framework that is asked for, or is in the venv, is built for another toolkit, release or cuDNN.

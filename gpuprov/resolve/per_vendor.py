@@ -7,7 +7,7 @@ from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.span import leading
 from gpuprov.core.settings import Settings
 from gpuprov.resolve.frameworks import builds_of
-from gpuprov.resolve.validate import check_branch, cuda_version, framework_specs, rocm_version
+from gpuprov.resolve.validate import check_branch, framework_specs, releases_in
 from gpuprov.vendors.constraints import DRIVERS, TITLES, VENDORS, Constraints, FrameworkSpec
 from gpuprov.vendors.hardware import distinct
 from gpuprov.vendors.host_state import HostState
@@ -31,7 +31,8 @@ def constraints_per_vendor(
 ) -> VendorConstraints:
     catalog = host.catalog
     frameworks = framework_specs(settings, catalog)
-    versions = {"rocm": rocm_version(settings.rocm, catalog), "cuda": cuda_version(settings.cuda, catalog)}
+    lists = {toolkit: releases_in(toolkit, getattr(settings, toolkit), catalog) for toolkit in TITLES}
+    versions = {toolkit: keys[0] for toolkit, keys in lists.items()}
     drivers = {"rocm": settings.amd_driver, "cuda": settings.nvidia_driver}
     check_branch(settings.nvidia_driver, catalog)
     if not any(versions.values()):
@@ -60,6 +61,7 @@ def constraints_per_vendor(
             host=host,
             toolkit=toolkit,
             version=versions[toolkit],
+            releases=_several(host, toolkit, versions[toolkit], lists[toolkit]),
             system=host.system,
             gpus=distinct(host.gpus_of(VENDORS[toolkit])),
             frameworks=tuple(spec for spec in frameworks if toolkit_of[spec] == toolkit),
@@ -73,6 +75,13 @@ def constraints_per_vendor(
         for toolkit in active
     )
     return VendorConstraints(constraints, tuple(toolkit for toolkit in asked if toolkit not in active))
+
+
+def _several(host: HostState, toolkit: str, version: str, asked: tuple[str, ...]) -> tuple[str, ...]:
+    """`auto`, which a framework implies too, only picks the default: it takes no release from anyone."""
+    pinned = (key for key in host.pinned_releases(toolkit) if host.catalog.release(toolkit, key))
+    keys = tuple(pinned) if version == "auto" else asked if version else ()
+    return keys if len(keys) > 1 else ()
 
 
 def _modules(settings: Settings) -> str:

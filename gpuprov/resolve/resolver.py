@@ -5,34 +5,49 @@ from dataclasses import dataclass, field, replace
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.rows import CudaRelease, Level, RocmRelease
+from gpuprov.catalog.span import numbers
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.settings import Settings
 from gpuprov.facts.model import Facts
-from gpuprov.resolve.choose import Candidate, choose, is_installed
+from gpuprov.resolve.choose import Candidate, is_installed
+from gpuprov.resolve.components import Components, cuda_components, rocm_components
 from gpuprov.resolve.conflict import nearest, smallest_conflict
 from gpuprov.resolve.extras import extras_findings, wants_cdi_files, wants_container_toolkit
 from gpuprov.resolve.frameworks import Match
 from gpuprov.resolve.host_findings import gpu_findings, platform_findings
 from gpuprov.resolve.per_vendor import VendorConstraints, constraints_per_vendor
+from gpuprov.resolve.selection import select
 from gpuprov.resolve.wheels import plan_venv
 from gpuprov.vendors import distribution
 from gpuprov.vendors.amd import toolkit as rocm_stack
 from gpuprov.vendors.amd.diagnosis import skipped_devices
 from gpuprov.vendors.amd.sources import AmdSources
-from gpuprov.vendors.constraints import DRIVERS, TITLES, VENDORS, Constraints
+from gpuprov.vendors.constraints import ALSO, DRIVERS, TITLES, VENDORS, Constraints
 from gpuprov.vendors.hardware import narrow_alike
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.kernel_update import kernel_findings, kernel_update, with_kernel
 from gpuprov.vendors.module_obstacles import obstacles_ahead
+from gpuprov.vendors.modulefiles import toolkit_modules
 from gpuprov.vendors.nvidia import toolkit as cuda_stack
 from gpuprov.vendors.nvidia.driver import choose_nvidia_driver
 from gpuprov.vendors.nvidia.driver_packages import nvidia_driver
+from gpuprov.vendors.nvidia.several import LINKS
 from gpuprov.vendors.nvidia.sources import NvidiaSources
 from gpuprov.vendors.nvidia.toolkit import other_toolkits, unseen_roles
 from gpuprov.vendors.secure_boot import judge_secure_boot, module_signing
+from gpuprov.vendors.side_by_side import dropped_cudnn, dropped_sets
 from gpuprov.vendors.sources import unconfirmed_keys
-from gpuprov.vendors.stack import CDI_ROLE, CONTAINER_TOOLKIT, CUDA_EXTRAS, Component, Driver, Stack, Venv
+from gpuprov.vendors.stack import (
+    CDI_ROLE,
+    CONTAINER_TOOLKIT,
+    CUDA_EXTRAS,
+    Component,
+    Driver,
+    SideBySide,
+    Stack,
+    Venv,
+)
 from gpuprov.vendors.support import what_is_published
 from gpuprov.vendors.verdict import DriverChoice
 
@@ -57,6 +72,8 @@ ROLES = (
     cuda_stack.OTHERS,
     "cudnn",
     *CUDA_EXTRAS,
+    "side_by_side",
+    "toolkit_modules",
     CDI_ROLE,
     "legacy_libs",
     "venv",
@@ -95,12 +112,13 @@ def resolve(
             builder.add_driver_alone(constraints)
     builder.add_extras(request)
     builder.add_removals()
+    builder.add_for_toolkits()
     if kernel is not None:
         builder.add_kernel(facts, kernel)
     builder.add_signing()
     for driver in builder.components.values():
         builder.findings += obstacles_ahead(host, driver) if isinstance(driver, Driver) else []
-    sources = (source for each in builder.components.values() if each for source in each.sources)
+    sources = (source for each in builder.stack().sets.values() for source in each.sources)
     if unconfirmed := unconfirmed_keys(sources):
         return Resolution(Stack(versions=builder.versions), (*builder.findings, *unconfirmed))
     return Resolution(builder.stack(), tuple(dict.fromkeys(builder.findings)), tuple(builder.notes))
@@ -159,6 +177,9 @@ class _Builder:
     remove: frozenset[str]
     locked: Mapping[str, Mapping[str, str]]
     components: dict[str, Component | None] = field(default_factory=dict)
+    further: list[tuple[str, Component]] = field(default_factory=list)
+    """The releases beside the default ones, and the cuDNNs that are unpacked, each with its name."""
+    cudnn_sets: dict[str, str] = field(default_factory=dict)
     venv: Venv | None = None
     further_roles: set[str] = field(default_factory=set)
     removals: dict[str, Component] = field(default_factory=dict)
@@ -173,49 +194,71 @@ class _Builder:
         components = {role: component for role in ROLES if (component := self.components.get(role))}
         roles = {*components, *self.further_roles, *(["venv"] if self.venv else [])}
         driver = self.versions.get("nvidia_driver", "")
-        return Stack(
-            os=system.key if system else "",
-            os_releases=system.releases if system else (),
-            manager=system.manager if system else host.facts.manager,
-            gpus=tuple(narrow_alike(driver, gpu, host.catalog) for gpu in host.gpus),
-            roles=tuple(role for role in ROLES if role in roles),
-            removals={role: self.removals[role] for role in reversed(ROLES) if role in self.removals},
-            versions=self.versions,
-            venv=self.venv,
-        ).with_components(**components)
+        return (
+            Stack(
+                os=system.key if system else "",
+                os_releases=system.releases if system else (),
+                manager=system.manager if system else host.facts.manager,
+                gpus=tuple(narrow_alike(driver, gpu, host.catalog) for gpu in host.gpus),
+                roles=tuple(role for role in ROLES if role in roles),
+                removals={role: self.removals[role] for role in reversed(ROLES) if role in self.removals},
+                versions=self.versions,
+                venv=self.venv,
+            )
+            .with_components(**components)
+            .with_further(self.further)
+        )
 
     def add_toolkit(self, constraints: Constraints) -> None:
-        candidate = choose(constraints)
-        release, asked = candidate.release, getattr(self.settings, constraints.toolkit)
-        self.findings += _findings_of(constraints, candidate)
+        selection, toolkit = select(constraints, self.locked), constraints.toolkit
+        (_, candidate), *others = selection.parts
+        release, asked = candidate.release, getattr(self.settings, toolkit)
+        self.findings += [finding for part in selection.parts for finding in _findings_of(*part)]
         has_toolkit = self.settings.profile != "driver"
-        self.versions |= {constraints.toolkit: release.name} if has_toolkit else {}
+        if has_toolkit:
+            self.versions[toolkit] = release.name
+            self.versions |= (
+                {ALSO[toolkit]: ",".join(one.release.name for _, one in others)} if others else {}
+            )
         if constraints.version != release.key:
             why = "it is installed and fits" if is_installed(constraints, release) else "it fits best"
             self.notes += [f"{constraints.title(release)} is chosen: {why}."] if candidate.works else []
-        elif isinstance(release, RocmRelease) and asked != release.key:
+        elif isinstance(release, RocmRelease) and asked != release.key and not others:
             self.notes.append(f"ROCm {asked} means {release.key}.")
-        self._note_driver(constraints, candidate.driver)
+        self._note_driver(constraints, selection.driver)
         if candidate.cudnn.version:
             self.versions["cudnn"] = candidate.cudnn.version
         for match in candidate.frameworks.matches:
             self.versions[match.spec.framework.key] = max(match.build.version, match.spec.version, key=len)
-            self.matches.append((constraints.toolkit, match))
+            self.matches.append((toolkit, match))
         self.python = self.python or candidate.frameworks.python
-        if any(verdict.subject == "os" and verdict.level is Level.BROKEN for verdict in candidate.verdicts):
+        verdicts = (verdict for _, one in selection.parts for verdict in one.verdicts)
+        system = self.host.system
+        if not system or any(
+            verdict.subject == "os" and verdict.level is Level.BROKEN for verdict in verdicts
+        ):
             return
         if not has_toolkit:
-            self._add_driver_for(release, candidate.driver)
-        elif isinstance(release, RocmRelease):
-            self._add_rocm(constraints, release, candidate)
+            self._add_driver_for(selection.driver_release, selection.driver)
+        elif toolkit == "rocm":
+            self._add(rocm_components(self.settings, system, selection))
         else:
-            self._add_cuda(release, candidate)
+            self._add(cuda_components(self.settings, system, selection, self.locked, self.remove))
+
+    def _add(self, found: Components) -> None:
+        self.components |= found.defaults
+        self.further += found.further
+        self.cudnn_sets |= found.cudnn_sets
+        self.removals |= found.removals
+        self.findings += found.findings
 
     def add_driver_alone(self, constraints: Constraints) -> None:
         if constraints.toolkit == "rocm":
             self._add_known_amd_driver(constraints)
             return
-        staying = "" if "cuda" in self.remove else self.host.pinned_release("cuda")
+        staying = (
+            "" if "cuda" in self.remove else max(self.host.pinned_releases("cuda"), key=numbers, default="")
+        )
         choice = choose_nvidia_driver(constraints, self.host.catalog.cuda.get(staying))
         self.findings += [
             verdict.finding("Use --nvidia-driver auto.") for verdict in choice.verdicts if verdict.code
@@ -261,37 +304,6 @@ class _Builder:
         if constraints.gpus and not self.host.has_own_kernel:
             self.notes.append("This system has no kernel of its own, so it gets no driver.")
 
-    def _add_rocm(self, constraints: Constraints, release: RocmRelease, candidate: Candidate) -> None:
-        if not self.host.system:
-            return
-        sources = AmdSources(self.settings, self.host, self.host.system, release)
-        driver = rocm_stack.amd_driver(sources, candidate.driver)
-        override, findings = rocm_stack.gfx_override(constraints, release)
-        self.components |= {"amd_driver": driver, "rocm": rocm_stack.rocm_toolkit(sources, driver, override)}
-        self.findings += findings + rocm_stack.rocm_findings(sources, driver) + skipped_devices(self.host)
-
-    def _add_cuda(self, release: CudaRelease, candidate: Candidate) -> None:
-        host = self.host
-        if not host.system:
-            return
-        sources = NvidiaSources(self.settings, host, host.system)
-        self.components["nvidia_driver"] = nvidia_driver(sources, candidate.driver)
-        toolkit, findings = cuda_stack.cuda_toolkit(sources, release)
-        if (exact := self.locked.get("cuda")) and not any(name.startswith("cuda-nvcc") for name in exact):
-            toolkit = replace(toolkit, compiler="", needs=())
-        self.components["cuda"] = toolkit
-        self.findings += findings
-        if others := self.locked.get(cuda_stack.OTHERS):
-            self.components[cuda_stack.OTHERS] = cuda_stack.locked_toolkits(sources, others)
-        else:
-            self.findings += other_toolkits(host, release.key)
-        if candidate.cudnn.version:
-            self.components["cudnn"] = cuda_stack.cudnn_library(sources, release, candidate.cudnn)
-        elif host.is_pinned("cudnn"):
-            self.removals["cudnn"] = Component()
-        if ("nccl" in self.settings.roles or host.is_pinned("nccl")) and "nccl" not in self.remove:
-            self.components["nccl"] = cuda_stack.nccl_library(sources, release)
-
     def add_extras(self, request: VendorConstraints) -> None:
         settings, system = self.settings, self.host.system
         self.findings += extras_findings(settings, request, self.host, self.remove)
@@ -319,6 +331,24 @@ class _Builder:
         if wants_cdi_files(self.settings, self.host):
             self.further_roles.add(CDI_ROLE)
 
+    def add_for_toolkits(self) -> None:
+        """What goes with whichever toolkits stay, arrive or leave."""
+        host, stack = self.host, self.stack()
+        toolkits = {
+            role: stack.releases(role) for role in TITLES if role in stack.components or role in self.removals
+        }
+        dropped = [one for role, wanted in toolkits.items() for one in dropped_sets(host, role, wanted)]
+        if "cuda" in toolkits and (copies := dropped_cudnn(host, self.cudnn_sets.values())):
+            dropped += copies
+            self.removals |= {} if stack.cudnn else {"cudnn": Component()}
+        links_cudnn = "cuda" in toolkits and bool(self.cudnn_sets or LINKS in host.facts.files)
+        if self.further or dropped or links_cudnn:
+            self.components["side_by_side"] = SideBySide(
+                dropped=tuple(dropped), cudnn_sets=self.cudnn_sets, links_cudnn=links_cudnn
+            )
+        self.components["toolkit_modules"], notes = toolkit_modules(self.settings.modulefiles, host, toolkits)
+        self.notes += notes
+
     def add_kernel(self, present: Facts, release: str) -> None:
         if not self.host.has_own_kernel:
             self.notes.append("This system has no kernel of its own to update or hold.")
@@ -340,6 +370,6 @@ class _Builder:
         self.removals |= rocm_stack.amd_removals(self.settings, self.host, self.host.system, self.remove)
         if "cuda" in self.remove:
             self.removals["cuda"] = cuda_stack.cuda_removal(self.host)
-            self.findings += other_toolkits(self.host, "")
+            self.findings += other_toolkits(self.host, ())
         if self.remove & {CONTAINER_TOOLKIT, "nvidia_driver"} and wants_cdi_files(self.settings, self.host):
             self.removals[CDI_ROLE] = Component()

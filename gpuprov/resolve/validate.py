@@ -16,8 +16,8 @@ from gpuprov.vendors.constraints import TITLES, FrameworkSpec
 def check_settings(settings: Settings, catalog: Catalog, where: Mapping[str, str]) -> None:
     """Raises for what is wrong whatever the host. `where` gives the place of each setting."""
     checks: dict[str, Callable[[], object]] = {
-        "rocm": lambda: rocm_version(settings.rocm, catalog),
-        "cuda": lambda: cuda_version(settings.cuda, catalog),
+        "rocm": lambda: releases_in("rocm", settings.rocm, catalog),
+        "cuda": lambda: releases_in("cuda", settings.cuda, catalog),
         "cudnn": lambda: _check_cudnn(settings.cudnn, catalog),
         "nvidia_driver": lambda: check_branch(settings.nvidia_driver, catalog),
         "framework": lambda: framework_specs(settings, catalog),
@@ -41,6 +41,18 @@ def _no_such(title: str, version: str, known: list[str]) -> InputError:
         f"there is no {title} {version} in the catalog. Did you mean {' or '.join(near)}? "
         f"It has {known[0]} to {known[-1]}; a newer one can be added with --catalog."
     )
+
+
+def releases_in(toolkit: str, setting: str, catalog: Catalog) -> tuple[str, ...]:
+    """The catalog's keys for the setting `rocm` or `cuda`. A single one may also be open, or empty."""
+    spell, versions = rocm_version if toolkit == "rocm" else cuda_version, setting.split(",")
+    keys = [spell(version, catalog) for version in versions]
+    for version, key in zip(versions, keys, strict=True) if len(keys) > 1 else ():
+        if not catalog.release(toolkit, key):
+            raise InputError(f"{TITLES[toolkit]} {version} is no single release, as each in a list must be.")
+        if (first := versions[keys.index(key)]) != version:
+            raise InputError(f"{first} and {version} are one release of {TITLES[toolkit]}; keep one.")
+    return tuple(keys)
 
 
 def rocm_version(version: str, catalog: Catalog) -> str:

@@ -60,10 +60,19 @@ def venv_findings(facts: Facts, catalog: Catalog) -> tuple[Finding, ...]:
 
 def _compatibility(host: HostState, toolkit: str) -> Iterator[Finding]:
     yield from unknown_gpus(host, toolkit)
-    version = host.in_use(toolkit)
+    several = host.pinned_releases(toolkit) if host.has_several(toolkit) else ()
+    for version in several or [host.in_use(toolkit)]:
+        yield from _judge_release(host, toolkit, version, several)
+
+
+def _judge_release(
+    host: HostState, toolkit: str, version: str, several: tuple[str, ...]
+) -> Iterator[Finding]:
     gpus = distinct(host.gpus_of(VENDORS[toolkit]))
     release = host.catalog.release(toolkit, version)
-    constraints = Constraints(host=host, toolkit=toolkit, version=version, system=host.system, gpus=gpus)
+    constraints = Constraints(
+        host=host, toolkit=toolkit, version=version, releases=several, system=host.system, gpus=gpus
+    )
     if version and not release:
         message = f"{TITLES[toolkit]} {version} is installed, and the catalog does not know it."
         yield warning("release-unknown", message, "Add it with a --catalog file.")
@@ -84,7 +93,11 @@ def _compatibility(host: HostState, toolkit: str) -> Iterator[Finding]:
 def _links(host: HostState) -> Iterator[Finding]:
     facts, ours = host.facts, host.pinned_release("cuda")
     for role, repository, releases in (
-        ("rocm", host.rocm_repository(host.in_use("rocm")), host.rocm.releases),
+        (
+            "rocm",
+            host.rocm_repository(host.in_use("rocm")),
+            [host.in_use("rocm")] if host.has_several("rocm") else host.rocm.releases,
+        ),
         ("cuda", host.cuda_repository(host.cuda), [ours] if ours else host.toolkits),
     ):
         link, pinned = repository.link, host.pinned_release(role)

@@ -8,7 +8,7 @@ from gpuprov.core.findings import Finding, warning
 from gpuprov.core.settings import Settings
 from gpuprov.core.wording import first_few, listed
 from gpuprov.resolve.per_vendor import constraints_per_vendor
-from gpuprov.vendors.constraints import TITLES, Constraints
+from gpuprov.vendors.constraints import TITLES, Constraints, as_setting
 from gpuprov.vendors.distribution import distribution_versions
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.remedies import apply_again, apply_as_asked
@@ -18,6 +18,7 @@ _SHOWN = 3
 
 def drift_findings(settings: Settings, host: HostState) -> Iterator[Finding]:
     for constraints in constraints_per_vendor(settings, host).active:
+        yield from _other_list(constraints)
         for title, wanted, present in _comparisons(constraints):
             if not any(_meets(one, wanted) for one in present):
                 asked = title if wanted == "auto" else f"{title} {wanted}"
@@ -28,6 +29,21 @@ def drift_findings(settings: Settings, host: HostState) -> Iterator[Finding]:
                     f"Run {apply_as_asked(constraints)}.",
                 )
     yield from _moved_packages(host)
+
+
+def _is_about_a_list(constraints: Constraints) -> bool:
+    is_exact = constraints.version[:1].isdigit() and constraints.profile != "driver"
+    return is_exact and (bool(constraints.releases) or constraints.host.has_several(constraints.toolkit))
+
+
+def _other_list(constraints: Constraints) -> Iterator[Finding]:
+    """Only the first place counts in the order."""
+    toolkit, wanted = constraints.toolkit, constraints.releases or (constraints.version,)
+    present = constraints.host.pinned_releases(toolkit)
+    if _is_about_a_list(constraints) and (wanted[:1], set(wanted)) != (present[:1], set(present)):
+        asked, pinned = as_setting(toolkit, wanted), as_setting(toolkit, present) or "none"
+        message = f"{TITLES[toolkit]} {asked} is asked for, and the host has {pinned} pinned."
+        yield warning("drift", message, f"Run {apply_as_asked(constraints)}.")
 
 
 def _distributions(host: HostState, title: str) -> str:
@@ -45,8 +61,9 @@ def _comparisons(constraints: Constraints) -> Iterator[tuple[str, str, tuple[str
         constraints.driver not in ("auto", "keep") and host.has_own_kernel and bool(constraints.gpus)
     )
     wants_toolkit = constraints.version and constraints.profile != "driver"
+    wants_one = wants_toolkit and not _is_about_a_list(constraints)
     if constraints.toolkit == "rocm":
-        if wants_toolkit and constraints.version not in host.rocm.releases:
+        if wants_one and constraints.version not in host.rocm.releases:
             # The message says 6.1.0 when the host has 6.1.2, since 6.1 would read as a match.
             is_near = any(begins_with(one, rocm_name(constraints.version)) for one in host.rocm.releases)
             wanted = constraints.version if is_near else rocm_name(constraints.version)
@@ -54,10 +71,14 @@ def _comparisons(constraints: Constraints) -> Iterator[tuple[str, str, tuple[str
         if wants_driver:
             yield "The AMD driver", constraints.driver, ("dkms" if host.amd_driver.version else "kernel",)
         return
-    if wants_toolkit:
+    if wants_one:
         yield TITLES["cuda"], constraints.version, (host.cuda,) if host.cuda else ()
-        if constraints.cudnn != "none":
-            yield "cuDNN", constraints.cudnn, tuple(one.version for one in host.cudnn)
+    if wants_toolkit and constraints.cudnn != "none":
+        yield (
+            "cuDNN",
+            constraints.cudnn,
+            tuple(one.version for one in host.unpacked_cudnn(host.cuda) or host.cudnn),
+        )
     if wants_driver:
         yield "The NVIDIA driver", constraints.driver, tuple(filter(None, [host.nvidia_driver.version]))
 
@@ -75,6 +96,12 @@ def _moved_packages(host: HostState) -> Iterator[Finding]:
         if moved:
             message = f"The pinned set {role} has changed: {first_few(moved, _SHOWN)}."
             yield warning("drift", message, f"Run {apply_again(host, role)}.")
+        if record.tree and not record.unpacked:
+            yield warning(
+                "drift",
+                f"{record.tree}, where {role} was unpacked, is gone.",
+                f"Run {apply_again(host, role)}.",
+            )
         loose = [
             name
             for name in record.packages

@@ -12,6 +12,7 @@ from gpuprov.vendors.installed import InstalledStack
 
 _TITLES = {"rocm": "ROCm", "cuda": "CUDA", "cudnn": "cuDNN", "nccl": "NCCL"}
 _TITLES |= {"amd_driver": "AMD driver", "nvidia_driver": "NVIDIA driver"}
+_TITLES |= {"also_rocm": "further ROCm", "also_cuda": "further CUDA"}
 _SHOWN = 6
 _MACHINE = ("GPUs", "system", "kernel")
 _USE_A_LOCK = "For equal packages, run `gpuprov lock` on a good host and `apply --lock` on the rest."

@@ -157,11 +157,10 @@ def _relayed(transaction: Transaction, facts: Facts, download: str) -> frozenset
         return staying
     if download == "controller":
         return staying.difference(*(record.repositories for record in facts.sets.values()))
-    releases = {each.name: each.rules.release for each in transaction.sets}
     return staying & {
         name
         for owner, record in facts.sets.items()
-        if releases.get(owner) == record.release and not transaction.update
+        if any(each.rules.continues(owner, record) for each in transaction.sets) and not transaction.update
         for name in record.relayed
     }
 

@@ -27,7 +27,8 @@ class PackageSet:
 
     @property
     def named(self) -> list[str]:
-        return [wanted.partition("=")[0] for wanted in self.packages.name]
+        """The packages to install or to purge."""
+        return [] if self.packages.unpack else [wanted.partition("=")[0] for wanted in self.packages.name]
 
     def claims(self, package: str) -> bool:
         return self.rules.claims(package)
@@ -49,6 +50,12 @@ class PackageSet:
         )
         if packages.state == "absent":
             return replace(rules, absent=True, release=ABSENT)
+        if packages.unpack:
+            specs = (
+                *map(Spec.parse, packages.name),
+                *(Spec.parse(text, "optional") for text in packages.optional),
+            )
+            return replace(rules, release=packages.release, tree=packages.unpack, unpacked=specs)
         requirements = (
             *(Spec.parse(text, "pinned" if packages.pin else "needed") for text in packages.name),
             *(Spec.parse(text, "needed") for text in packages.needs),
@@ -181,7 +188,7 @@ def merge(steps: Sequence[Step], facts: Facts, *, lock: Lock, update: bool) -> T
                 )
         purge |= dict.fromkeys(_purged(each, facts), each.name)
         named = [name for name in each.packages.retire if name in facts.packages]
-        retiring |= dict.fromkeys([*named, *_retired(each, facts, lock.get(each.name))], each.name)
+        retiring |= dict.fromkeys([*named, *_retired(each, sets, facts, lock)], each.name)
     retiring = {name: owner for name, owner in retiring.items() if name not in purge}
     declared = tuple(repositories.values()), tuple(sets.values())
     return Transaction(facts.manager, *declared, purge, retiring, update, unpinning=unpinning)
@@ -203,6 +210,7 @@ def _locked(packages: Packages, exact: Mapping[str, str], facts: Facts) -> Packa
     return replace(
         packages,
         name=tuple(f"{name}={version}" for name, version in exact.items()),
+        optional=() if packages.unpack else packages.optional,
         limits=(),
         carry=(),
         lockstep=False,
@@ -225,11 +233,16 @@ def _purged(each: PackageSet, facts: Facts) -> list[str]:
     ]
 
 
-def _retired(each: PackageSet, facts: Facts, exact: Mapping[str, str] | None) -> list[str]:
+def _retired(each: PackageSet, sets: Mapping[str, PackageSet], facts: Facts, lock: Lock) -> list[str]:
     record = facts.sets.get(each.name)
     if record is None:
         return []
     own = [name for name in record.packages if name not in record.adopted and name in facts.packages]
-    if each.packages.state == "absent" or record.release != each.packages.release:
+    heirs = (
+        one.name for one in sets.values() if one.rules.continues(each.name, record) and not one.rules.absent
+    )
+    if not (heir := next(heirs, "")):
         return own
-    return [name for name in own if name not in exact] if exact else []
+    return (
+        [name for name in own if not any(name in exact for exact in lock.values())] if lock.get(heir) else []
+    )

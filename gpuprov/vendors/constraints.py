@@ -1,9 +1,10 @@
 """The constraints on one vendor's stack: the request's versions, and the host's system and GPUs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from gpuprov.catalog.model import Catalog
-from gpuprov.catalog.rows import Framework, Release, System, Target
+from gpuprov.catalog.rows import Framework, Release, System, Target, rocm_name
 from gpuprov.catalog.span import Span, numbers
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.stack import Gpu
@@ -11,6 +12,8 @@ from gpuprov.vendors.stack import Gpu
 TITLES = {"rocm": "ROCm", "cuda": "CUDA"}
 VENDORS = {"rocm": "amd", "cuda": "nvidia"}
 DRIVERS = {"rocm": "amd_driver", "cuda": "nvidia_driver"}
+ALSO = {"rocm": "also_rocm", "cuda": "also_cuda"}
+"""The keys of the JSON's `stack` for the releases beside the default."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,13 @@ class Constraints:
     """`rocm` or `cuda`."""
     version: str
     """A release, the leading numbers of several, or `auto`."""
+    releases: tuple[str, ...] = ()
+    """All that are to stand side by side, if there are several. With `auto`, those that the host has."""
     system: System | None
     gpus: tuple[Gpu, ...] = ()
     frameworks: tuple[FrameworkSpec, ...] = ()
     cudnn: str = "auto"
+    unpacks_cudnn: bool = False
     driver: str = ""
     """The driver's setting; empty when the driver is to be ignored."""
     modules: str = "auto"
@@ -59,6 +65,11 @@ class Constraints:
 
     def title(self, release: Release) -> str:
         return f"{TITLES[self.toolkit]} {release.name}"
+
+
+def as_setting(toolkit: str, keys: Iterable[str]) -> str:
+    """Releases as a user writes them, such as 6.1,6.0."""
+    return ",".join(dict.fromkeys(map(rocm_name, keys) if toolkit == "rocm" else keys))
 
 
 def _for_card(target: Target, gpu: Gpu) -> Target:

@@ -19,7 +19,10 @@ _LIBRARY = re.compile(r"lib(?!.*-dev$).*")
 def rocm_packages(host: HostState) -> dict[str, str]:
     """The distribution's ROCm packages. AMD uses some of the same names, so its own packages are left out."""
     facts, family = host.facts, host.catalog.names["distribution-rocm"]
-    amds = {*host.rocm.releases_of, *(facts.sets["rocm"].packages if "rocm" in facts.sets else ())}
+    amds = {
+        *host.rocm.releases_of,
+        *(name for record in host.sets_of("rocm").values() for name in record.packages),
+    }
     return {name: facts.packages[name].version for name in family.among(facts.packages) if name not in amds}
 
 

@@ -8,11 +8,12 @@ from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.repositories import AmdRepository, NvidiaRepository
 from gpuprov.catalog.rows import RocmRelease, System
 from gpuprov.catalog.span import numbers
-from gpuprov.facts.model import Facts
+from gpuprov.facts.model import Facts, PinnedSet
+from gpuprov.facts.records import records_of
 from gpuprov.vendors.amd import installed as installed_amd
 from gpuprov.vendors.hardware import find_gpus
 from gpuprov.vendors.nvidia import installed as installed_nvidia
-from gpuprov.vendors.stack import Gpu
+from gpuprov.vendors.stack import Gpu, set_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +102,25 @@ class HostState:
     def pinned_release(self, role: str) -> str:
         record = self.facts.sets.get(role)
         return record.release if record and record.packages else ""
+
+    def sets_of(self, role: str) -> dict[str, PinnedSet]:
+        """The role's own record, and those of the releases beside it, where they have packages."""
+        return records_of(self.facts, role)
+
+    def pinned_releases(self, role: str) -> tuple[str, ...]:
+        """The default first, then the newest."""
+        return tuple(dict.fromkeys(record.release for record in self.sets_of(role).values()))
+
+    def has_several(self, role: str) -> bool:
+        return bool(self.sets_of(role).keys() - {role})
+
+    def set_with(self, role: str, release: str) -> str:
+        """The name under which a release is recorded; else the role's own."""
+        return next((name for name, record in self.sets_of(role).items() if record.release == release), role)
+
+    def unpacked_cudnn(self, cuda: str) -> tuple[installed_nvidia.InstalledCudnn, ...]:
+        record = self.facts.sets.get(set_name("cudnn", cuda))
+        return installed_nvidia.cudnn_among(record.unpacked, self.catalog) if record else ()
 
     def is_pinned(self, role: str) -> bool:
         return role in self.facts.sets and bool(self.facts.sets[role].packages)

@@ -11,6 +11,7 @@ from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.facts.model import Facts
 from gpuprov.vendors.amd import diagnosis as amd
 from gpuprov.vendors.amd.toolkit import graphics_packages
+from gpuprov.vendors.constraints import ALSO, TITLES, as_setting
 from gpuprov.vendors.distribution import distribution_versions
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia import diagnosis as nvidia
@@ -42,6 +43,9 @@ def installed_stack(facts: Facts, catalog: Catalog) -> InstalledStack:
     host = HostState(facts, catalog)
     packages = _packages(host)
     names = [name for component in packages.values() for name in component]
+    packages |= {
+        name: dict(record.unpacked) for name, record in host.sets_of("cudnn").items() if record.unpacked
+    }
     distribution = distribution_versions(host)
     return InstalledStack(
         os=host.system.key if host.system else f"{facts.os.id}{facts.os.version}",
@@ -78,6 +82,7 @@ def _packages(host: HostState) -> dict[str, dict[str, str]]:
             *repository.container_toolkit, *catalog.names["nvidia-container-toolkit"].globs
         ),
     }
+    found |= {name: () for role in TITLES for name in host.sets_of(role) if name != role}
     recorded = {
         name: role for role, record in facts.sets.items() if role in found for name in record.packages
     }
@@ -94,15 +99,32 @@ def _versions(
     host: HostState, packages: dict[str, dict[str, str]], distribution: dict[str, str]
 ) -> dict[str, str]:
     nccl = [upstream(version) for version in packages.get("nccl", {}).values()]
+    also = {role: _beside(host, role) for role in TITLES}
+    cudnn = host.unpacked_cudnn(host.cuda) or host.cudnn
     versions = {
-        "rocm": "+".join(map(rocm_name, host.rocm.releases)) or distribution.get("rocm", ""),
+        "rocm": "+".join(rocm_name(key) for key in host.rocm.releases if key not in also["rocm"])
+        or distribution.get("rocm", ""),
+        ALSO["rocm"]: as_setting("rocm", also["rocm"]),
         "amd_driver": "dkms" if host.amd_driver.version else "kernel" if _drives_amd_card(host) else "",
-        "cuda": "+".join(sorted({*host.toolkits, distribution.get("cuda", "")} - {""}, key=numbers)),
-        "cudnn": "+".join(leading(one.version, 3) for one in host.cudnn),
+        "cuda": "+".join(
+            sorted({*host.toolkits, distribution.get("cuda", "")} - {"", *also["cuda"]}, key=numbers)
+        ),
+        ALSO["cuda"]: as_setting("cuda", also["cuda"]),
+        "cudnn": "+".join(leading(one.version, 3) for one in cudnn),
         "nvidia_driver": host.nvidia_driver.version,
         "nccl": "".join(nccl[:1]),
     }
     return {name: version for name, version in versions.items() if version}
+
+
+def _beside(host: HostState, role: str) -> list[str]:
+    """The pinned releases that are still there, but for the one in use."""
+    present = host.rocm.releases if role == "rocm" else host.toolkits
+    return [
+        key
+        for key in host.pinned_releases(role)
+        if key in present and key != host.in_use(role) and host.has_several(role)
+    ]
 
 
 def _drives_amd_card(host: HostState) -> bool:
@@ -114,16 +136,19 @@ def _settings(host: HostState, packages: dict[str, dict[str, str]]) -> dict[str,
     if releases := host.rocm.releases:
         release = host.pinned_release("rocm") if host.pinned_release("rocm") in releases else releases[-1]
         driver = host.amd_driver
-        settings["rocm"] = rocm_name(release)
+        settings["rocm"] = as_setting("rocm", [release, *_beside(host, "rocm")])
         if driver.version:
-            settings["amd_driver"] = "dkms" if release in driver.releases else "auto"
+            is_shared = driver.ours and host.has_several("rocm")
+            settings["amd_driver"] = "dkms" if release in driver.releases or is_shared else "auto"
         else:
             settings["amd_driver"] = "kernel" if host.has_own_kernel and host.gpus_of("amd") else "keep"
     elif host.amd_driver.ours and host.amd_driver.releases:
         settings["amd_driver"] = "dkms"
     if "cuda" in packages and host.cuda in host.catalog.cuda:
-        settings["cuda"] = host.cuda
+        settings["cuda"] = as_setting("cuda", [host.cuda, *_beside(host, "cuda")])
         settings["cudnn"] = leading(host.cudnn[0].version, 3) if host.cudnn else "none"
+        if _beside(host, "cuda") and host.sets_of("cudnn"):
+            settings["cudnn"] = "auto"
         if extras := tuple(role for role in CUDA_EXTRAS if role in packages):
             settings["roles"] = extras
     elif host.is_pinned(CONTAINER_TOOLKIT):

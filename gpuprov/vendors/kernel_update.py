@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from gpuprov.catalog.span import numbers
 from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.versions import kernel_key
 from gpuprov.facts.model import Facts, Kernel
@@ -131,7 +132,7 @@ def _against_nvidia(host: HostState, release: str) -> Iterator[Finding]:
         remedy = "If it was installed with --dkms, pass --allow kernel-unsupported: a failed build is undone."
         yield blocker("kernel-unsupported", message, remedy)
     elif branch := host.catalog.branches.get(driver.branch):
-        toolkit = host.catalog.cuda.get(host.cuda)
+        toolkit = host.catalog.cuda.get(max((host.cuda, *host.pinned_releases("cuda")), key=numbers))
         verdicts = judge_builds(_constraints(host, "cuda", "nvidia"), toolkit, branch, [release])
         yield from (verdict.finding() for verdict in verdicts)
 

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable
 from gpuprov.facts.model import Facts
 
 
-def surplus(facts: Facts, role: str, wanted: Iterable[str], larger: Collection[str]) -> tuple[str, ...]:
+def surplus(facts: Facts, name: str, wanted: Iterable[str], larger: Collection[str]) -> tuple[str, ...]:
     """The set's packages that gpuprov installed and `wanted` does not name. What the rest needs will stay.
 
     `larger` has the names that larger profiles ask for. There is a surplus only while gpuprov's own packages
     include one of those, so that a host which has the profile is converged.
     """
-    record = facts.sets.get(role)
+    record = facts.sets.get(name)
     own = (record.packages.keys() - record.adopted) & facts.packages.keys() if record else set()
     others = own - {spec.partition("=")[0] for spec in wanted}
     return () if others.isdisjoint(larger) else tuple(sorted(others))

@@ -1,19 +1,19 @@
 """Commands for remedies. Each names its versions, since the inventory may name none."""
 
-from gpuprov.catalog.rows import rocm_name
 from gpuprov.catalog.span import leading
-from gpuprov.vendors.constraints import DRIVERS, Constraints
+from gpuprov.vendors.constraints import DRIVERS, Constraints, as_setting
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.stack import CUDA_EXTRAS
 
 
 def apply_again(host: HostState, role: str) -> str:
     """A command that runs `role` again, with the release that the host has."""
+    role = next((name for name in ("rocm", "cuda", "cudnn") if role in host.sets_of(name)), role)
     if role in ("rocm", "amd_driver"):
         return _apply(_installed_rocm(host))
-    release = host.pinned_release("cuda") or host.cuda
+    release = installed_cuda(host)
     toolkit = f"--cuda {release}" if release else ""
-    if release and not host.cudnn and not host.is_pinned("cudnn"):
+    if release and not host.cudnn and not host.sets_of("cudnn"):
         toolkit += " --cudnn none"
     if role == "nvidia_driver":
         branch = host.nvidia_driver.branch or leading(host.pinned_release(role), 1)
@@ -35,14 +35,19 @@ def apply_with_nvidia_driver(host: HostState) -> str:
 
 
 def _installed_rocm(host: HostState) -> str:
-    release = host.in_use("rocm")
-    return f"--rocm {rocm_name(release) if release else 'auto'}"
+    releases = host.pinned_releases("rocm") or filter(None, [host.in_use("rocm")])
+    return f"--rocm {as_setting('rocm', releases) or 'auto'}"
+
+
+def installed_cuda(host: HostState) -> str:
+    """The setting that drops none of the host's toolkits."""
+    return as_setting("cuda", host.pinned_releases("cuda")) or host.cuda
 
 
 def apply_as_asked(constraints: Constraints) -> str:
     version = constraints.version
-    if constraints.toolkit == "rocm" and version[:1].isdigit():
-        version = rocm_name(version)
+    if version[:1].isdigit():
+        version = as_setting(constraints.toolkit, constraints.releases or [version])
     others = {"cudnn": constraints.cudnn, DRIVERS[constraints.toolkit].replace("_", "-"): constraints.driver}
     return _apply(
         f"--{constraints.toolkit} {version}" if version else "",

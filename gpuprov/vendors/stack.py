@@ -1,7 +1,8 @@
 """The resolver's answer: what a host should have. Roles see a Stack as the variable `stack`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Generic, TypeVar
 
 from gpuprov.core.signing import SigningPair
@@ -39,6 +40,8 @@ class Source:
 class Component:
     """One release of one part of a stack, pinned as a set. Most fields are those of the `packages` task."""
 
+    pin: str = ""
+    """The name of its set, such as cuda-11.8, where that is not the name of its role."""
     release: str = ""
     """When this label changes, what gpuprov installed under the old one is removed, unless needed."""
     sources: tuple[Source, ...] = ()
@@ -60,6 +63,8 @@ class Component:
     """Installed packages that are purged first, unless a package that stays needs them."""
     directories: tuple[str, ...] = ()
     """Trees of the replaced packages, to be cleared of empty directories and dead links."""
+    trees: tuple[str, ...] = ()
+    """Where releases stand side by side, only the jobs that use these directories hold up its change."""
     supersedes: tuple[str, ...] = ()
     """Like Source.supersedes, for the repositories of the release that is replaced."""
     stream: str = ""
@@ -97,6 +102,23 @@ class Toolkit(Component):
     other_layouts: tuple[str, ...] = ()
     """Like `exclusive`, for the releases that the vendor installs elsewhere."""
 
+    def at_home(self) -> "Toolkit":
+        """With paths that lead to this release even if it is not the default."""
+
+        def moved(path: str) -> str:
+            return (
+                self.home + path.removeprefix(self.link) if f"{path}/".startswith(f"{self.link}/") else path
+            )
+
+        return replace(
+            self,
+            link=self.home,
+            bin_dirs=tuple(map(moved, self.bin_dirs)),
+            library_dirs=tuple(map(moved, self.library_dirs)),
+            library_path=tuple(map(moved, self.library_path)),
+            environment={name: moved(value) for name, value in self.environment.items()},
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Library(Component):
@@ -106,6 +128,8 @@ class Library(Component):
     """The leading numbers that the installed version must have, such as 8 or 7.3.1."""
     runtime_package: str = ""
     headers_package: str = ""
+    unpack: str = ""
+    """The directory in which it is unpacked, where another toolkit's build is the installed one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,6 +164,38 @@ class ModuleSigning(Component):
     modules: tuple[str, ...]
     as_shims: bool
     """Whether the pair must stand in the place of shim's, which is all that this DKMS reads."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SideBySide(Component):
+    """What several releases need besides their own components."""
+
+    dropped: tuple[Component, ...] = ()
+    """The sets that are to be absent."""
+    cudnn_sets: Mapping[str, str] = field(default_factory=dict)
+    """By CUDA release, the set that has its cuDNN."""
+    links_cudnn: bool = False
+    """Whether the run covers CUDA, and so decides which toolkits have links to a cuDNN."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Modulefile:
+    name: str
+    """Such as cuda/11.8."""
+    directory: str
+    toolkit: Toolkit
+    unset: tuple[str, ...] = ()
+    """Variables that login shells have for the default release, and that are wrong for this one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolkitModules(Component):
+    modules: tuple[Modulefile, ...] = ()
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    """The `.version` files, each with the version that it makes the default."""
+    records: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The files that list what gpuprov wrote, each with its paths."""
+    obsolete: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,6 +288,39 @@ class Stack:
     cudnn = _Default(Library)
     nccl = _Default(Library)
     nvidia_container_toolkit = _Default(Component)
+    side_by_side = _Default(SideBySide)
+    toolkit_modules = _Default(ToolkitModules)
+
+    @property
+    def sets(self) -> dict[str, Component]:
+        """Every component, by the name of its set."""
+        return {
+            one.pin or name: one for name, releases in self.components.items() for one in releases.values()
+        }
+
+    @property
+    def further_toolkits(self) -> list[Toolkit]:
+        """The releases of ROCm and CUDA that are not the default."""
+        return [one for one in self.sets.values() if isinstance(one, Toolkit) and one.pin]
+
+    @property
+    def unpacked_cudnn(self) -> list[Library]:
+        return [one for one in self.sets.values() if isinstance(one, Library) and one.unpack]
+
+    @property
+    def default_cudnn(self) -> Library | None:
+        """The one for the default toolkit. `cudnn` is the installed one, which may be another's."""
+        return self.cudnn_of(self.cuda.release) if self.cuda else None
+
+    def cudnn_of(self, cuda: str) -> Library | None:
+        if len(self.releases("cuda")) < 2 or not self.side_by_side:
+            return self.cudnn
+        library = self.sets.get(self.side_by_side.cudnn_sets.get(cuda, ""))
+        return library if isinstance(library, Library) else None
+
+    def releases(self, toolkit: str) -> list[Toolkit]:
+        """Those of `rocm` or `cuda`, the default first."""
+        return [one for one in self.components.get(toolkit, {}).values() if isinstance(one, Toolkit)]
 
     @property
     def defaults(self) -> dict[str, Component]:
@@ -244,3 +333,11 @@ class Stack:
             name: {**self.components.get(name, {}), one.release: one} for name, one in components.items()
         }
         return replace(self, components={**self.components, **merged})
+
+    def with_further(self, further: Iterable[tuple[str, Component]]) -> "Stack":
+        return reduce(lambda stack, pair: stack.with_components(**{pair[0]: pair[1]}), further, self)
+
+
+def set_name(role: str, release: str) -> str:
+    """The set of a release that is not the default, or of the cuDNN that is unpacked for it."""
+    return f"{role}-{release}"

@@ -32,9 +32,9 @@ def compute_checks(
     checks: list[Check] = []
     for role in stack.roles:
         directory = ROLES / role / "compute"
-        if directory.is_dir():
-            recipe = load_recipe(directory, getattr(stack, role))
-            checks += _RoleWork(shell, stack, role, recipe, user, repeat, limit).checks()
+        for toolkit in stack.releases(role) if directory.is_dir() else ():
+            recipe = load_recipe(directory, toolkit)
+            checks += _RoleWork(shell, stack, toolkit.pin or role, recipe, user, repeat, limit).checks()
     return checks or [Check("compute", "failed", "nothing to compute with: the request names no GPU toolkit")]
 
 
@@ -89,7 +89,7 @@ class _RoleWork:
             f"{self.role} compute: GPU {gpu} {_OPERATIONS[program][operation]} {precision}"
             for gpu, operation, precision in jobs
         ]
-        if binding.role and binding.role not in self.stack.roles:
+        if binding.role and binding.role not in self.stack.roles and not self.stack.unpacked_cudnn:
             reason = f"needs {binding.library}, which the request leaves out"
             yield from (Check(name, "skipped", reason) for name in names)
             return

@@ -10,6 +10,7 @@ from gpuprov.core.resources import TEMPLATES
 from gpuprov.core.textfile import read_text
 from gpuprov.core.yamlfile import load_yaml
 from gpuprov.vendors.stack import Toolkit
+from gpuprov.verify.releases import paths_of
 
 HARNESS = TEMPLATES / "compute"
 PROGRAMS = ("gemm", "batchnorm")
@@ -40,6 +41,8 @@ class Recipe:
     """Where a container's platform may have mounted the driver's libraries."""
     runtime: Sequence[str]
     bindings: Mapping[str, Binding]
+    setup: str = ""
+    """Commands that select a release which is not the default."""
 
 
 def load_recipe(directory: Path, toolkit: Toolkit) -> Recipe:
@@ -56,6 +59,7 @@ def load_recipe(directory: Path, toolkit: Toolkit) -> Recipe:
         driver_dirs=data.get("driver_dirs", ()),
         runtime=[word for entry in data["runtime"] for word in _for_release(entry, toolkit.release)],
         bindings={program: Binding(**data[program]) for program in PROGRAMS},
+        setup=paths_of(toolkit) if toolkit.pin else "",
     )
 
 
@@ -87,6 +91,7 @@ def login_script(
     lines = [
         read_text(HARNESS / "run.sh"),
         f"enter {limit}",
+        recipe.setup,
         *(shlex.join(["put", file.name, read_text(file)]) for file in needed),
         shlex.join(["load_from", *recipe.driver_dirs]),
         shlex.join(["mention", *recipe.visibility]),

@@ -30,7 +30,7 @@ def compile_error(
 
     The controller keeps the digest of the last success, and a host that still has that digest builds nothing.
     """
-    text, name = read_text(source), _digest(host.backend.get_pytest_id(), command[0])
+    text, name = read_text(source), _digest(host.backend.get_pytest_id(), command[0], toolkit)
     inputs = _digest(sorted(packages.versions.items()), text, *command)
     output = login(runtime_call("gp_compile", _recall(name), inputs, toolkit, source.name, text, *command))
     digest, _, log = output.stdout.partition("\n")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from posixpath import basename
 
@@ -20,8 +21,10 @@ from gpuprov.checks import (
     compile_targets,
     load_catalog,
     numbers,
+    paths_of,
     skip_unless_managed,
     skip_unless_wanted,
+    with_setup,
 )
 
 
@@ -66,9 +69,35 @@ def test_nvcc_is_the_release(host: Host, stack: Stack, facts: Facts, which: Call
 
 
 def test_nvcc_compiles_a_kernel(
-    host: Host, stack: Stack, settings: Settings, packages: PackageState, login: Login, user: str
+    host: Host,
+    stack: Stack,
+    settings: Settings,
+    packages: PackageState,
+    login: Login,
+    user: str,
+    check_each: Callable[[str, Callable[[], None]], None],
 ) -> None:
-    cuda, catalog = _cuda(stack), load_catalog(settings.catalog)
+    compile_with = partial(_compile, host, stack, settings, packages, user)
+    if len(toolkits := stack.releases("cuda")) < 2:
+        compile_with(login, _cuda(stack))
+        return
+    for cuda in toolkits:
+        check_each(
+            cuda.release,
+            partial(compile_with, with_setup(login, paths_of(cuda)) if cuda.pin else login, cuda),
+        )
+
+
+def _compile(
+    host: Host,
+    stack: Stack,
+    settings: Settings,
+    packages: PackageState,
+    user: str,
+    login: Login,
+    cuda: Toolkit,
+) -> None:
+    catalog = load_catalog(settings.catalog)
     _skip_without(cuda, "cuda-nvcc", "cuda-compiler")
     release = catalog.releases("cuda")[cuda.release]
     targets = compile_targets(stack.gpus, release, catalog)

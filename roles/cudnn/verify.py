@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable
 
+import pytest
 from testinfra.host import Host
 
 from gpuprov.checks import Facts, PackageState, Stack, skip_unless_managed, skip_unless_wanted
@@ -18,6 +19,12 @@ def _installed(stack: Stack, packages: PackageState) -> list[str]:
     return packages.versions[stack.cudnn.runtime_package].rpartition(":")[2].partition("-")[0].split(".")
 
 
+def _of_default_toolkit(stack: Stack, packages: PackageState) -> list[str]:
+    if stack.default_cudnn != stack.cudnn:
+        pytest.skip("the installed cuDNN is for a toolkit that is not the default")
+    return _installed(stack, packages)
+
+
 def test_packages_are_installed_and_pinned(stack: Stack, facts: Facts, packages: PackageState) -> None:
     _installed(stack, packages)
     skip_unless_managed(facts, "cudnn", "they are installed, and nothing pins them")
@@ -25,7 +32,7 @@ def test_packages_are_installed_and_pinned(stack: Stack, facts: Facts, packages:
 
 
 def test_header_is_the_version(host: Host, stack: Stack, packages: PackageState) -> None:
-    numbers = _installed(stack, packages)
+    numbers = _of_default_toolkit(stack, packages)
     wanted = ".".join(numbers[:3])
     assert stack.cuda and stack.cudnn, "the request has no CUDA"
     skip_unless_wanted(stack.cudnn.packages, stack.cudnn.headers_package)
@@ -42,7 +49,7 @@ def test_header_is_the_version(host: Host, stack: Stack, packages: PackageState)
 
 
 def test_loader_finds_the_version(stack: Stack, packages: PackageState, loader: Callable[[str], str]) -> None:
-    numbers = _installed(stack, packages)
+    numbers = _of_default_toolkit(stack, packages)
     wanted, library = ".".join(numbers[:3]), loader(f"libcudnn.so.{numbers[0]}")
     assert library, f"the loader finds no libcudnn.so.{numbers[0]}"
     assert library.endswith(f".so.{wanted}"), f"the loader takes {library}, not cuDNN {wanted}; see `status`"
@@ -51,7 +58,10 @@ def test_loader_finds_the_version(stack: Stack, packages: PackageState, loader: 
 def test_variable_names_the_version(
     stack: Stack, facts: Facts, packages: PackageState, login_environment: dict[str, str]
 ) -> None:
-    wanted, exported = ".".join(_installed(stack, packages)), login_environment.get("CUDNN_VERSION", "unset")
+    wanted, exported = (
+        ".".join(_of_default_toolkit(stack, packages)),
+        login_environment.get("CUDNN_VERSION", "unset"),
+    )
     if "CUDNN_VERSION" not in login_environment:
         skip_unless_managed(facts, "cudnn", "CUDNN_VERSION is unset")
     assert exported == wanted, f"CUDNN_VERSION is {exported}, and {wanted} is installed"

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from posixpath import basename
 
@@ -22,9 +23,11 @@ from gpuprov.checks import (
     compile_targets,
     load_catalog,
     numbers,
+    paths_of,
     skip_unless_managed,
     skip_unless_wanted,
     supported_targets,
+    with_setup,
 )
 
 # From hip_runtime_api.h.
@@ -61,9 +64,9 @@ def test_packages_are_pinned(facts: Facts, packages: PackageState) -> None:
 
 
 def test_no_other_release_is_installed(stack: Stack, facts: Facts) -> None:
-    rocm = _rocm(stack)
+    rocm, homes = _rocm(stack), [each.home for each in stack.releases("rocm")]
     for tree, owners in facts.owners.items():
-        if tree != rocm.home and any(
+        if tree not in homes and any(
             fnmatchcase(tree, glob) for glob in (rocm.exclusive, *rocm.other_layouts)
         ):
             assert not owners, f"{tree} is still in use by {', '.join(owners[:5])}"
@@ -103,9 +106,35 @@ def test_loader_finds_the_release(stack: Stack, facts: Facts, loader: Callable[[
 
 
 def test_hipcc_compiles_a_kernel(
-    host: Host, stack: Stack, settings: Settings, packages: PackageState, login: Login, user: str
+    host: Host,
+    stack: Stack,
+    settings: Settings,
+    packages: PackageState,
+    login: Login,
+    user: str,
+    check_each: Callable[[str, Callable[[], None]], None],
 ) -> None:
-    rocm, catalog = _rocm(stack), load_catalog(settings.catalog)
+    compile_with = partial(_compile, host, stack, settings, packages, user)
+    if len(toolkits := stack.releases("rocm")) < 2:
+        compile_with(login, _rocm(stack))
+        return
+    for rocm in toolkits:
+        check_each(
+            rocm.release,
+            partial(compile_with, with_setup(login, paths_of(rocm)) if rocm.pin else login, rocm),
+        )
+
+
+def _compile(
+    host: Host,
+    stack: Stack,
+    settings: Settings,
+    packages: PackageState,
+    user: str,
+    login: Login,
+    rocm: Toolkit,
+) -> None:
+    catalog = load_catalog(settings.catalog)
     # hipcc became a package of its own in 5.7.
     owners = ("hipcc",) if numbers(rocm.release) >= (5, 7) else ("hip-dev", "hip-base")
     _skip_without(rocm, *owners, "rocm-dev=")

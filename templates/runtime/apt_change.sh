@@ -91,6 +91,11 @@ gp_pm_install() {
     -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= auto <orders/automatic >&2 || :
 }
 
+# FILE DIRECTORY
+gp_pm_unpack() {
+  dpkg-deb -x "$1" "$2"
+}
+
 gp_pm_remove_kernel() {
   gp_apt_remove --purge "$(cat orders/kernel)"
 }

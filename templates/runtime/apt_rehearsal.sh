@@ -256,7 +256,7 @@ gp_pm_solve() {
   awk '{ print "Package: /" $1 "/\nPin: version " $2 "\nPin-Priority: -1\n" }' avoid >preferences/00
   # An earlier solve has cut packages out of the database.
   cp whole-status status
-  for gp_file in asked dependents purged.Packages lost removed files uris wanted; do : >"$gp_file"; done
+  for gp_file in asked dependents purged.Packages lost removed files unpacking uris wanted; do : >"$gp_file"; done
   gp_apt_set_purged_aside
   awk '{ print $1 ($2 == "*" ? "" : "=" $2) }' install >asked
   gp_apt_simulate /dev/null || gp_fail solver-failed "apt finds no way to install the packages"
@@ -275,6 +275,19 @@ gp_pm_solve() {
     END { for (name in lost) print name >"lost"; for (name in removed) print name "-" >"removed" }
   ' state purge dependents simulated >arriving
   gp_apt_write_plan
+  gp_apt_locate_unpacked
+  [ -z "${GP_RELAYED-}" ] || sed "s/^'/- /; s/' / /; y/ /\t/" uris >wanted
+}
+
+gp_apt_locate_unpacked() {
+  while read -r gp_set gp_name gp_version; do
+    gp_apt apt-get --print-uris -o Acquire::ForceHash=SHA256 download "$gp_name=$gp_version" | grep "^'" >one ||
+      gp_fail solver-failed "apt cannot locate $gp_name $gp_version"
+    read -r _ gp_file gp_size _ <one
+    cat one >>uris
+    gp_kilobytes=$(gp_apt apt-cache show "$gp_name=$gp_version" | tee -a details | awk '$1 == "Installed-Size:" { n = $2 } END { print n + 0 }')
+    echo "$gp_set $gp_name $gp_version $gp_size $((gp_kilobytes * 1024)) $gp_file" >>unpacking
+  done <unpack
 }
 
 gp_apt_write_plan() {
@@ -283,7 +296,6 @@ gp_apt_write_plan() {
     xargs apt-cache -c apt.conf show <arriving >details
     gp_apt_fetch_arriving --print-uris -o Acquire::ForceHash=SHA256 | grep "^'" >uris || gp_fail solver-failed "apt cannot locate the packages"
     cut -d ' ' -f 2 uris >files
-    [ -z "${GP_RELAYED-}" ] || sed "s/^'/- /; s/' / /; y/ /\t/" uris >wanted
   fi
   awk '
     FILENAME ~ /^(details|.*Packages)$/ {
@@ -317,7 +329,11 @@ gp_pm_download() {
   [ -n "${GP_RELAYED-}" ] || find "$1" -maxdepth 1 -name '*.deb' -exec sha256sum {} + | while read -r gp_sum gp_file; do
     grep -q "^SHA256: $gp_sum" details || rm "$gp_file"
   done
-  gp_apt_fetch_arriving -o Dir::Cache::archives="$1" >&2 || gp_fail mirror-failed "a package cannot be downloaded"
+  [ ! -s arriving ] || gp_apt_fetch_arriving -o Dir::Cache::archives="$1" >&2 || gp_fail mirror-failed "a package cannot be downloaded"
+  while read -r _ gp_name gp_version _ _ gp_file; do
+    [ -f "$1/$gp_file" ] || (cd "$1/partial" && gp_apt_unless_stalled apt-get download "$gp_name=$gp_version" && mv "$gp_file" ..) >&2 ||
+      gp_fail mirror-failed "$gp_name cannot be downloaded"
+  done <unpacking
   # apt uses the files of a local repository where they lie.
   sed -n "s/^'file:\([^']*\)' \([^ ]*\).*/\1 \2/p" uris | while read -r gp_path gp_file; do
     cp "$(printf %s "$gp_path" | sed 's/%7e/~/g; s/%2b/+/g; s/%3a/:/g')" "$1/$gp_file"

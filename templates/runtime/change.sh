@@ -18,7 +18,7 @@ gp_start_change() {
   fi
   mkdir -p /var/lib/gpuprov/changes /var/lib/gpuprov/sets /var/log/gpuprov
   GP_CHANGE=$(mktemp -d "/var/lib/gpuprov/changes/$(date -u +%Y%m%dT%H%M%SZ)-XXXX")
-  cp -R keys stage orders plan files cache state script "$GP_CHANGE"
+  cp -R keys stage orders plan files unpacking cache state script "$GP_CHANGE"
   cat /proc/sys/kernel/random/boot_id >"$GP_CHANGE/boot"
   [ -z "$1" ] || printf %s "$1" >"$GP_CHANGE/before.yml"
   find "$GP_CHANGE" -exec sync {} +
@@ -30,9 +30,9 @@ gp_start_change() {
 
 gp_files_are_cached() {
   read -r gp_directory <cache
-  while read -r gp_file; do
-    [ -f "$gp_directory/$gp_file" ] || return
-  done <files
+  gp_cached_files | while read -r gp_file; do
+    [ -f "$gp_directory/$gp_file" ] || exit
+  done
 }
 
 gp_launch() {
@@ -123,7 +123,12 @@ gp_save_rollback_point() {
 # Whether this change, or a failed one before it, moved the stack. New packages of the OS do not count.
 gp_stack_has_moved() {
   [ "$(cat before.yml)" != "$(cat /var/lib/gpuprov/restore.yml 2>/dev/null)" ] ||
-    [ -s orders/remove ] || [ -s orders/purge ] || [ -s orders/new-members ]
+    [ -s orders/remove ] || [ -s orders/purge ] || [ -s orders/new-members ] || gp_rearranges
+}
+
+# Whether the stack changes in a way that the package manager does not see.
+gp_rearranges() {
+  [ -s orders/handed-over ] || [ -s orders/unpack ] || [ -s orders/discard ]
 }
 
 # Frames the lock that a rollback is to reach, after its name. A pending change may not have saved its own yet.
@@ -218,7 +223,10 @@ gp_unmet_plan() {
 # gp_change_packages HANDLERS TREE...
 gp_change_packages() {
   [ ! -s plan ] || gp_move_packages "$@"
+  if gp_rearranges; then gp_save_restore_point; fi
+  gp_discard_trees
   gp_pin stage || gp_fail step-failed "cannot write the pins"
+  gp_unpack_trees
   gp_state | awk 'FILENAME == "-" { found[$0]; next } !($0 in found) { print "error: expected:", $0; bad = 1 }
     END { exit bad }' - orders/expected >&2 ||
     gp_fail step-failed "the packages are still not as asked"

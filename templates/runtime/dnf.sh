@@ -119,7 +119,7 @@ gp_pm_index() {
 }
 
 gp_pm_solve() {
-  for gp_file in plan files arriving wanted; do : >"$gp_file"; done
+  for gp_file in plan files unpacking arriving wanted; do : >"$gp_file"; done
   gp_dnf_step solve
 }
 
@@ -176,6 +176,12 @@ gp_pm_install() {
   gp_rpm_checked dnf -y --disablerepo='*' --disableplugin=versionlock --disableplugin=local --disableexcludes=all \
     --setopt=install_weak_deps=0 --setopt=localpkg_gpgcheck=0 --setopt=clean_requirements_on_remove=0 install $gp_files || return
   [ -z "$2" ] || gp_rebuild_modules <doubtful-builds
+}
+
+# FILE DIRECTORY. With a database of its own, since a minimal host has neither cpio nor tar.
+gp_pm_unpack() {
+  rpm --dbpath "$2/.rpm" -i --nodeps --noscripts --notriggers --noplugins --nosignature --badreloc --relocate "/=$2" "$1" &&
+    rm -r "$2/.rpm"
 }
 
 # Reads /var/lib/dkms/MODULE/VERSION/KERNEL/ARCH/module. DKMS would keep a build that a power cut has zeroed.

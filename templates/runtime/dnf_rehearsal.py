@@ -230,13 +230,17 @@ def index() -> None:
             Path(f"keys/{name}.module").write_text(text)
 
 
+def build_of(base: Any, name: str, version: str) -> Any:
+    return min(offered(base).filter(name=name, evr=version), key=lambda p: p.repo.cost)
+
+
 def resolve(base: Any, restore: list[str]) -> None:
     base.reset(goal=True)
     for name, version in rows("install"):
         if version == "*":
             base.install(name)
         else:
-            base.package_install(min(offered(base).filter(name=name, evr=version), key=lambda p: p.repo.cost))
+            base.package_install(build_of(base, name, version))
     for capability in restore:
         base.goal.install(select=dnf.selector.Selector(base.sack).set(provides=capability), optional=False)
     base.resolve(allow_erasing=True)
@@ -277,8 +281,19 @@ def lose_dependents(base: Any) -> set[str]:
     return lost
 
 
+def want(p: Any) -> None:
+    note("arriving", p.reponame, p.name, p.evr, p.arch)
+    if is_copy(p):
+        fields = p.reponame, p.location, Path(p.location).name, p.downloadsize, sum_of(p)
+        note("wanted", "\t".join(map(str, fields)))
+
+
 def solve() -> None:
     base = load()
+    for owner, name, version in rows("unpack"):
+        p = build_of(base, name, version)
+        note("unpacking", owner, name, version, p.downloadsize, p.installsize, Path(p.location).name)
+        want(p)
     picks = dict(rows("install") + rows("limit"))
     builds = offered(base).filter(name=[*picks, "kernel-devel"])
     unpicked = [p for p in builds if picks.get(names(p)[-1], picks.get(p.name, "*")) not in ("*", p.evr)]
@@ -295,10 +310,7 @@ def solve() -> None:
     for p in arriving:
         note("plan", "install", p.name, p.evr, origin(p), p.downloadsize, p.installsize)
         note("files", Path(p.location).name)
-        note("arriving", p.reponame, p.name, p.evr, p.arch)
-        if is_copy(p):
-            fields = p.reponame, p.location, Path(p.location).name, p.downloadsize, sum_of(p)
-            note("wanted", "\t".join(map(str, fields)))
+        want(p)
     purged = {name for (name,) in rows("purge")}
     for _, name, version, _ in rows("state", "installed"):
         if name in purged | lost:
@@ -333,7 +345,7 @@ def download(directory: str) -> None:
     query = base.sack.query().available()
     packages = [
         query.filter(reponame=repo, name=name, evr=version, arch=arch)[0]
-        for repo, name, version, arch in rows("arriving")
+        for repo, name, version, arch in dict.fromkeys(map(tuple, rows("arriving")))
     ]
     for package in filter(is_copy, packages):
         # dnf looks for a local repository's packages where its index says they are.

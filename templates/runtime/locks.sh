@@ -59,10 +59,21 @@ gp_report_device_users() {
   # shellcheck disable=SC2012 # one process for all of /proc; the names are numbers
   ls -lq /proc/[0-9]*/fd/ 2>/dev/null | awk -v nodes="$gp_nodes" '
     /^\/proc\/[0-9]*\/fd\/:$/ { split($0, part, "/") }
-    $(NF - (NF > 0)) == "->" && index(nodes, " " $NF " ") && !seen[part[3]]++ { print part[3] }' |
-    while read -r gp_pid; do
-      if read -r gp_program <"/proc/$gp_pid/comm"; then
-        gp_say job "$gp_pid" "$(stat -c %U "/proc/$gp_pid")" "$gp_program"
-      fi
-    done 2>/dev/null
+    $(NF - (NF > 0)) == "->" && index(nodes, " " $NF " ") && !seen[part[3]]++ { print part[3] }' | gp_report_jobs
+}
+
+# As gp_report_device_users, for those that have mapped a file of this directory. One that was started with it
+# in a search path, as after `module load`, may yet load one.
+gp_report_tree_users() {
+  [ -d "$1" ] || return 0
+  find /proc -mindepth 2 -maxdepth 2 \( -name maps -o -name environ \) -path '/proc/[0-9]*' \
+    -exec grep -lsF -e "$1/" -e "$(readlink -f "$1")/" {} + 2>/dev/null | cut -d / -f 3 | sort -nu | gp_report_jobs
+}
+
+gp_report_jobs() {
+  while read -r gp_pid; do
+    if read -r gp_program <"/proc/$gp_pid/comm"; then
+      gp_say job "$gp_pid" "$(stat -c %U "/proc/$gp_pid")" "$gp_program"
+    fi
+  done 2>/dev/null
 }

@@ -12,6 +12,7 @@ gp_open_scratch() {
   : >repositories
   : >plan
   : >files
+  : >unpacking
   gp_state >state
 }
 
@@ -69,7 +70,7 @@ gp_report_sizes() {
 
 # Named after the plan: two releases can have different files of one name.
 gp_cache() {
-  echo "/var/cache/gpuprov/packages-$(cat "$GP_WORK/plan" "$GP_WORK/repositories" | sha1sum | cut -c -16)"
+  echo "/var/cache/gpuprov/packages-$(cat "$GP_WORK/plan" "$GP_WORK/unpacking" "$GP_WORK/repositories" | sha1sum | cut -c -16)"
 }
 
 # gp_clear_cache [DIRECTORY_TO_KEEP]. /var/cache/gpuprov itself stays: it may be a link to a larger disk.
@@ -90,9 +91,9 @@ gp_open_cache() {
 
 gp_download() {
   gp_cache >cache
-  if [ ! -s files ] || gp_is_pending; then return 0; fi
+  if [ -z "$(gp_cached_files)" ] || gp_is_pending; then return 0; fi
   gp_open_cache
   gp_clear_log
   gp_pm_download "$gp_directory"
-  (cd "$gp_directory" && xargs sync <"$GP_WORK/files" && sync .)
+  gp_cached_files | (cd "$gp_directory" && xargs sync && sync .)
 }

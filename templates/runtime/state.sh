@@ -1,11 +1,12 @@
 # shellcheck shell=sh
 # The host's package state, and the environment in which package managers run.
 
-# Prints gp_pm_state's rows, and each line of the sets' records after "record SET".
+# Prints gp_pm_state's rows, and each line of the sets' records after "record SET". A set's tree says what it holds.
 gp_state() {
   gp_pm_state
   set -- /var/lib/gpuprov/sets/*[!~]
-  [ ! -f "$1" ] || awk '{ set = FILENAME; sub(/.*\//, "", set); print "record", set, $0 }' "$@"
+  [ ! -f "$1" ] || awk '{ set = FILENAME; sub(/.*\//, "", set); print "record", set, $0 }
+    $1 == "tree" { while ((getline row <($2 "/.gpuprov-unpacked")) > 0) print "record", set, "unpacked", row }' "$@"
 }
 
 gp_silence_debian_prompts() {

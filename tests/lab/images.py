@@ -83,7 +83,7 @@ def with_systemd(system, below):
 
 
 @functools.cache
-def _base(system, python):
+def _base(system, python, real=""):
     top = roots.root(system.suite)
     layers = (top / "root",)
     if python:
@@ -91,14 +91,16 @@ def _base(system, python):
         # Compiled ahead, so that Python starts quickly and writes nothing when it does.
         script = "ldconfig; python3 -m compileall -q -x '/(test|lib2to3)/' /usr/lib/python3* || true"
         layers = layer(f"{system.suite}-{extra}", (top / extra, *layers), script)
+    if real:
+        layers = with_packages(system, layers, real)
     script = f"sh /mnt/customise.sh {system.name} {USER}"
     return layer(system.name, layers, script, system, lambda: distro.preinstalled(system, python))
 
 
 @functools.cache
-def image(system, python=False, releases=(), headers=False, systemd=False, cloud=False, slurm=False):
+def image(system, python=False, releases=(), headers=False, systemd=False, cloud=False, slurm=False, real=""):
     """The layers of a host's disk, uppermost first. A container has no kernel releases."""
-    layers = _base(system, python or not system.apt)
+    layers = _base(system, python or not system.apt, real)
     if systemd:
         layers = with_systemd(system, with_packages(system, layers, "systemd"))
     if slurm:

@@ -66,8 +66,8 @@ class Lab:
 
     def host(self, os_name, name=None, gpus=(), kernel=None, kernels=(), headers=False, container=None,
              secure_boot=None, python=False, nvswitches=0, no_atomics=(), systemd=False,
-             cloud=False, slurm=False):  # fmt: skip
-        """Boot a host. `kernel` is the one that runs, and `kernels` are installed beside it."""
+             cloud=False, slurm=False, real=""):  # fmt: skip
+        """Boot a host. `kernel` runs, and `kernels` are beside it. `real` names packages of Debian's own."""
         system, port = (SYSTEMS | debian.SYSTEMS)[os_name], next(_ports)
         is_debian = os_name in debian.SYSTEMS
         name, kernel = name or f"host{len(self._hosts) + 1}", kernel or system.kernels[0]
@@ -77,7 +77,7 @@ class Lab:
         if is_debian:
             layers, systemd = debian.image(system, python, container, headers), not container
         else:
-            layers = images.image(system, python, releases, headers, systemd, cloud, slurm)
+            layers = images.image(system, python, releases, headers, systemd, cloud, slurm, real)
         hardware = Hardware(cards, nvswitches, secure_boot, tuple(no_atomics))
         machine = Machine(self.directory / f"{name}-{port}", layers, hardware, systemd)
         if container or not is_debian:

@@ -12,6 +12,7 @@ amd_repositories:
     link: /opt/rocm
     home: /opt/rocm-{version}
     packages: "{name}"
+    versioned: "{name}{version}"
     drivers: rock-dkms
     evidence: AMD's install guides
   rocm@dnf:
@@ -32,6 +33,7 @@ amd_repositories:
     home: /opt/rocm/core-{series}
     packages: "{name}{series}-{target}={version}-*"
     all_targets: "{name}{series}={version}-*"
+    versioned: ""
     limits: amdrocm*{series}={version}-* amdrocm*{series}-gfx*={version}-*
     bundles_libdrm: true
     drivers: []

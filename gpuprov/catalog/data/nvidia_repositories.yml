@@ -27,6 +27,7 @@ nvidia_repositories:
       - releases: 9..
         runtime: libcudnn{major}-cuda-{cuda_major}
         headers: libcudnn{major}-dev-cuda-{cuda_major}
+        header_parts: libcudnn{major}-headers-cuda-{cuda_major}
         members: libcudnn{major}-*-cuda-{cuda_major}
     nccl: libnccl2 libnccl-dev
     nccl_version: 2.*+cuda{release}
@@ -55,6 +56,7 @@ nvidia_repositories:
       - releases: 9..
         runtime: libcudnn{major}-cuda-{cuda_major}
         headers: libcudnn{major}-devel-cuda-{cuda_major}
+        header_parts: libcudnn{major}-headers-cuda-{cuda_major}
         members: libcudnn{major}-*-cuda-{cuda_major}
     nccl: libnccl libnccl-devel
     proprietary:

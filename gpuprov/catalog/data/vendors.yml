@@ -36,7 +36,7 @@ watch:
     - /usr/local/lib/libcudnn.so.[0-9]
     - /usr/bin/nvidia-uninstall /usr/bin/nvidia-gridd /usr/bin/nvidia-smi /etc/yum.repos.d/ubi.repo
     - /usr/local/nvidia/lib64/libcuda.so.1
-  files: /proc/driver/nvidia/version
+  files: /proc/driver/nvidia/version /var/lib/gpuprov/cudnn-links /var/lib/gpuprov/modulefiles/*
   modules: amdgpu nvidia nouveau
   libraries: libcudnn.so libcuda.so
   devices: /dev/kfd /dev/dri/renderD* /dev/nvidia[0-9]* /dev/nvidia-uvm

@@ -1,5 +1,6 @@
 """`packages`: a set of packages to install, pin or remove. transaction.py merges those of all roles."""
 
+import re
 from dataclasses import dataclass
 
 from gpuprov.core.settings import parse_boolean
@@ -31,6 +32,15 @@ class Packages(Action):
     boot_space: bool = argument(parse_boolean, False)
     kernel: bool = argument(parse_boolean, False)
     devices: tuple[str, ...] = argument(many(values.device), ())
+    trees: tuple[str, ...] = argument(many(values.path), ())
     idle_programs: tuple[str, ...] = argument(many(values.glob), ())
     compiler: str = argument(maybe(values.name), "")
     remedy: str = argument(values.text, "")
+    unpack: str = argument(maybe(values.path), "")
+
+    def mistake(self, *, is_handler: bool) -> str:
+        if self.unpack and not (self.pin and self.name):
+            return "unpack needs pin and name"
+        if self.unpack and not re.fullmatch(r"(/\w[\w.+-]*){2,}", self.unpack, re.A):
+            return "unpack takes a path of plain names, such as /opt/tool"
+        return ""

@@ -70,7 +70,8 @@ def reboot_reason(host: HostState) -> str:
 
 def mixed_releases(host: HostState) -> Iterator[Finding]:
     installed = host.rocm
-    if len(installed.releases) < 2:
+    is_as_asked = host.has_several("rocm") and set(installed.releases) <= set(host.pinned_releases("rocm"))
+    if len(installed.releases) < 2 or is_as_asked:
         return
     parts = []
     for release in installed.releases:

@@ -1,10 +1,12 @@
 """Chooses between the kernel's own amdgpu, AMD's DKMS module, and the driver that is there."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from gpuprov.catalog.rows import Level, RocmRelease
 from gpuprov.catalog.span import Span, begins_with, leading, numbers
+from gpuprov.core.wording import listed
 from gpuprov.vendors.amd.kernel_packages import lacks_amdgpu
 from gpuprov.vendors.amd.sources import listed_minors
 from gpuprov.vendors.constraints import Constraints
@@ -59,6 +61,36 @@ def choose_amd_driver(constraints: Constraints, release: RocmRelease) -> DriverC
     return dkms
 
 
+def choose_shared_driver(
+    constraints: Constraints, releases: Sequence[RocmRelease], present: RocmRelease | None
+) -> tuple[DriverChoice, RocmRelease]:
+    """One driver for several releases, and the one that it comes with. That of `present` stays if it can."""
+    newest, *older = sorted(releases, key=lambda release: numbers(release.key), reverse=True)
+    leads = [row for row in (present, newest, *older) if row and all(_pairs(row, one) for one in releases)]
+    if present in leads and (choice := choose_amd_driver(constraints, leads[0])).mode == "dkms":
+        return choice, leads[0]
+    choice = choose_amd_driver(constraints, newest)
+    if choice.mode == "dkms" and leads:
+        return choice if leads[0] is newest else _dkms(constraints, leads[0]), leads[0]
+    more: list[Verdict] = []
+    if choice.mode == "dkms":
+        others = listed([one.name for one in older if not _pairs(newest, one)], "or")
+        text = (
+            f"AMD does not pair ROCm {newest.name}'s driver with ROCm {others}, and no other suits them all"
+        )
+        remedy = "Leave one out, or try the kernel's own module with --amd-driver kernel."
+        more.append(Verdict("driver", Level.BROKEN, text, newest.evidence, "driver-unsuitable", remedy))
+    elif choice.mode == "kernel":
+        more += (one for release in older for one in _in_tree(constraints, release, "").verdicts if one.code)
+    elif constraints.driver and constraints.gpus and constraints.host.has_own_kernel:
+        more += (one for release in older for one in judge_kept(constraints.host, release))
+    return replace(choice, verdicts=tuple(dict.fromkeys((*choice.verdicts, *more)))), newest
+
+
+def _pairs(driver: RocmRelease, release: RocmRelease) -> bool:
+    return release.key in (driver.serves or Span(driver.series, driver.series))
+
+
 def _without_drm(constraints: Constraints) -> Verdict | None:
     system, kernel = constraints.system, constraints.host.facts.kernel
     if not system or not any(fnmatchcase(kernel, glob) for glob in system.kernels_without_drm):
@@ -70,11 +102,8 @@ def _without_drm(constraints: Constraints) -> Verdict | None:
 
 def serves(host: HostState, release: RocmRelease) -> bool:
     """Whether AMD pairs the installed DKMS driver with this ROCm release."""
-    for key in host.amd_driver.releases:
-        row = host.catalog.rocm_release(key)
-        if row and release.key in (row.serves or Span(row.series, row.series)):
-            return True
-    return False
+    rows = map(host.catalog.rocm_release, host.amd_driver.releases)
+    return any(row and _pairs(row, release) for row in rows)
 
 
 def judge_kept(host: HostState, release: RocmRelease) -> tuple[Verdict, ...]:

@@ -8,6 +8,7 @@ from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.patterns import find
 from gpuprov.catalog.span import begins_with, leading, numbers, upstream
 from gpuprov.facts.model import Facts
+from gpuprov.facts.records import records_of
 
 _FORMS = {"version": r"\d+\.\d+\.\d+", "release": r"\d+\.\d+(?:\.\d+)?", "series": r"\d+\.\d+"}
 _NAME = re.compile(r"(.+?)(?:-(?:dev|devel|rpath|asan|dbgsym|docs|test))*(\d\.\d+\.\d)?")
@@ -53,8 +54,8 @@ def find_rocm(facts: Facts, catalog: Catalog) -> InstalledRocm:
             found.setdefault(name, set()).add(release)
             versioned |= bool(parts[2])
     found |= {name: {release} for name, release in amdrocm.items()}
-    if (record := facts.sets.get("rocm")) and catalog.rocm_release(record.release):
-        for name, version in record.packages.items():
+    for record in records_of(facts, "rocm").values():
+        for name, version in record.packages.items() if catalog.rocm_release(record.release) else ():
             is_ours = name not in record.adopted and name in found and name in facts.packages
             if is_ours and facts.packages[name].version == version:
                 found[name] = {record.release}
@@ -92,7 +93,7 @@ def plain_name(name: str) -> tuple[str, str]:
 def _trees(facts: Facts, catalog: Catalog, amdrocm: Mapping[str, str]) -> dict[str, str]:
     """ROCm's directories, each with its release. The oldest lie at a link's path, which names none."""
     paths = [path for path in (*facts.owners, *facts.deleted) if path not in facts.links]
-    pinned = [facts.sets["rocm"].release] if "rocm" in facts.sets else []
+    pinned = [record.release for record in records_of(facts, "rocm").values()]
     trees: dict[str, str] = {}
     for link, home in {(row.link, row.home) for row in catalog.amd_repositories.values() if row.home}:
         # Other packages put files there too, and it also holds the homes of amdrocm's releases.

@@ -32,6 +32,8 @@ def gpu_families(host: HostState, release: RocmRelease) -> tuple[str, ...]:
 
 def release_packages(sources: AmdSources, names: Sequence[str]) -> tuple[str, ...]:
     host, release, repository = sources.host, sources.release, sources.repository
+    if sources.is_versioned:
+        return expand([repository.versioned], release, name=names)
     families = gpu_families(host, release)
     is_known = families and all(gpu.target for gpu in host.gpus_of("amd"))
     patterns = repository.packages if is_known else repository.all_targets or repository.packages
@@ -66,7 +68,9 @@ def carried_over(sources: AmdSources, leaving: Iterable[str]) -> tuple[str, ...]
             carried += _renamed(sources, name) if amdrocm_parts(name)[0] in names["rocm-extras"] else []
             continue
         component, plain = plain_name(name)
-        if component in names["rocm-extras"] or component not in names["rocm"]:
+        if component in names["rocm-extras"]:
+            carried += release_packages(sources, [plain]) if sources.is_versioned else [plain]
+        elif component not in names["rocm"]:
             carried.append(plain)
     return tuple(dict.fromkeys(carried))
 

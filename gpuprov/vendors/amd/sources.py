@@ -8,7 +8,7 @@ from gpuprov.catalog.span import begins_with, leading, numbers
 from gpuprov.core.settings import Settings
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.sources import make_source
-from gpuprov.vendors.stack import Driver, Source
+from gpuprov.vendors.stack import Driver, Source, set_name
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class AmdSources:
     host: HostState
     system: System
     release: RocmRelease
+    is_one_of_several: bool = False
 
     @property
     def repository(self) -> AmdRepository:
@@ -28,7 +29,13 @@ class AmdSources:
 
     @property
     def rocm(self) -> Source:
-        return self._source(self.repository)
+        source = self._source(self.repository)
+        return replace(source, name=set_name(source.name, self.release.key)) if self.is_versioned else source
+
+    @property
+    def is_versioned(self) -> bool:
+        """Whether the release is installed under other names than it would be alone."""
+        return self.is_one_of_several and bool(self.repository.versioned)
 
     @property
     def amdgpu(self) -> Source:

@@ -38,7 +38,9 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
     whole = release_packages(sources, release.packages)
     is_runtime = sources.settings.profile == "runtime" and bool(release.runtime)
     packages = release_packages(sources, release.runtime) if is_runtime else whole
-    spare = surplus(host.facts, "rocm", packages, [spec.partition("=")[0] for spec in whole])
+    spare = surplus(
+        host.facts, host.set_with("rocm", release.key), packages, [spec.partition("=")[0] for spec in whole]
+    )
     stale = _is_stale(sources)
     leaving = set(driver.replace if driver else ())
     present = [name for name in installed.releases_of if name not in leaving]
@@ -65,7 +67,7 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
         retire=(*(graphics_packages(host) if stale else ()), *conflicts, *spare),
         # The old release's driver repository would supply the old libdrm again.
         supersedes=sources.amdgpu.supersedes if stale and leaving >= set(host.amd_driver.packages) else (),
-        directories=_old_directories(host, home) if stale or dirname(home) in host.facts.links else (),
+        directories=old_directories(host, home) if stale or dirname(home) in host.facts.links else (),
         needs=needs,
         optional=(*release.optional, *optional),
         home=home,
@@ -102,7 +104,7 @@ def _layouts(host: HostState) -> dict[str, str]:
     return {row.homes: row.link for row in rows if row.home}
 
 
-def _old_directories(host: HostState, home: str = "") -> tuple[str, ...]:
+def old_directories(host: HostState, home: str = "") -> tuple[str, ...]:
     """One layout's link is the directory of the other's homes, so a change of layout must clear that path."""
     facts, trees = host.facts, host.rocm.trees
     in_the_way = [
@@ -167,8 +169,8 @@ def release_of_driver(host: HostState, locked: Mapping[str, str]) -> RocmRelease
     return host.catalog.rocm_release(releases[0]) if releases else None
 
 
-def rocm_findings(sources: AmdSources, driver: Driver | None) -> list[Finding]:
-    return [*family_findings(sources), *_ubi_findings(sources), *driver_findings(sources, driver)]
+def rocm_findings(sources: AmdSources) -> list[Finding]:
+    return [*family_findings(sources), *_ubi_findings(sources)]
 
 
 def driver_findings(sources: AmdSources, driver: Driver | None) -> list[Finding]:
@@ -257,5 +259,5 @@ def own_rocm_removal(host: HostState) -> Toolkit:
     """Takes off only what gpuprov installed."""
     repository = host.rocm_repository(host.in_use("rocm"))
     return Toolkit(
-        directories=_old_directories(host), link=repository.link, home_prefix=repository.home_prefix
+        directories=old_directories(host), link=repository.link, home_prefix=repository.home_prefix
     )

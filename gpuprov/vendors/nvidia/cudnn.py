@@ -134,7 +134,8 @@ def _for_cards(constraints: Constraints, builds: list[CudnnBuild], version: str)
 def _suitable_installed(
     constraints: Constraints, release: CudaRelease, needs: Sequence[CudnnNeed]
 ) -> InstalledCudnn | None:
-    for one in constraints.host.cudnn:
+    host = constraints.host
+    for one in host.unpacked_cudnn(release.key) if constraints.unpacks_cudnn else host.cudnn:
         if not one.tag or not serves(constraints.catalog, one, release.key):
             continue
         if constraints.cudnn != "auto":
@@ -144,7 +145,10 @@ def _suitable_installed(
             )
         else:
             # A new toolkit gets its own build, even where the old toolkit's would serve it.
-            is_for_toolkit = begins_with(release.key, one.tag) or constraints.host.cuda == release.key
+            is_for_toolkit = begins_with(release.key, one.tag) or release.key in (
+                host.cuda,
+                *host.pinned_releases("cuda"),
+            )
             suits = is_for_toolkit and not _judge_users(constraints, one.version, needs)
         if suits:
             return one

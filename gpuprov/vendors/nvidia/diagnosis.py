@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from posixpath import basename
 
 from gpuprov.catalog.span import numbers
 from gpuprov.core.findings import Finding, blocker, warning
@@ -9,7 +10,7 @@ from gpuprov.core.wording import listed
 from gpuprov.vendors.hardware import distinct
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia.cudnn import misfit, serves
-from gpuprov.vendors.remedies import apply_again
+from gpuprov.vendors.remedies import apply_again, installed_cuda
 
 
 def reboot_reason(host: HostState) -> str:
@@ -80,21 +81,28 @@ def runfile_driver(host: HostState) -> Iterator[Finding]:
 
 
 def cudnn_findings(host: HostState) -> Iterator[Finding]:
-    facts = host.facts
-    for one in host.cudnn:
+    unpacked = [one for key in host.pinned_releases("cuda") for one in host.unpacked_cudnn(key)]
+    for one in (*host.cudnn, *unpacked):
         for gpu in distinct(host.gpus_of("nvidia")):
             if gpu.target and (text := misfit(one.version, gpu, host.catalog.targets[gpu.target])):
-                remedy = (
-                    f"Run `gpuprov apply --cuda {host.cuda or 'auto'}`, which takes a cuDNN for the card."
+                command = f"`gpuprov apply --cuda {installed_cuda(host) or 'auto'}`"
+                yield blocker(
+                    "gpu-unsupported", f"{text}.", f"Run {command}, which takes a cuDNN for the card."
                 )
-                yield blocker("gpu-unsupported", f"{text}.", remedy)
         if host.toolkits and not any(serves(host.catalog, one, toolkit) for toolkit in host.toolkits):
             message = f"{one.package} {one.version} is built for CUDA {one.tag}, not for {host.cuda}."
             yield blocker(
                 "cudnn-mismatch",
                 message,
-                f"Run `gpuprov apply --cuda {host.cuda}`, which pins the right build.",
+                f"Run `gpuprov apply --cuda {installed_cuda(host)}`, which pins the right build.",
             )
+    yield from _cudnn_copies(host)
+
+
+def _cudnn_copies(host: HostState) -> Iterator[Finding]:
+    """Those that gpuprov has unpacked for further toolkits are meant to be there."""
+    facts = host.facts
+    trees = [f"/{basename(record.tree)}/" for record in host.sets_of("cudnn").values() if record.tree]
     found = {
         soname: files
         for soname, files in facts.libraries.items()
@@ -108,6 +116,7 @@ def cudnn_findings(host: HostState) -> Iterator[Finding]:
         if "/libcudnn.so." in path and not owners
     ]
     placed = [file for file in placed if not facts.owners.get(file)]
+    known, placed = ([file for file in some if not any(tree in file for tree in trees)] for some in (known, placed))
     copies = list(dict.fromkeys([*known, *placed]))
     if len(copies) < 2 and len(host.cudnn) < 2 and not placed:
         return

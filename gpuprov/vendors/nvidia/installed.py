@@ -41,18 +41,22 @@ class InstalledCudnn:
 
 def find_cudnn(facts: Facts, catalog: Catalog) -> tuple[InstalledCudnn, ...]:
     """gpuprov's own first, then the newest."""
+    found = cudnn_among({name: package.version for name, package in facts.packages.items()}, catalog)
+    pinned = facts.sets["cudnn"].packages if "cudnn" in facts.sets else {}
+    return tuple(sorted(found, key=lambda one: (one.package in pinned, numbers(one.version)), reverse=True))
+
+
+def cudnn_among(versions: Mapping[str, str], catalog: Catalog) -> tuple[InstalledCudnn, ...]:
     patterns = {entry.runtime for row in catalog.nvidia_repositories.values() for entry in row.cudnn}
     cuda_majors = {
         name: values.get("cuda_major")
         for pattern in sorted(patterns)
-        for name, values in find(pattern, facts.packages, major=r"\d+", cuda_major=r"\d+")
+        for name, values in find(pattern, versions, major=r"\d+", cuda_major=r"\d+")
     }
-    found = []
-    for name, cuda_major in sorted(cuda_majors.items()):
-        version = facts.packages[name].version
-        found.append(InstalledCudnn(name, version, cuda_major or version.partition("cuda")[2]))
-    pinned = facts.sets["cudnn"].packages if "cudnn" in facts.sets else {}
-    return tuple(sorted(found, key=lambda one: (one.package in pinned, numbers(one.version)), reverse=True))
+    return tuple(
+        InstalledCudnn(name, versions[name], cuda_major or versions[name].partition("cuda")[2])
+        for name, cuda_major in sorted(cuda_majors.items())
+    )
 
 
 @dataclass(frozen=True)

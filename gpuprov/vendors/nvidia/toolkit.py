@@ -50,14 +50,14 @@ def _all_metas(host: HostState, release: CudaRelease) -> set[str]:
     }
 
 
-def _surplus(host: HostState, profile: str) -> tuple[str, ...]:
-    """What the pinned release has beyond the profile, whichever release is asked for."""
-    release = host.catalog.cuda.get(host.pinned_release("cuda"))
+def _surplus(host: HostState, profile: str, key: str) -> tuple[str, ...]:
+    """What that pinned release has beyond the profile."""
+    release = host.catalog.cuda.get(key)
     if not release or profile == "full":
         return ()
     metas, parts = _wanted(host, release, profile)
-    wanted = *metas, *parts, *_for_profile(host.cuda_repository(release.key).cublas, profile)
-    return surplus(host.facts, "cuda", wanted, _all_metas(host, release))
+    wanted = *metas, *parts, *_for_profile(host.cuda_repository(key).cublas, profile)
+    return surplus(host.facts, host.set_with("cuda", key), wanted, _all_metas(host, release))
 
 
 def _for_profile(names: tuple[str, ...], profile: str) -> tuple[str, ...]:
@@ -65,24 +65,30 @@ def _for_profile(names: tuple[str, ...], profile: str) -> tuple[str, ...]:
     return names[:1] if profile == "runtime" else names
 
 
-def cuda_toolkit(sources: NvidiaSources, release: CudaRelease) -> tuple[Toolkit, list[Finding]]:
+def cuda_toolkit(
+    sources: NvidiaSources, release: CudaRelease, replaced: str
+) -> tuple[Toolkit, list[Finding]]:
+    """`replaced` is the pinned release whose place this one takes, if any."""
     host, system, profile = sources.host, sources.system, sources.settings.profile
     repository = host.cuda_repository(release.key)
     (metas, parts), link = _wanted(host, release, profile), repository.link
-    patch = sources.settings.cuda if sources.settings.cuda.count(".") == 2 else ""
+    patch = next((one for one in sources.settings.cuda.split(",") if one.startswith(f"{release.key}.")), "")
     version = f"{patch}-*" if patch else f"{release.key}.*"
     cublas = [
         f"{name}={release.cublas}" for name in _for_profile(repository.cublas, profile) if release.cublas
     ]
     compiler, findings = ("", []) if profile == "runtime" else _compiler(host, system, release)
-    spare, libraries = _surplus(host, profile), fill_all(repository.runtime, **cuda_values(release.key))
+    spare, libraries = (
+        _surplus(host, profile, replaced or release.key),
+        fill_all(repository.runtime, **cuda_values(release.key)),
+    )
     toolkit = Toolkit(
         release=release.key,
         sources=(sources.of_toolkit(release),),
         packages=(*(f"{name}={version}" for name in metas), *parts, *cublas),
         metapackages=tuple(name for name in metas if name not in libraries),
         members=toolkit_members(host, release),
-        carry=_carried(host, release, spare),
+        carry=_carried(host, replaced, release, spare) if replaced else (),
         retire=spare,
         needs=(f"gcc-{compiler}", f"g++-{compiler}") if compiler else (),
         home=repository.home_of(release.key),
@@ -96,11 +102,9 @@ def cuda_toolkit(sources: NvidiaSources, release: CudaRelease) -> tuple[Toolkit,
     return toolkit, findings + _patch_findings(host, release, metas[0], patch)
 
 
-def _carried(host: HostState, release: CudaRelease, spare: Collection[str]) -> tuple[str, ...]:
+def _carried(host: HostState, pinned: str, release: CudaRelease, spare: Collection[str]) -> tuple[str, ...]:
     """The pinned release's components, under their names in this one."""
-    pinned, names = host.pinned_release("cuda"), host.catalog.names
-    if pinned in ("", release.key):
-        return ()
+    names = host.catalog.names
     old, new = (f"-{cuda_values(each)['xy']}" for each in (pinned, release.key))
     return tuple(
         name.removesuffix(old) + new
@@ -206,7 +210,7 @@ def packages_of_other_toolkits(host: HostState, locked: Collection[str]) -> dict
         if (release := host.catalog.cuda.get(key))
         else {}
         for key in host.toolkits
-        if key != host.cuda
+        if key not in (host.cuda, *host.pinned_releases("cuda"))
     }
 
 
@@ -224,12 +228,14 @@ def locked_toolkits(sources: NvidiaSources, exact: Mapping[str, str]) -> Compone
     )
 
 
-def other_toolkits(host: HostState, wanted: str) -> list[Finding]:
-    record = host.facts.sets.get("cuda")
-    ours = ""
-    if record and (release := host.catalog.cuda.get(record.release)):
-        ours = release.key if _all_metas(host, release) & (record.packages.keys() - record.adopted) else ""
-    others = [version for version in host.toolkits if version not in (wanted, ours)]
+def other_toolkits(host: HostState, wanted: Collection[str]) -> list[Finding]:
+    ours = [
+        release.key
+        for record in host.sets_of("cuda").values()
+        if (release := host.catalog.cuda.get(record.release))
+        and _all_metas(host, release) & (record.packages.keys() - record.adopted)
+    ]
+    others = [version for version in host.toolkits if version not in (*wanted, *ours)]
     others += [f"{version} of the distribution (/usr/bin/nvcc)"] if (version := cuda_version(host)) else []
     if not others:
         return []

@@ -14,7 +14,8 @@
     limits: "{{ cuda_toolkit.limits }}"
     needs: "{{ cuda_toolkit.needs }}"
     location: "{{ cuda_toolkit.home }}"
-    devices: "{{ nvidia_devices }}"
+    trees: "{{ cuda_toolkit.trees }}"
+    devices: "{{ [] if cuda_toolkit.trees else nvidia_devices }}"
     idle_programs: "{{ nvidia_idle_programs }}"
   notify: Rebuild the loader's cache
 

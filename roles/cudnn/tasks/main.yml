@@ -32,3 +32,4 @@
       # Written by gpuprov.
       export CUDNN_VERSION=@VERSION@
     version_of: "{{ stack.cudnn.runtime_package }}"
+  when: not stack.default_cudnn or not stack.default_cudnn.unpack

@@ -10,3 +10,4 @@
   file:
     path: /etc/profile.d/zz-gpuprov-cudnn.sh
     state: absent
+  when: not stack.default_cudnn

@@ -19,7 +19,8 @@
     supersedes: "{{ rocm_toolkit.supersedes }}"
     directories: "{{ rocm_toolkit.directories }}"
     location: "{{ rocm_toolkit.home }}"
-    devices: "{{ rocm_devices }}"
+    trees: "{{ rocm_toolkit.trees }}"
+    devices: "{{ [] if rocm_toolkit.trees else rocm_devices }}"
   notify: Rebuild the loader's cache
 
 - name: Point {{ rocm_toolkit.link }} at this release

@@ -43,7 +43,9 @@ def _by_minor(top, driver, major, packages):
 def _el(release, driver, major):
     tag = f".el{major}"
     first, other = (f"rocm/{family}{major}/{release.directory}/main" for family in ("rhel", "el"))
-    yield RpmRepository(first, list(rocm_modern.packages(release, tag)), "amd", [other])
+    packages = list(rocm_modern.packages(release, tag))
+    packages += rocm_modern.packages(release, tag, versioned=True) if release.versioned_names else []
+    yield RpmRepository(first, packages, "amd", [other])
     kernel, graphics = amdgpu.kernel_packages(driver, tag), amdgpu.graphics_packages(release, driver, tag)
     if driver.graphics_apart:
         yield _by_minor(f"graphics/{release.directory}", driver, major, graphics)

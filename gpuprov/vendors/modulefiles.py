@@ -1,0 +1,67 @@
+"""Which module files a host gets. One Tcl file serves both Lmod and Environment Modules."""
+
+from collections.abc import Collection, Mapping, Sequence
+from posixpath import dirname
+
+from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.stack import Modulefile, Toolkit, ToolkitModules
+
+_RECORDS = "/var/lib/gpuprov/modulefiles"
+
+
+def toolkit_modules(
+    setting: str, host: HostState, toolkits: Mapping[str, Sequence[Toolkit]]
+) -> tuple[ToolkitModules | None, list[str]]:
+    """With notes for the plan. `toolkits` has the releases that stay, for each role that the run covers."""
+    modules, defaults, obsolete, notes = [], {}, [], []
+    records: dict[str, tuple[str, ...]] = {}
+    for role, releases in toolkits.items():
+        recorded, paths = host.facts.files.get(f"{_RECORDS}/{role}", "").splitlines(), []
+        for directory in _directories(setting, host, recorded):
+            theirs = [
+                path
+                for path in host.facts.owners
+                if dirname(path) == f"{directory}/{role}" and path not in recorded
+            ]
+            for toolkit in releases:
+                module = _module(role, directory, toolkit, releases)
+                path = f"{directory}/{module.name}"
+                if found := [each for each in theirs if each in (path, f"{path}.lua")]:
+                    notes.append(f"The module {found[0]} is not gpuprov's, and stays as it is.")
+                else:
+                    modules.append(module)
+                    paths.append(path)
+            # Where the site has modules of this name, the choice of a default is its own.
+            if len(releases) > 1 and not theirs:
+                defaults[f"{directory}/{role}/.version"] = releases[0].release
+                paths.append(f"{directory}/{role}/.version")
+        obsolete += [path for path in recorded if path not in paths]
+        records |= {f"{_RECORDS}/{role}": tuple(paths)} if paths or recorded else {}
+    found_any = ToolkitModules(
+        modules=tuple(modules), defaults=defaults, records=records, obsolete=tuple(obsolete)
+    )
+    return found_any if records else None, notes
+
+
+def _directories(setting: str, host: HostState, recorded: Collection[str]) -> list[str]:
+    """`auto` keeps to a directory that was once named, so a rollback without the setting moves nothing."""
+    if setting != "auto":
+        return [] if setting == "none" else [setting]
+    rows = host.catalog.module_systems.values()
+    named = {dirname(dirname(path)) for path in recorded} - {row.directory for row in rows}
+    found = {
+        row.directory
+        for row in rows
+        if row.manager == host.facts.manager and row.package in host.facts.packages
+    }
+    return sorted(named or found)
+
+
+def _module(role: str, directory: str, toolkit: Toolkit, releases: Sequence[Toolkit]) -> Modulefile:
+    """The file is the same whichever release is the default."""
+    others = [one for one in releases if one is not toolkit]
+    unset = {name for one in others for name in one.environment} - toolkit.environment.keys()
+    unset |= {"CUDAHOSTCXX"} if not toolkit.compiler and any(one.compiler for one in others) else set()
+    unset |= {"CUDNN_VERSION"} if others and role == "cuda" else set()
+    name = f"{role}/{toolkit.release}"
+    return Modulefile(name=name, directory=directory, toolkit=toolkit.at_home(), unset=tuple(sorted(unset)))

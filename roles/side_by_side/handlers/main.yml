@@ -1,0 +1,2 @@
+- name: Rebuild the loader's cache
+  command: ldconfig

@@ -1,0 +1,1 @@
+description: A module file for each release, for Lmod and Environment Modules
