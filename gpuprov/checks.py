@@ -15,7 +15,7 @@ from gpuprov.verify.fixtures import (
     skip_unless_managed,
     skip_unless_wanted,
 )
-from gpuprov.verify.releases import assert_toolkit_works, module_command, paths_of, with_setup
+from gpuprov.verify.releases import assert_toolkit_works, module_command, own_soname, paths_of, with_setup
 from gpuprov.verify.toolchain import call_library, compile_error
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "load_catalog",
     "module_command",
     "numbers",
+    "own_soname",
     "paths_of",
     "runtime_call",
     "skip_unless_managed",

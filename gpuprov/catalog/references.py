@@ -56,7 +56,7 @@ def _repositories(catalog: Catalog, platforms: Collection[str]) -> Iterator[Mist
     systems = catalog.systems.values()
     directories = {repo for system in systems for repo in (system.nvidia_repo, system.borrows)}
     directories |= {repo for release in catalog.cuda.values() for repo in release.repos}
-    names = {"amdgpu-graphics"}
+    names = {"amdgpu-graphics", "amd-container-toolkit"}
     names |= {name for row in catalog.rocm.values() for name in (row.repository, row.driver_repository)}
     for key, amd in catalog.amd_repositories.items():
         if amd.name not in names:

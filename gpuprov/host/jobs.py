@@ -159,7 +159,7 @@ def _verify(session: Session) -> None:
         # Without a request, verify checks the stack that is installed.
         found = lock_of(settings, session.facts, session.catalog)
         settings, packages = found.over(settings), found.packages
-    resolution = resolve(settings, session.facts, session.catalog, locked=packages)
+    resolution = resolve(settings, session.facts, session.catalog)
     result.stack = resolution.stack.versions
     result.findings += overridden(resolution.findings, settings.allow)
     result.findings += [unsettled_change(session)] if session.facts.change else []

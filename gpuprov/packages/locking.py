@@ -58,7 +58,7 @@ def lock_of(settings: Settings, facts: Facts, catalog: Catalog) -> HostLock:
     mirrors = {name: without_credentials(getattr(settings, name)) for name in MIRROR_SETTINGS}
     values = {**found.settings, **mirrors, "trusted_keys": settings.trusted_keys}
     values = {name: value for name, value in values.items() if value}
-    stack = resolve(Settings().overlaid(values), facts, catalog, locked=found.packages).stack
+    stack = resolve(Settings().overlaid(values), facts, catalog).stack
     parts = stack.sets.values()
     sources = {source.name: without_credentials(source.url) for part in parts for source in part.sources}
     return HostLock(found.os, gpu_ids(facts, catalog), values, found.packages, sources)

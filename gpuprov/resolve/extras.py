@@ -1,4 +1,4 @@
-"""NCCL and the container toolkit, which come only when `roles` names them."""
+"""NCCL and the container toolkits, which come only when `roles` names them."""
 
 from collections.abc import Collection, Iterator
 
@@ -6,7 +6,7 @@ from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.settings import Settings
 from gpuprov.resolve.per_vendor import VendorConstraints
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.stack import CONTAINER_TOOLKIT
+from gpuprov.vendors.stack import AMD_CONTAINER_TOOLKIT, CONTAINER_TOOLKIT
 
 
 def extras_findings(
@@ -22,9 +22,17 @@ def extras_findings(
         elif settings.profile == "driver":
             message = "The role nccl goes with CUDA, which the profile driver leaves out."
             yield blocker("toolkit-missing", message, "Leave the role out, or use --profile runtime.")
-    if cuda and set(settings.container_runtime) - {"none"} and not wants_container_toolkit(settings, host):
-        message = "--container-runtime registers NVIDIA's container toolkit, which is not asked for."
-        yield blocker("toolkit-missing", message, f"Add --roles {CONTAINER_TOOLKIT}.")
+    if not set(settings.container_runtime) - {"none"} or wants_amd_toolkit(settings, host, remove):
+        return
+    if request.active and not wants_container_toolkit(settings, host):
+        maker, role = ("NVIDIA", CONTAINER_TOOLKIT) if cuda else ("AMD", AMD_CONTAINER_TOOLKIT)
+        message = f"--container-runtime registers {maker}'s container toolkit, which is not asked for."
+        yield blocker("toolkit-missing", message, f"Add --roles {role}.")
+
+
+def wants_amd_toolkit(settings: Settings, host: HostState, remove: Collection[str]) -> bool:
+    """A host without AMD's cards is passed over, since the package refuses to be installed there."""
+    return AMD_CONTAINER_TOOLKIT in set(settings.roles) - set(remove) and bool(host.gpus_of("amd"))
 
 
 def wants_container_toolkit(settings: Settings, host: HostState) -> bool:

@@ -101,7 +101,7 @@ driver-unproven:
   cause: AMD's DKMS driver on the host is further from the ROCm release than AMD tests.
   remedy: Apply with `--amd-driver auto`.
 driver-missing:
-  cause: The host has an NVIDIA GPU and no driver, and gpuprov is not to install one or cannot.
+  cause: The host has an NVIDIA GPU and no driver, and gpuprov is not to install one or cannot. Or AMD's container toolkit is asked for before amdgpu is loaded.
   remedy: Use `--nvidia-driver auto`. For a container, install the driver on the machine.
 driver-runfile:
   cause: NVIDIA's driver was installed from a runfile. It cannot be pinned, and packages would write over it.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gpuprov.catalog.model import Catalog
-from gpuprov.catalog.rows import CudaRelease, Level, RocmRelease
+from gpuprov.catalog.rows import CudaRelease, Level, RocmRelease, System
 from gpuprov.catalog.span import numbers
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import Finding, blocker
@@ -13,13 +13,19 @@ from gpuprov.facts.model import Facts
 from gpuprov.resolve.choose import Candidate, is_installed
 from gpuprov.resolve.components import Components, cuda_components, rocm_components
 from gpuprov.resolve.conflict import nearest, smallest_conflict
-from gpuprov.resolve.extras import extras_findings, wants_cdi_files, wants_container_toolkit
+from gpuprov.resolve.extras import (
+    extras_findings,
+    wants_amd_toolkit,
+    wants_cdi_files,
+    wants_container_toolkit,
+)
 from gpuprov.resolve.frameworks import Match
 from gpuprov.resolve.host_findings import gpu_findings, platform_findings
 from gpuprov.resolve.per_vendor import VendorConstraints, constraints_per_vendor
 from gpuprov.resolve.selection import select
 from gpuprov.resolve.wheels import plan_venv
 from gpuprov.vendors import distribution
+from gpuprov.vendors.amd import containers as amd_containers
 from gpuprov.vendors.amd import toolkit as rocm_stack
 from gpuprov.vendors.amd.diagnosis import skipped_devices
 from gpuprov.vendors.amd.sources import AmdSources
@@ -39,6 +45,8 @@ from gpuprov.vendors.secure_boot import judge_secure_boot, module_signing
 from gpuprov.vendors.side_by_side import dropped_cudnn, dropped_sets
 from gpuprov.vendors.sources import unconfirmed_keys
 from gpuprov.vendors.stack import (
+    AMD_CDI_ROLE,
+    AMD_CONTAINER_TOOLKIT,
     CDI_ROLE,
     CONTAINER_TOOLKIT,
     CUDA_EXTRAS,
@@ -72,6 +80,8 @@ ROLES = (
     cuda_stack.OTHERS,
     "cudnn",
     *CUDA_EXTRAS,
+    AMD_CONTAINER_TOOLKIT,
+    AMD_CDI_ROLE,
     "side_by_side",
     "toolkit_modules",
     CDI_ROLE,
@@ -99,7 +109,8 @@ def resolve(
         # Settings from a host or a lock have not been through check_settings.
         unknown = blocker("release-unknown", error.message, "Add it with a --catalog file.")
         return Resolution(builder.stack(), (unknown,))
-    if request.skipped and not request.active and not remove and kernel is None:
+    is_passed_over = request.skipped and not request.active and not wants_amd_toolkit(settings, host, remove)
+    if is_passed_over and not remove and kernel is None:
         return Resolution(builder.stack(), skipped=_why_skipped(request, host))
     builder.findings += platform_findings(host)
     if any(finding.blocks for finding in builder.findings) and not host.system:
@@ -132,7 +143,8 @@ def removal_roles(what: str, settings: Settings, facts: Facts, catalog: Catalog)
             if settings.amd_driver != "keep" and HostState(facts, catalog).has_own_kernel
             else []
         )
-        return frozenset(["rocm", distribution.ROLE, *drivers])
+        extras = {AMD_CONTAINER_TOOLKIT} & facts.sets.keys()
+        return frozenset(["rocm", distribution.ROLE, *drivers, *extras])
     roles = ["cudnn", *CUDA_EXTRAS, *(["nvidia_driver"] if settings.nvidia_driver != "keep" else [])]
     return frozenset(["cuda", *(role for role in roles if role in facts.sets)])
 
@@ -311,6 +323,8 @@ class _Builder:
             self.findings += unseen_roles(self.host, settings.roles)
             if CONTAINER_TOOLKIT not in self.remove:
                 self._add_for_containers(NvidiaSources(settings, self.host, system))
+        if system:
+            self._add_for_amd_containers(system)
         if system and self.components:
             self.further_roles.update(
                 role for _, match in self.matches for role in match.spec.framework.roles
@@ -330,6 +344,20 @@ class _Builder:
             self.components[CONTAINER_TOOLKIT] = cuda_stack.container_toolkit(sources)
         if wants_cdi_files(self.settings, self.host):
             self.further_roles.add(CDI_ROLE)
+
+    def _add_for_amd_containers(self, system: System) -> None:
+        settings, host = self.settings, self.host
+        if is_wanted := wants_amd_toolkit(settings, host, self.remove):
+            self.findings += amd_containers.container_findings(settings, host, system)
+            self.components[AMD_CONTAINER_TOOLKIT] = amd_containers.container_toolkit(settings, host, system)
+        elif AMD_CONTAINER_TOOLKIT in set(settings.roles) - self.remove:
+            self.notes.append("This host has no GPU of AMD's, so it does not get AMD's container toolkit.")
+        if not (is_wanted or amd_containers.has_container_toolkit(host)) or not host.has_own_kernel:
+            return
+        if self.remove & {AMD_CONTAINER_TOOLKIT, distribution.ROLE}:
+            self.removals[AMD_CDI_ROLE] = Component()
+        elif is_wanted or "amd_driver" in self.components:
+            self.further_roles.add(AMD_CDI_ROLE)
 
     def add_for_toolkits(self) -> None:
         """What goes with whichever toolkits stay, arrive or leave."""

@@ -103,9 +103,11 @@ class Program:
         sets = self.transaction.sets
         handlers = " ".join(dict.fromkeys(key for each in changing for key in each.step.notify))
         trees = (path for each in sets for path in each.packages.directories)
+        preserved = [path for each in changing for path in each.packages.preserve]
         lines = [
             *(call("gp_use_compiler", each.packages.compiler) for each in sets if each.packages.compiler),
             *(self._apply(index) for index, each in enumerate(self.calls) if each.is_early),
+            *([call("gp_preserve", *preserved)] if preserved else []),
             call("gp_change_packages", handlers, *trees),
             *(self._apply(index) for index, each in enumerate(self.calls) if not each.is_early),
         ]

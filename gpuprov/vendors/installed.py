@@ -16,7 +16,7 @@ from gpuprov.vendors.distribution import distribution_versions
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia import diagnosis as nvidia
 from gpuprov.vendors.nvidia.toolkit import toolkit_members
-from gpuprov.vendors.stack import CONTAINER_TOOLKIT, CUDA_EXTRAS, Gpu
+from gpuprov.vendors.stack import AMD_CONTAINER_TOOLKIT, CONTAINER_TOOLKIT, CUDA_EXTRAS, Gpu
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +77,7 @@ def _packages(host: HostState) -> dict[str, dict[str, str]]:
         "nvidia_driver": [*driver.packages, *driver.precompiled] if driver.packaged else (),
         "cuda": installed(*toolkit_members(host, toolkit)) if toolkit else (),
         "cudnn": cudnn,
+        AMD_CONTAINER_TOOLKIT: (),
         "nccl": installed(*repository.nccl, *catalog.names["nccl"].globs),
         "nvidia_container_toolkit": installed(
             *repository.container_toolkit, *catalog.names["nvidia-container-toolkit"].globs
@@ -144,19 +145,22 @@ def _settings(host: HostState, packages: dict[str, dict[str, str]]) -> dict[str,
             settings["amd_driver"] = "kernel" if host.has_own_kernel and host.gpus_of("amd") else "keep"
     elif host.amd_driver.ours and host.amd_driver.releases:
         settings["amd_driver"] = "dkms"
+    extras: tuple[str, ...] = ()
     if "cuda" in packages and host.cuda in host.catalog.cuda:
         settings["cuda"] = as_setting("cuda", [host.cuda, *_beside(host, "cuda")])
         settings["cudnn"] = leading(host.cudnn[0].version, 3) if host.cudnn else "none"
-        if _beside(host, "cuda") and host.sets_of("cudnn"):
-            settings["cudnn"] = "auto"
+        if _beside(host, "cuda"):
+            settings["cudnn"] = "auto" if host.sets_of("cudnn") else "none"
         if extras := tuple(role for role in CUDA_EXTRAS if role in packages):
             settings["roles"] = extras
     elif host.is_pinned(CONTAINER_TOOLKIT):
-        settings["roles"] = (CONTAINER_TOOLKIT,)
+        settings["roles"] = extras = (CONTAINER_TOOLKIT,)
     if "nvidia_driver" in packages and host.nvidia_driver.branch in host.catalog.branches:
         settings["nvidia_driver"] = host.nvidia_driver.version
     elif "cuda" in settings or "roles" in settings:
         settings["nvidia_driver"] = "keep"
+    if AMD_CONTAINER_TOOLKIT in packages:
+        settings["roles"] = (*extras, AMD_CONTAINER_TOOLKIT)
     return settings
 
 

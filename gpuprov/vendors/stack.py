@@ -10,6 +10,8 @@ from gpuprov.core.signing import SigningPair
 CONTAINER_TOOLKIT = "nvidia_container_toolkit"
 CUDA_EXTRAS = ("nccl", CONTAINER_TOOLKIT)
 """The components of NVIDIA's that come only when `roles` names them."""
+AMD_CONTAINER_TOOLKIT = "amd_container_toolkit"
+AMD_CDI_ROLE = "amd_cdi"
 CDI_ROLE = "nvidia_cdi"
 CDI_UNIT = "gpuprov-cdi"
 
@@ -288,6 +290,7 @@ class Stack:
     cudnn = _Default(Library)
     nccl = _Default(Library)
     nvidia_container_toolkit = _Default(Component)
+    amd_container_toolkit = _Default(Component)
     side_by_side = _Default(SideBySide)
     toolkit_modules = _Default(ToolkitModules)
 

@@ -19,8 +19,8 @@ _PROGRAMS: Mapping[str, Mapping[str, tuple[str, ...]]] = {
     },
 }
 _LIBRARIES: Mapping[str, Mapping[str, tuple[str, ...]]] = {
-    "cuda": {"libcudart.so.*": ("cuda-cudart",)},
-    "rocm": {"librocblas.so.*": ("rocblas", "amdrocm-core")},
+    "cuda": {"libcudart": ("cuda-cudart",)},
+    "rocm": {"librocblas": ("rocblas", "amdrocm-core")},
 }
 # A profile may define `module` only for some shells.
 _FIND_MODULE = """\
@@ -52,6 +52,12 @@ def module_command(*words: str) -> str:
     return f"{_FIND_MODULE}\n{shlex.join(['module', *words])}"
 
 
+def own_soname(login: Login, toolkit: Toolkit, library: str) -> str:
+    """The name under which this release's programs load a library. The loader may know others too."""
+    globs = " ".join(f"{shlex.quote(f'{path}/{library}')}.so.*" for path in toolkit.at_home().library_dirs)
+    return min(map(basename, login(f"ls -d {globs}").stdout.splitlines()), key=len, default=f"{library}.so.*")
+
+
 def assert_toolkit_works(login: Login, stack: Stack, facts: Facts, toolkit: Toolkit) -> None:
     """The login's compiler, libraries and cuDNN are this release's, as far as it has them."""
     role = "cuda" if any(one.home == toolkit.home for one in stack.releases("cuda")) else "rocm"
@@ -59,9 +65,10 @@ def assert_toolkit_works(login: Login, stack: Stack, facts: Facts, toolkit: Tool
     for function, table in (("gp_find_program", _PROGRAMS[role]), ("gp_find_library", _LIBRARIES[role])):
         for name, packages in table.items():
             if record and any(package.startswith(packages) for package in record.packages):
-                found = _said(login, runtime_call(function, name))
+                asked = own_soname(login, toolkit, name) if table is _LIBRARIES[role] else name
+                found = _said(login, runtime_call(function, asked))
                 assert f"/{basename(toolkit.home)}/" in found, (
-                    f"{name} is {found or 'missing'}, not {toolkit.home}'s"
+                    f"{asked} is {found or 'missing'}, not {toolkit.home}'s"
                 )
     if role == "cuda" and (cudnn := stack.cudnn_of(toolkit.release)):
         _assert_cudnn(login, facts, toolkit, cudnn)

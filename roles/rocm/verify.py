@@ -23,6 +23,7 @@ from gpuprov.checks import (
     compile_targets,
     load_catalog,
     numbers,
+    own_soname,
     paths_of,
     skip_unless_managed,
     skip_unless_wanted,
@@ -47,6 +48,10 @@ def _rocm(stack: Stack) -> Toolkit:
 
 def _skip_without(rocm: Toolkit, *prefixes: str) -> None:
     skip_unless_wanted(rocm.packages, *prefixes, *rocm.metapackages)
+
+
+def _soname(stack: Stack, login: Login, library: str) -> str:
+    return own_soname(login, _rocm(stack), library) if len(stack.releases("rocm")) > 1 else f"{library}.so.*"
 
 
 def _is_in_home(path: str, rocm: Toolkit) -> bool:
@@ -97,9 +102,11 @@ def test_login_shell_finds_the_release(stack: Stack, facts: Facts, which: Callab
     assert _is_in_home(found, _rocm(stack)), f"a login shell's rocminfo is {found or 'missing'}"
 
 
-def test_loader_finds_the_release(stack: Stack, facts: Facts, loader: Callable[[str], str]) -> None:
+def test_loader_finds_the_release(
+    stack: Stack, facts: Facts, login: Login, loader: Callable[[str], str]
+) -> None:
     _skip_without(_rocm(stack), "rocblas", "rocm-libs", "amdrocm-core")
-    library = loader("librocblas.so.*")
+    library = loader(_soname(stack, login, "librocblas"))
     if not library:
         skip_unless_managed(facts, "rocm", "the loader is not told of rocBLAS")
     assert _is_in_home(library, _rocm(stack)), f"the loader's rocBLAS is {library or 'missing'}"
@@ -218,7 +225,7 @@ def test_hip_starts(
     _require_device(stack, facts)
     rocm = _rocm(stack)
     _skip_without(rocm, "hip-runtime-amd", "hip-rocclr", "hip-hcc", "rocm-dev=", "amdrocm-core")
-    soname = "libamdhip64.so.*" if numbers(rocm.release) >= (3, 5) else "libhip_hcc.so*"
+    soname = _soname(stack, login, "libamdhip64") if numbers(rocm.release) >= (3, 5) else "libhip_hcc.so*"
     # The account `nobody` cannot open /dev/kfd, so root stands in for it.
     account = user if user in gpu_users else "root"
     setup = f"unset {_HIDING_VARIABLES}"

@@ -209,7 +209,27 @@ gp_move_packages() {
       gp_abort_change "the package manager did not install what it was asked to"
     gp_enter installed
   fi
+  gp_put_back_preserved || gp_fail step-failed "cannot put back what the packages' scripts had changed"
   gp_report_leftovers "$@"
+}
+
+# PATH... that the scripts of this change's packages delete or rewrite. Only the first attempt sees them whole.
+gp_preserve() {
+  [ ! -f preserved.list ] || return 0
+  mkdir -p preserved && : >preserved.new
+  for gp_path; do
+    [ -e "$gp_path" ] || continue
+    { mkdir -p "preserved${gp_path%/*}" && cp -aT "$gp_path" "preserved$gp_path"; } || gp_fail step-failed "cannot save $gp_path"
+    echo "$gp_path" >>preserved.new
+  done
+  sync -f preserved && mv preserved.new preserved.list
+}
+
+gp_put_back_preserved() {
+  [ -f preserved.list ] || return 0
+  while read -r gp_path; do
+    mkdir -p "${gp_path%/*}/" && cp -aT "preserved$gp_path" "$gp_path" || return
+  done <preserved.list
 }
 
 # Prints NAME VERSION for what the plan installs and the host does not have whole.
@@ -267,6 +287,7 @@ gp_abort_change() {
   gp_report_failure package-failed "$1"
   gp_remove_new_kernel || :
   gp_pm_recover || :
+  gp_put_back_preserved || :
   gp_pin /var/lib/gpuprov/sets || :
   exit 1
 }

@@ -98,6 +98,31 @@ def test_cuda_11_8_gets_an_older_gcc_and_12_2_takes_the_default(lab):
     assert "cannot execute 'cc1plus'" in failure_of(lab, host, NVCC, *new)
 
 
+def test_two_toolkits_stand_side_by_side_behind_real_modules(lab):
+    host = lab.host("ubuntu22.04", gpus=["a100"], real="lmod")
+    add_real_compilers(host)
+    cuda_files.serve(host, "11.8", "12.2")
+    host.install("build-essential")
+    source = """
+        #include <stdio.h>
+        #include <cudnn.h>
+        int main() {
+            printf("%d.%d %zu", __CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__, cudnnGetCudartVersion() / 1000);
+        }
+        """
+    host.run("cat >~/source.cu", user=host.user, stdin=source)
+
+    def built_after(setup):
+        return as_user(host, f"bash -lc '{setup} nvcc source.cu -lcudnn -o program && ./program'")
+
+    passed = apply(lab, host, *request("12.2,11.8", "8.9.7")).results("passed")
+    assert {f"{NVCC}: 11.8", f"{NVCC}: 12.2"} <= {*passed}
+    assert (built_after(""), built_after("module load cuda/11.8;")) == ("12.2 12", "11.8 11")
+
+    assert apply(lab, host, *request("11.8,12.2", "8.9.7")).packages == []
+    assert (built_after(""), built_after("module load cuda/12.2;")) == ("11.8 11", "12.2 12")
+
+
 def test_the_libraries_of_cuda_10_with_cudnn_7(lab):
     host = host_with(lab, "ubuntu18.04", "v100", *cuda_files.CUDA_10)
     host.install("build-essential")

@@ -85,3 +85,15 @@ amd_repositories:
     url: "{site}/graphics/{graphics}/{el_directory}/{el_minor}/main/x86_64"
     suite: ""
   amdgpu-graphics@el10: {like: amdgpu-graphics@dnf, url: "{site}/graphics/{graphics}/el/10/main/x86_64"}
+
+  # Only these systems have AMD's container toolkit.
+  amd-container-toolkit@ubuntu22.04:
+    url: "{site}/amd-container-toolkit/apt"
+    suite: "{suite}"
+    components: main
+    signing_key: amd
+    key_url: "{site}/{file}"
+    packages: amd-container-toolkit
+    evidence: ROCm/container-toolkit
+  amd-container-toolkit@ubuntu24.04: {like: amd-container-toolkit@ubuntu22.04}
+  amd-container-toolkit@el9: {like: amd-container-toolkit@ubuntu22.04, url: "{site}/amd-container-toolkit/el9/main", suite: ""}

@@ -26,6 +26,7 @@ class Packages(Action):
     carry: tuple[str, ...] = argument(many(values.package), ())
     retire: tuple[str, ...] = argument(many(values.package), ())
     directories: tuple[str, ...] = argument(many(values.path), ())
+    preserve: tuple[str, ...] = argument(many(values.path), ())
     supersedes: tuple[str, ...] = argument(many(values.url_part), ())
     stream: str = argument(maybe(values.label), "")
     location: str = argument(values.path, "/usr")

@@ -116,7 +116,9 @@ def _cudnn_copies(host: HostState) -> Iterator[Finding]:
         if "/libcudnn.so." in path and not owners
     ]
     placed = [file for file in placed if not facts.owners.get(file)]
-    known, placed = ([file for file in some if not any(tree in file for tree in trees)] for some in (known, placed))
+    known, placed = (
+        [file for file in some if not any(tree in file for tree in trees)] for some in (known, placed)
+    )
     copies = list(dict.fromkeys([*known, *placed]))
     if len(copies) < 2 and len(host.cudnn) < 2 and not placed:
         return

@@ -81,7 +81,7 @@ load_nvidia() {
 }
 
 register() {
-    mkdir -p "/sys/module/$module"
+    mkdir -p "/sys/module/$module/drivers"
     echo live >"/sys/module/$module/initstate"
     echo 0 >"/sys/module/$module/refcnt"
     [ -z "$version" ] || { echo "$version" >"/sys/module/$module/version" && echo OE >"/sys/module/$module/taint"; }

@@ -2,6 +2,7 @@
 
 from tests.lab.debs import AptRepository
 from tests.lab.keys import key
+from tests.lab.package import Package, program
 from tests.lab.rpms import RpmRepository
 from tests.lab.standins import amdgpu, rocm_core, rocm_modern, rocm_old
 from tests.lab.standins.rocm_releases import MODERN, OLD
@@ -72,7 +73,28 @@ def _core_driver(driver):
         yield _by_minor(top, driver, major, amdgpu.kernel_packages(driver, f".el{major}"))
 
 
+def _container_toolkit(rpm):
+    """It needs the loaded driver, and at each removal or upgrade clears away more than is its own."""
+    docker = "/etc/docker/daemon.json"
+    edit = "del(.runtimes.amd, .features.cdi)"
+    for version in ("1.2.0-1", "1.3.0-1"):
+        yield Package(
+            "amd-container-toolkit",
+            version,
+            ["jq"],
+            {f"/usr/{'bin' if rpm else 'local/bin'}/amd-ctk": program("amd-ctk", VERSION=version[:-2])},
+            preinst="[ -d /sys/module/amdgpu/drivers/ ] || exit 1",
+            prerm=f'rm -rf /etc/cdi; [ ! -f {docker} ] || echo "$(jq "{edit}" {docker})" >{docker}',
+            on_upgrade_too=True,
+        )
+
+
 def repositories():
+    for suite in ("jammy", "noble"):
+        yield AptRepository(
+            "amd-container-toolkit/apt", list(_container_toolkit(False)), "amd", suite, ORIGIN
+        )
+    yield RpmRepository("amd-container-toolkit/el9/main", list(_container_toolkit(True)), "amd")
     for top in rocm_core.KEY_FILES:
         yield from _core(top)
     for series in rocm_core.RELEASES:

@@ -1,0 +1,1 @@
+description: CDI files that follow AMD's driver
