@@ -19,13 +19,13 @@ from gpuprov.host.result import Report
 from gpuprov.packages.lockfile import HostLock, load_locks
 from gpuprov.verify.check import Check
 
-_READING = ("forks", "timeout")
+READING = ("forks", "timeout")
 _PENDING = 3
 
 lock_option = click.option(
     "--lock", "lock_file", type=click.Path(path_type=Path), help="Reproduce the packages in this lock."
 )
-_bundle_option = click.option(
+bundle_option = click.option(
     "--bundle",
     type=click.Path(path_type=Path),
     help="Take every file from this bundle; contact no repository.",
@@ -114,7 +114,7 @@ def host_command(
 @click.command()
 @host_command(shared.run_options())
 @lock_option
-@_bundle_option
+@bundle_option
 @_junit_option
 def apply(run: Invocation, lock_file: Path | None, bundle: Path | None, junit: Path | None) -> int:
     """Install, pin or downgrade a stack, then verify it.
@@ -126,9 +126,9 @@ def apply(run: Invocation, lock_file: Path | None, bundle: Path | None, junit: P
 
 
 @click.command()
-@host_command(shared.run_options(only=(*_READING, "update", "cache_limit")))
+@host_command(shared.run_options(only=(*READING, "update", "cache_limit")))
 @lock_option
-@_bundle_option
+@bundle_option
 @click.option("--exit-code", is_flag=True, help="Exit 3 when there is something to change.")
 def plan(run: Invocation, lock_file: Path | None, bundle: Path | None, exit_code: bool) -> int:
     """Show what apply would change, and every blocker. Nothing is changed."""
@@ -139,7 +139,7 @@ def plan(run: Invocation, lock_file: Path | None, bundle: Path | None, exit_code
 
 
 @click.command()
-@host_command(shared.run_options(only=(*_READING, "compute", "repeat")))
+@host_command(shared.run_options(only=(*READING, "compute", "repeat")))
 @_junit_option
 def verify(run: Invocation, junit: Path | None) -> int:
     """Check that hosts have the stack and that it works.
@@ -147,19 +147,6 @@ def verify(run: Invocation, junit: Path | None) -> int:
     With no version asked for, each host is held against what it has.
     """
     return run.finish(run.run(jobs.VERIFY, junit), checks=True)
-
-
-@click.command()
-@host_command(shared.run_options(only=_READING))
-def status(run: Invocation) -> int:
-    """Show what each host has, and what is wrong with it. Nothing is changed."""
-    report = run.run(jobs.STATUS)
-    if run.as_json:
-        return run.finish(report)
-    from gpuprov.cli.status_table import print_status
-
-    print_status(report, verbose=run.verbose)
-    return report.exit_code
 
 
 @click.command()
@@ -182,20 +169,7 @@ def remove(run: Invocation, what: str) -> int:
 
 
 @click.command()
-@host_command(
-    shared.run_options(without=("update",)),
-    shared.settings_without_request(
-        "rollback goes back to what each host had, and apply to any other release"
-    ),
-)
-@_bundle_option
-def rollback(run: Invocation, bundle: Path | None) -> int:
-    """Go back to the packages that a host had before its last change."""
-    return run.finish(run.run(jobs.rollback_job(bundle)))
-
-
-@click.command()
-@host_command(shared.run_options(only=_READING))
+@host_command(shared.run_options(only=READING))
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="The file to write [standard output].")
 def lock(run: Invocation, output: Path | None) -> int:
     """Record the exact packages of each host's stack, for apply --lock.
