@@ -20,6 +20,7 @@ from gpuprov.core.textfile import read_text
 from gpuprov.export.cloud_init import read_user_data
 from gpuprov.export.gather import gather
 from gpuprov.export.render import EC2_BYTES, Export, render
+from gpuprov.fleet.host_vars import check_directory, write_host_vars
 from gpuprov.fleet.rollout import Observer, roll_out
 from gpuprov.fleet.targets import Target, targets_of
 from gpuprov.host import jobs
@@ -45,11 +46,13 @@ __all__ = [
     "HostResult",
     "InputError",
     "Report",
+    "adopt",
     "apply",
     "bundle",
     "bundle_from",
     "explain",
     "export",
+    "history",
     "lock",
     "plan",
     "remove",
@@ -88,8 +91,23 @@ def remove(what: str, inventory: Hosts, **arguments: Any) -> Report:
     return _run(jobs.remove_job(what), inventory, **arguments)
 
 
-def rollback(inventory: Hosts, *, bundle: File | None = None, **arguments: Any) -> Report:
-    return _run(jobs.rollback_job(Path(bundle) if bundle else None), inventory, **arguments)
+def rollback(
+    inventory: Hosts, *, bundle: File | None = None, to: str | None = None, **arguments: Any
+) -> Report:
+    return _run(jobs.rollback_job(Path(bundle) if bundle else None, to), inventory, **arguments)
+
+
+def history(inventory: Hosts, **arguments: Any) -> Report:
+    return _run(jobs.HISTORY, inventory, **arguments)
+
+
+def adopt(inventory: Hosts, output: File | None = None, **arguments: Any) -> Report:
+    if output:
+        check_directory(Path(output))
+    report = _run(jobs.ADOPT, inventory, **arguments)
+    if output and not arguments.get("check"):
+        write_host_vars(report, Path(output))
+    return report
 
 
 def lock(inventory: Hosts, output: File, **arguments: Any) -> Report:

@@ -13,6 +13,7 @@ from gpuprov.verify.fixtures import (
     PackageState,
     runtime_call,
     skip_unless_managed,
+    skip_unless_set_up,
     skip_unless_wanted,
 )
 from gpuprov.verify.releases import assert_toolkit_works, module_command, own_soname, paths_of, with_setup
@@ -39,6 +40,7 @@ __all__ = [
     "paths_of",
     "runtime_call",
     "skip_unless_managed",
+    "skip_unless_set_up",
     "skip_unless_wanted",
     "supported_targets",
     "with_setup",

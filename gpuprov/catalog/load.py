@@ -92,6 +92,8 @@ class _Builder:
         if "toolkit" in values:
             # A row that names its own toolkit does not take NVIDIA's names for a part of it.
             base = {name: value for name, value in base.items() if not name.startswith("headless_")}
+        if "packages" in values:
+            base = {name: value for name, value in base.items() if name != "versioned"}
         if "cards" in base and isinstance(values.get("cards", [None])[0], Map):
             cards = Map()
             cards.update(base["cards"][0] | values["cards"][0])

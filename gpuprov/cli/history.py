@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gpuprov.cli import options as shared
-from gpuprov.cli.hosts import Invocation, bundle_option, host_command
+from gpuprov.cli.hosts import READING, Invocation, bundle_option, host_command
 from gpuprov.host import jobs
 
 
@@ -17,6 +17,20 @@ from gpuprov.host import jobs
     ),
 )
 @bundle_option
-def rollback(run: Invocation, bundle: Path | None) -> int:
-    """Go back to the packages that a host had before its last change."""
-    return run.finish(run.run(jobs.rollback_job(bundle)))
+@click.option("--to", metavar="ID", help="Go back to before this change of `history`.")
+def rollback(run: Invocation, bundle: Path | None, to: str | None) -> int:
+    """Go back to the packages that a host had before its last change, or before an earlier one."""
+    return run.finish(run.run(jobs.rollback_job(bundle, to)))
+
+
+@click.command()
+@host_command(shared.run_options(only=READING), shared.some_settings(["catalog"]))
+def history(run: Invocation) -> int:
+    """Show who changed what on each host, oldest first. Nothing is changed."""
+    report = run.run(jobs.HISTORY)
+    if run.as_json:
+        return run.finish(report)
+    from gpuprov.cli.history_table import print_history
+
+    print_history(report, verbose=run.verbose)
+    return report.exit_code

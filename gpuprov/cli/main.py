@@ -23,6 +23,8 @@ _COMMANDS = {
     "remove": ("hosts:remove", "Take ROCm or CUDA off, with its sources and pins."),
     "lock": ("hosts:lock", "Record the exact packages, for apply --lock."),
     "rollback": ("history:rollback", "Go back to the packages before the last change."),
+    "history": ("history:history", "Show who changed what on each host."),
+    "adopt": ("adopt:adopt", "Pin what each host has, and move no package."),
     "bundle": ("bundle:bundle", "Put all that hosts need into one file, for an air gap."),
     "cache": ("bundle:cache", "Show or clear the controller's downloads."),
     "explain": ("explain:command", "Say what goes with what, and why; offline."),

@@ -11,6 +11,7 @@ from gpuprov.cli.console import cell, out, print_findings, print_headline, print
 from gpuprov.core.sizes import human_size
 from gpuprov.host.result import HostResult, PackageChange, Report
 from gpuprov.inventory.ranges import fold_names
+from gpuprov.vendors.constraints import ALSO
 
 STYLES = {"ok": "green", "changed": "yellow", "pending": "yellow", "skipped": "dim", "passed": "green"}
 _NAME_WIDTH = 24
@@ -26,7 +27,9 @@ def grouped(results: Iterable[HostResult], key: Callable[[HostResult], object]) 
 
 def print_summary(report: Report, *, changes: bool, checks: bool, verbose: bool) -> None:
     """`changes` and `checks` ask for every one of them, not only for counts and failures."""
-    groups = grouped(report.hosts.values(), lambda result: replace(result, out_of_service=None).to_json())
+    groups = grouped(
+        report.hosts.values(), lambda result: replace(result, out_of_service=None, variables=None).to_json()
+    )
     width = min(_NAME_WIDTH, max(map(len, groups)))
     for names, result in sorted(groups.items(), key=lambda group: group[1].failed):
         head = Text.assemble(cell(names.ljust(width), "bold"), "  ")
@@ -36,6 +39,8 @@ def print_summary(report: Report, *, changes: bool, checks: bool, verbose: bool)
             # A blocked host's changes are left out, so that its blockers stand out.
             print_findings(result.findings)
             _print_details(result, changes=verbose, checks=checks or verbose)
+            if not verbose and (result.packages or result.changes):
+                print_item("", "", "-v shows the rest of the plan.")
         else:
             _print_details(result, changes=changes or verbose, checks=checks or verbose)
             print_findings(result.findings)
@@ -60,30 +65,50 @@ def print_totals(
     statuses = Counter(map(word, report.hosts.values()))
     if len(report.hosts) > 1:
         totals = ", ".join(f"{count} {status}" for status, count in statuses.items())
-        out().print(cell(f"{len(report.hosts)} hosts: {totals}"))
+        warnings = _count(sum(map(_warnings, report.hosts.values())), "warning")
+        out().print(cell("; ".join(filter(None, [f"{len(report.hosts)} hosts: {totals}", warnings]))))
     if report.logs and (verbose or statuses["failed"]):
         out().print(cell(f"Logs: {report.logs}", "dim"), soft_wrap=True)
 
 
 def describe_stack(stack: Mapping[str, str]) -> str:
-    return ", ".join(f"{name} {version}" for name, version in stack.items())
+    return ", ".join(
+        f"{'also' if name in ALSO.values() else name} {version}" for name, version in stack.items()
+    )
 
 
 def _headline(result: HostResult) -> str:
     if result.status in ("refused", "unreachable") or (result.failed and not result.checks):
         return ""
-    main = {name: version for name, version in result.stack.items() if not name.endswith("_driver")}
+    stack = _as_installed(result)
+    main = {name: version for name, version in stack.items() if not name.endswith("_driver")}
     outcomes = Counter(check.result for check in result.checks)
     counts = [_count(len(result.packages), "package"), _count(len(result.changes), "step")]
     checked = ", ".join(
         f"{outcomes[word]} {word}" for word in ("passed", "failed", "skipped") if outcomes[word]
     )
     parts = [
-        describe_stack(main or result.stack),
+        describe_stack(main or stack),
         ", ".join(filter(None, counts)),
         checked and f"checks: {checked}",
+        _count(_warnings(result), "warning"),
     ]
     return "; ".join(filter(None, parts))
+
+
+def _as_installed(result: HostResult) -> dict[str, str]:
+    """A request may name only the leading numbers, as of cuDNN 8 or the driver 535."""
+    found = result.versions if result.status != "pending" else {}
+    return {
+        name: found[name]
+        if name != "rocm" and found.get(name, "").startswith((f"{asked}.", f"{asked}+"))
+        else asked
+        for name, asked in result.stack.items()
+    }
+
+
+def _warnings(result: HostResult) -> int:
+    return sum(not finding.blocks for finding in result.findings)
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,6 +1,7 @@
 """The settings of a request. Each is a flag (`--amd-mirror`) and a variable (`gpuprov_amd_mirror`)."""
 
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -272,6 +273,18 @@ REQUEST = ("rocm", "cuda", "cudnn", "profile", "framework", "venv", "roles", "co
 
 def flag_of(name: str) -> str:
     return f"--{name.replace('_', '-')}"
+
+
+def as_flags(settings: Settings) -> list[str]:
+    """The request, as a command line would have it. No setting that may hold a secret is among these."""
+    values = {
+        name: getattr(settings, name) for name in (*REQUEST, "amd_driver", "nvidia_driver", "upgrade_kernel")
+    }
+    return [
+        f"{flag_of(name)} {shlex.quote(value if isinstance(value, str) else ','.join(value))}"
+        for name, value in values.items()
+        if value != SETTINGS[name].default
+    ]
 
 
 def parse_setting(name: str, value: Any, where: str = "") -> Any:

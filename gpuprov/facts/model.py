@@ -101,6 +101,15 @@ class PinnedSet:
     unpacked: Mapping[str, str] = field(default_factory=dict)
     """The packages that the directory holds, as it says itself."""
 
+    @property
+    def is_only_pinned(self) -> bool:
+        """As `adopt` leaves a set: someone else's packages, for which no role has set anything up."""
+        return (
+            bool(self.packages)
+            and self.adopted >= self.packages.keys()
+            and not (self.repositories or self.relayed)
+        )
+
     def origin(self, name: str) -> str:
         """`own` if gpuprov installed the member, else `adopted`, or `held` if the user also held it."""
         return "held" if name in self.held_by_others else "adopted" if name in self.adopted else "own"

@@ -7,3 +7,6 @@ node-drained:
 slurm-failed:
   cause: One of Slurm's commands failed, Slurm does not know the host, or its slurmd does not answer.
   remedy: Check `scontrol ping` and slurmd on the node. If `scontrol` works only elsewhere, name that host with --slurm-controller.
+variables-unwritten:
+  cause: The host is pinned, and `adopt -o` has found a file for it that says something else. It replaces none.
+  remedy: Add the variables to that file, or give -o another directory.

@@ -18,6 +18,7 @@ from gpuprov.host.result import HostResult
 from gpuprov.host.session import Session
 from gpuprov.host.supply import Supply
 from gpuprov.transport.connect import Connector
+from gpuprov.vendors.installed import installed_stack
 
 _REFUSALS: tuple[str, ...] = ("lock-mismatch", "no-rollback", "record-format", "key-untrusted")
 _REFUSALS += ("bundle-impossible", "bundle-mismatch", "sources-broken", "venv-occupied")
@@ -65,6 +66,11 @@ class Run:
                 self._attempt(session, session.outage.close)
         finally:
             session.disconnect()
+        # The last probe of a change that failed is from before it, or from before its restore.
+        if result.facts and (
+            result.checks or result.installed or not result.failed or result.status == "refused"
+        ):
+            result.versions = (result.installed or installed_stack(result.facts, target.catalog)).exact
         if result.status == "changed":
             log.note_change()
         result.findings = sorted((_scrubbed(f, log) for f in result.findings), key=lambda f: not f.blocks)

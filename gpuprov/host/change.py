@@ -1,16 +1,19 @@
 """The commit phase. Once started, a change finishes without the controller."""
 
 import getpass
+import json
 import os
 import socket
 from collections.abc import Collection
 from contextlib import suppress
+from posixpath import basename
 
 from gpuprov.core.errors import HostError
 from gpuprov.core.findings import warning
 from gpuprov.core.frames import Frames
 from gpuprov.core.runtime import call
 from gpuprov.host.failures import failure_in
+from gpuprov.host.goal import Goal
 from gpuprov.host.pick import put_files
 from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.host.session import Session
@@ -31,11 +34,17 @@ class BuildError(ChangeError):
         """The names and versions that the change was to install."""
 
 
-def commit(session: Session, rehearsal: Rehearsal, before: str, returning: str) -> set[int] | None:
+def commit(session: Session, rehearsal: Rehearsal, before: str, goal: Goal) -> set[int] | None:
     """The calls that changed something; None when the host moved after the rehearsal, and nothing began."""
     picked, program = rehearsal.picked, rehearsal.program
     files = lists.for_change(picked.rules, picked.facts, picked.picks, rehearsal.solution, rehearsal.records)
-    files |= {"returning.yml": returning} if returning else {}
+    files |= {"returning.yml": goal.recorded_as} if goal.recorded_as else {}
+    about = {
+        "user": os.environ.get("SUDO_USER") or _user(),
+        "controller": socket.gethostname(),
+        "command": goal.command,
+    }
+    files["orders/about"] = json.dumps(about) + "\n"
     lines = ["set -e", 'cd "$GP_WORK"', put_files(files), call("gp_lock_host", lock_owner())]
     lines += ["gp_await_package_lock"] if program.transaction.sets else []
     script = program.standalone(program.change(rehearsal.changing_sets))
@@ -55,6 +64,7 @@ def rejoin(session: Session) -> None:
 
 def _outcome(session: Session, frames: Frames) -> set[int]:
     directory, log = (frames.rows("change", 2) or [["", ""]])[0]
+    session.result.change = basename(directory)
     session.changing = bool(log) and "ended" not in frames
     leftovers: dict[str, list[str]] = {}
     for tree, file in frames.rows("leftover", 2):
@@ -76,7 +86,10 @@ def _outcome(session: Session, frames: Frames) -> set[int]:
 
 
 def lock_owner() -> str:
-    user = "someone"
+    return f"{_user()} on {socket.gethostname()}, pid {os.getpid()}"
+
+
+def _user() -> str:
     with suppress(KeyError, OSError):
-        user = getpass.getuser()
-    return f"{user} on {socket.gethostname()}, pid {os.getpid()}"
+        return getpass.getuser()
+    return "someone"

@@ -135,9 +135,11 @@ def _commit(session: Session, plan: Plan, rehearsal: Rehearsal) -> bool:
     pinned = [each.name for each in program.transaction.sets if each.packages.pin]
     changing, moving = [each.name for each in rehearsal.changing_sets], rehearsal.solution.moving
     before = lock_before(pinned, changing, moving, session.settings, session.facts, session.catalog)
-    recorded = "" if goal.restoring or not pinned else dump_locks({session.host.name: before})
+    recorded = (
+        "" if goal.restoring or goal.adopting or not pinned else dump_locks({session.host.name: before})
+    )
     session.phase("changing")
-    changed = change.commit(session, rehearsal, recorded, goal.recorded_as)
+    changed = change.commit(session, rehearsal, recorded, goal)
     if changed is None:
         return False
     result.changes = pin_changes(rehearsal, session.facts) + [

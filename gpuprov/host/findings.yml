@@ -77,7 +77,7 @@ mirror-failed:
   cause: A repository is down, stalls, lacks a file or serves a corrupt one.
   remedy: Nothing was changed. Check the URL from the host, and the mirror and proxy settings.
 no-rollback:
-  cause: No change by gpuprov is recorded on this host.
+  cause: No change by gpuprov is recorded on this host, or none has the id that --to names.
   remedy: Ask for the release that you want with apply, or use remove.
 package-failed:
   cause: A package's script, or a module build, failed during the change.
@@ -160,3 +160,6 @@ venv-occupied:
 user-unknown:
   cause: An account in the users setting does not exist on the host.
   remedy: Create the account, or take it out of --users.
+adoption-inexact:
+  cause: No request describes the adopted stack exactly, as when a meta package or a compiler is missing, or releases are mixed. The pins hold all the same.
+  remedy: Read `plan` before the first `apply`, which brings the host in line.

@@ -22,6 +22,10 @@ class Goal:
     """The host's own lock, where that is the goal. The host keeps it until a run has seen it met."""
     exact: Mapping[str, str] = field(default_factory=dict)
     """By package, the only version in which it may arrive, also when it has been left out of `lock`."""
+    command: str = ""
+    """What the host's history is to say of the change."""
+    adopting: bool = False
+    """Whether what is installed is only to be pinned, whatever `settings` ask for."""
 
     @classmethod
     def of_lock(cls, lock: HostLock, settings: Settings) -> "Goal":

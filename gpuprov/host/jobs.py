@@ -1,5 +1,6 @@
 """What each command does on one host."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,13 +9,16 @@ from typing import TYPE_CHECKING
 
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import blocker, overridden
+from gpuprov.core.settings import as_flags
+from gpuprov.host.adoption import adopt
 from gpuprov.host.bundled import bundled_goal
 from gpuprov.host.change import ChangeError
 from gpuprov.host.checking import check_health, check_host
 from gpuprov.host.converge import converge, unsettled_change
 from gpuprov.host.goal import Goal
+from gpuprov.host.history import read_history
 from gpuprov.host.reboot import settle_reboot
-from gpuprov.host.restore import recorded_goal, restore
+from gpuprov.host.restore import goal_before, recorded_goal, restore
 from gpuprov.host.session import Session
 from gpuprov.packages.lockfile import HostLock
 from gpuprov.packages.locking import choose_lock, lock_of, locked_stack, with_other_toolkits
@@ -66,8 +70,8 @@ def apply_job(locks: Mapping[str, HostLock] | None = None, bundle: Path | None =
     if bundle and locks:
         raise InputError("cannot go with --bundle, which has its request; give it to `bundle`", "--lock")
     if bundle:
-        return replace(_changing("apply", bundled_goal), bundle=_opened(bundle))
-    job = _changing("apply", partial(_asked_goal, locks))
+        return replace(_changing("apply", bundled_goal, "--bundle"), bundle=_opened(bundle))
+    job = _changing("apply", partial(_asked_goal, locks), "--lock" if locks else "")
     return replace(job, needs_request=locks is None, locked=locks is not None)
 
 
@@ -103,10 +107,13 @@ def remove_job(what: str) -> Job:
         roles = removal_roles(what, session.settings, session.facts, session.catalog)
         return Goal(session.settings.without_request(), remove=roles)
 
-    return _changing("remove", goal_of)
+    return _changing("remove", goal_of, what)
 
 
-def rollback_job(bundle: Path | None = None) -> Job:
+def rollback_job(bundle: Path | None = None, to: str | None = None) -> Job:
+    if to is not None and not re.fullmatch(r"[0-9]{8}(T[0-9]{0,6}(Z(-[A-Za-z0-9]{0,4})?)?)?", to):
+        raise InputError(f"{to!r} is not an id from `history`, or its beginning from the date on", "--to")
+
     def goal_of(session: Session) -> Goal:
         if session.settings.names_a_stack and _STILL_ASKED not in session.result.notes:
             session.result.notes.append(_STILL_ASKED)
@@ -114,10 +121,12 @@ def rollback_job(bundle: Path | None = None) -> Job:
             # The bundle knows its files by the mirrors that it was made with.
             options, settings = session.options, bundled_goal(session).settings
             session.options, session.settings = options, settings.without_request()
-        return recorded_goal(session)
+        return goal_before(session, to) if to else recorded_goal(session)
 
     # Until every host is back, each keeps its goal, so that a rerun does not undo those that are.
-    job = replace(_changing("rollback", goal_of), locked=True, conclude=_forget_return)
+    job = replace(
+        _changing("rollback", goal_of, f"--to {to}" if to else ""), locked=True, conclude=_forget_return
+    )
     return replace(job, bundle=_opened(bundle)) if bundle else job
 
 
@@ -126,7 +135,12 @@ def _forget_return(session: Session) -> None:
         session.ask_runtime("gp_forget_return")
 
 
-def _changing(name: str, goal_of: Callable[[Session], Goal]) -> Job:
+def _changing(name: str, asked_goal: Callable[[Session], Goal], argument: str) -> Job:
+    def goal_of(session: Session) -> Goal:
+        goal = asked_goal(session)
+        request = as_flags(goal.settings) if name == "apply" and not goal.lock else []
+        return replace(goal, command=" ".join(filter(None, [name, argument, *request])))
+
     def work(session: Session) -> None:
         try:
             converged = converge(session, goal_of)
@@ -146,6 +160,8 @@ def _changing(name: str, goal_of: Callable[[Session], Goal]) -> Job:
                 has_changed = session.result.status == "changed" and bool(converged.stack.roles)
                 health = has_changed or session.outage.is_out
                 check_host(session, converged.goal.settings, converged.stack, health=health)
+                if session.result.blocked and session.result.change:
+                    session.ask_runtime("gp_note_failed_checks", session.result.change)
             if not converged.goal.recorded_as:
                 _forget_return(session)
 
@@ -223,6 +239,12 @@ def _lock(session: Session) -> None:
         result.notes.append(_only_the_distributions(session, "locks") or "No GPU stack is installed.")
 
 
+def _history(session: Session) -> None:
+    session.result.history = read_history(session)
+
+
+HISTORY = Job("history", _history)
+ADOPT = Job("adopt", adopt, locked=True)
 VERIFY = Job("verify", _verify, verifies=True)
 STATUS = Job("status", _status)
 LOCK = Job("lock", _lock)

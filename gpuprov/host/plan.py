@@ -17,6 +17,7 @@ from gpuprov.host.rehearsal import Rehearsal, rehearse_without_packages
 from gpuprov.host.result import Change, HostResult
 from gpuprov.host.session import Session
 from gpuprov.host.testing import Tests, run_tests
+from gpuprov.packages.adoption import adoption_stack
 from gpuprov.packages.judge import judge_substitutes
 from gpuprov.packages.locking import lock_findings, locked_stack, pinned_part
 from gpuprov.packages.retirement import still_needed
@@ -116,6 +117,10 @@ def resolved_plan(session: Session, goal: Goal) -> Plan | None:
 def _resolve(session: Session, goal: Goal) -> _Resolved | None:
     """Reading `session.facts` is what probes the host."""
     result, settings, update = session.result, goal.settings, session.options.update
+    if goal.adopting:
+        stack = adoption_stack(HostState(session.facts, session.catalog))
+        result.stack, result.packages, result.changes = stack.versions, [], []
+        return _Resolved(stack, ())
     kernel = wanted_kernel(session, settings.upgrade_kernel)
     resolution = resolve(
         settings,

@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from dataclasses import replace
+from itertools import dropwhile
 
 from gpuprov.core.codes import codes
 from gpuprov.core.errors import HostError, InputError
@@ -9,9 +10,11 @@ from gpuprov.core.findings import Finding, blocker, finding_of, warning
 from gpuprov.core.frames import Frames
 from gpuprov.host.converge import converge
 from gpuprov.host.goal import Goal
+from gpuprov.host.history import read_history
 from gpuprov.host.result import HostResult
 from gpuprov.host.session import Session
-from gpuprov.packages.lockfile import parse_locks
+from gpuprov.packages.lockfile import HostLock, parse_locks
+from gpuprov.packages.locking import earliest_of
 
 _LAST_WHOLE = "/var/lib/gpuprov/restore.yml"
 _NEVER_OVERRIDDEN = ("foreign-removal", "package-held", "disk-space", "read-only")
@@ -24,10 +27,27 @@ def recorded_goal(session: Session) -> Goal:
     return _goal(session, "".join(frames.texts("lock")), frames, restoring="restoring" in frames)
 
 
+def goal_before(session: Session, start: str) -> Goal:
+    """The stack from before the first change whose id begins with `start`."""
+    since = list(dropwhile(lambda change: not change.id.startswith(start), read_history(session)))
+    if not since:
+        raise HostError(
+            "no-rollback", f"this host has no change {start}", "`gpuprov history` lists its changes."
+        )
+    if not (locks := [change.before for change in since if change.before]):
+        raise HostError("no-rollback", f"no change from {since[0].id} on has recorded a stack to go back to")
+    return _way_back(session, earliest_of(locks))
+
+
+def _way_back(session: Session, lock: HostLock) -> Goal:
+    # A way back is about packages, and must not configure an engine that was declined.
+    return Goal.of_lock(lock, replace(session.settings.without_request(), container_runtime=("none",)))
+
+
 def _last_whole_stack(session: Session) -> Goal:
     goal = _goal(session, _LAST_WHOLE, session.ask_runtime("gp_report_file", _LAST_WHOLE), restoring=True)
     # A package that is also unpacked elsewhere is listed first where it is installed.
-    return replace(goal, exact=dict(ChainMap(*map(dict, goal.lock.values()))))
+    return replace(goal, command="restore", exact=dict(ChainMap(*map(dict, goal.lock.values()))))
 
 
 def _goal(session: Session, path: str, frames: Frames, *, restoring: bool) -> Goal:
@@ -38,9 +58,7 @@ def _goal(session: Session, path: str, frames: Frames, *, restoring: bool) -> Go
         (lock,) = parse_locks(text, path).values()
     except InputError as error:
         raise HostError("record-format", str(error)) from error
-    # A way back is about packages, and must not configure an engine that was declined.
-    goal = Goal.of_lock(lock, replace(session.settings.without_request(), container_runtime=("none",)))
-    return replace(goal, restoring=restoring, recorded_as=text)
+    return replace(_way_back(session, lock), restoring=restoring, recorded_as=text)
 
 
 def restore(session: Session) -> None:

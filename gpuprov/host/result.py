@@ -14,6 +14,7 @@ from gpuprov.verify.check import Check
 
 if TYPE_CHECKING:
     from gpuprov.bundle.request import Description
+    from gpuprov.host.history import PastChange
 
 Status = Literal["ok", "changed", "pending", "skipped", "refused", "failed", "unreachable"]
 
@@ -47,6 +48,13 @@ class HostResult:
     notes: list[str] = field(default_factory=list)
     out_of_service: float | None = None
     """For a node that was drained and resumed, the seconds from the end of its last job to its resume."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """What was installed when the host was last looked at. `stack` is what was asked for."""
+    change: str = ""
+    """The id of the change that this run made, as `history` has it."""
+    history: "list[PastChange] | None" = None
+    variables: Mapping[str, Any] | None = None
+    """Set by `adopt`."""
     facts: Facts | None = field(default=None, repr=False)
     installed: InstalledStack | None = field(default=None, repr=False)
     """Set by `status`."""
@@ -68,6 +76,7 @@ class HostResult:
             "status": self.status,
             "reboot_required": self.reboot_required,
             "stack": dict(self.stack),
+            "installed": dict(self.versions),
             "packages": [
                 {
                     "name": package.name,
@@ -85,6 +94,10 @@ class HostResult:
         }
         if self.out_of_service is not None:
             document["out_of_service_seconds"] = round(self.out_of_service, 1)
+        if self.history is not None:
+            document["history"] = [each.to_json() for each in self.history]
+        if self.variables is not None:
+            document["variables"] = dict(self.variables)
         if self.installed and self.facts:
             document |= {
                 "os": self.installed.os,

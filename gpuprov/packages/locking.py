@@ -1,6 +1,6 @@
 """Makes a lock from a host's facts, and applies one to a host's stack."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from gpuprov.catalog.model import Catalog
@@ -115,6 +115,34 @@ def lock_before(
         packages=packages,
         absent=tuple(role for role in roles if role not in had),
         adopted=tuple(name for role in installed for name in whole.packages.get(role, ()) if name not in own),
+    )
+
+
+def earliest_of(locks: Sequence[HostLock]) -> HostLock:
+    """The stack before the first of some changes, from the lock before each, oldest first.
+
+    Each lock has only the sets that its change dealt with, so a set is taken from the first that has it.
+    """
+    first: dict[str, HostLock] = {}
+    for lock in locks:
+        in_tree = [name for name in DRIVER_SETTINGS if lock.settings.get(name) == "kernel"]
+        first = dict.fromkeys((*lock.packages, *lock.absent, *in_tree), lock) | first
+    settings = {name: value for lock in reversed(locks) for name, value in lock.settings.items()}
+    settings |= {name: lock.settings.get(name) for name, lock in first.items() if name in VERSION_SETTINGS}
+    packages = {name: lock.packages[name] for name, lock in first.items() if name in lock.packages}
+    settings["roles"] = tuple(name for name, lock in first.items() if name in lock.settings.get("roles", ()))
+    if settings.get("cuda") and not settings.get("cudnn"):
+        settings["cudnn"] = "none"
+    if "amd_driver" not in first:
+        settings["amd_driver"] = "keep"
+    return replace(
+        locks[0],
+        settings={name: value for name, value in settings.items() if value},
+        packages=packages,
+        absent=tuple(name for name, lock in first.items() if name in lock.absent),
+        adopted=tuple(
+            name for role, exact in packages.items() for name in exact if name in first[role].adopted
+        ),
     )
 
 

@@ -27,6 +27,8 @@ class InstalledStack:
     gpus: tuple[Gpu, ...]
     versions: Mapping[str, str]
     """Like Stack.versions. Several releases of one thing are joined with `+`."""
+    exact: Mapping[str, str]
+    """The `installed` of the JSON output: the whole version of each thing that is in use."""
     settings: Mapping[str, object]
     """Parsed settings that would ask for the same again."""
     packages: Mapping[str, Mapping[str, str]]
@@ -47,10 +49,12 @@ def installed_stack(facts: Facts, catalog: Catalog) -> InstalledStack:
         name: dict(record.unpacked) for name, record in host.sets_of("cudnn").items() if record.unpacked
     }
     distribution = distribution_versions(host)
+    versions = _versions(host, packages, distribution)
     return InstalledStack(
         os=host.system.key if host.system else f"{facts.os.id}{facts.os.version}",
         gpus=host.gpus,
-        versions=_versions(host, packages, distribution),
+        versions=versions,
+        exact=_exact(host, versions),
         settings=_settings(host, packages),
         packages=packages,
         pinned=bool(names) and facts.holds.issuperset(names),
@@ -118,6 +122,18 @@ def _versions(
     return {name: version for name, version in versions.items() if version}
 
 
+def _exact(host: HostState, versions: Mapping[str, str]) -> dict[str, str]:
+    cudnn, in_venv = host.unpacked_cudnn(host.cuda) or host.cudnn, host.facts.venv_packages
+    whole = {
+        "rocm": host.in_use("rocm") if host.rocm.releases else "",
+        "amd_driver": upstream(host.amd_driver.version),
+        "cuda": host.cuda,
+        "cudnn": cudnn[0].version if cudnn else "",
+        **{key: in_venv.get(key, "") for key in host.catalog.frameworks},
+    }
+    return {**versions, **{name: version for name, version in whole.items() if version}}
+
+
 def _beside(host: HostState, role: str) -> list[str]:
     """The pinned releases that are still there, but for the one in use."""
     present = host.rocm.releases if role == "rocm" else host.toolkits
@@ -150,7 +166,7 @@ def _settings(host: HostState, packages: dict[str, dict[str, str]]) -> dict[str,
         settings["cuda"] = as_setting("cuda", [host.cuda, *_beside(host, "cuda")])
         settings["cudnn"] = leading(host.cudnn[0].version, 3) if host.cudnn else "none"
         if _beside(host, "cuda"):
-            settings["cudnn"] = "auto" if host.sets_of("cudnn") else "none"
+            settings["cudnn"] = "auto" if host.has_several("cudnn") else "none"
         if extras := tuple(role for role in CUDA_EXTRAS if role in packages):
             settings["roles"] = extras
     elif host.is_pinned(CONTAINER_TOOLKIT):

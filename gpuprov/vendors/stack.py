@@ -291,6 +291,7 @@ class Stack:
     nccl = _Default(Library)
     nvidia_container_toolkit = _Default(Component)
     amd_container_toolkit = _Default(Component)
+    adoption = _Default(Component)
     side_by_side = _Default(SideBySide)
     toolkit_modules = _Default(ToolkitModules)
 

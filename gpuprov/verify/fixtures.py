@@ -69,9 +69,16 @@ def skip_unless_wanted(wanted: Iterable[str], *prefixes: str) -> None:
 
 
 def skip_unless_managed(facts: Facts, role: str, absent: str) -> None:
-    """For what gpuprov sets up by convention. Its absence from someone else's installation is no fault."""
+    """For pins, whose absence from someone else's installation is no fault."""
     if role not in facts.sets:
         pytest.skip(f"{absent}, as gpuprov did not install this")
+
+
+def skip_unless_set_up(facts: Facts, role: str, absent: str) -> None:
+    """Likewise for what a role sets up by convention, which an adopted stack lacks too."""
+    skip_unless_managed(facts, role, absent)
+    if facts.sets[role].is_only_pinned:
+        pytest.skip(f"{absent}, as gpuprov has only pinned this")
 
 
 def user(host: Host, context: Context) -> str:

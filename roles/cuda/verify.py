@@ -23,6 +23,7 @@ from gpuprov.checks import (
     numbers,
     paths_of,
     skip_unless_managed,
+    skip_unless_set_up,
     skip_unless_wanted,
     with_setup,
 )
@@ -49,7 +50,7 @@ def test_packages_are_pinned(facts: Facts, packages: PackageState) -> None:
 def test_link_points_at_the_toolkit(host: Host, stack: Stack, facts: Facts) -> None:
     cuda = _cuda(stack)
     if not host.file(cuda.link).exists:
-        skip_unless_managed(facts, "cuda", f"there is no {cuda.link}")
+        skip_unless_set_up(facts, "cuda", f"there is no {cuda.link}")
         pytest.fail(f"{cuda.link} does not exist")
     target = host.file(cuda.link).linked_to
     assert target == host.file(cuda.home).linked_to, f"{cuda.link} leads to {target}, not to {cuda.home}"
@@ -59,7 +60,7 @@ def test_nvcc_is_the_release(host: Host, stack: Stack, facts: Facts, which: Call
     _skip_without(_cuda(stack), "cuda-nvcc")
     nvcc = which("nvcc")
     if not nvcc:
-        skip_unless_managed(facts, "cuda", "nvcc is not on the PATH")
+        skip_unless_set_up(facts, "cuda", "nvcc is not on the PATH")
     assert nvcc, "a login shell finds no nvcc"
     # The path comes from a user's profile, so the program is run as nobody and not as root.
     result = host.run("timeout 60 runuser -u nobody -- %s --version", nvcc)
@@ -118,7 +119,7 @@ def test_variables_name_the_release(stack: Stack, facts: Facts, login_environmen
     for name in sorted(wanted, key=lambda name: name not in login_environment):
         found = login_environment.get(name)
         if not found:
-            skip_unless_managed(facts, "cuda", f"{name} is unset")
+            skip_unless_set_up(facts, "cuda", f"{name} is unset")
         assert found == wanted[name], f"{name} is {found or 'unset'}, not {wanted[name]}"
 
 
@@ -131,7 +132,7 @@ def test_loader_finds_the_matching_cublas(stack: Stack, facts: Facts, loader: Ca
         f"libcublas.so.{cuda.release if cuda.release == '10.0' else cuda.release.partition('.')[0]}"
     )
     if not library:
-        skip_unless_managed(facts, "cuda", "the loader is not told of cuBLAS")
+        skip_unless_set_up(facts, "cuda", "the loader is not told of cuBLAS")
     expected = f"*/libcublas.so.{shared.partition('-')[0]}" if shared else f"*/{basename(cuda.home)}/*"
     assert fnmatchcase(library, expected), (
         f"the loader's cuBLAS is {library or 'missing'}, which is not CUDA {cuda.release}'s"

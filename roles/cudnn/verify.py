@@ -7,7 +7,14 @@ from collections.abc import Callable
 import pytest
 from testinfra.host import Host
 
-from gpuprov.checks import Facts, PackageState, Stack, skip_unless_managed, skip_unless_wanted
+from gpuprov.checks import (
+    Facts,
+    PackageState,
+    Stack,
+    skip_unless_managed,
+    skip_unless_set_up,
+    skip_unless_wanted,
+)
 
 # nvcc's compiler searches these in this order, after the toolkit's own directory.
 _INCLUDES = ("/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include")
@@ -63,5 +70,5 @@ def test_variable_names_the_version(
         login_environment.get("CUDNN_VERSION", "unset"),
     )
     if "CUDNN_VERSION" not in login_environment:
-        skip_unless_managed(facts, "cudnn", "CUDNN_VERSION is unset")
+        skip_unless_set_up(facts, "cudnn", "CUDNN_VERSION is unset")
     assert exported == wanted, f"CUDNN_VERSION is {exported}, and {wanted} is installed"

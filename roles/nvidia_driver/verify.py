@@ -15,6 +15,7 @@ from gpuprov.checks import (
     leading,
     load_catalog,
     skip_unless_managed,
+    skip_unless_set_up,
 )
 
 
@@ -59,7 +60,7 @@ def _assert_active(host: Host, facts: Facts, name: str) -> None:
     state = host.run("systemctl is-active %s", name)
     if state.rc:
         if name == "nvidia-persistenced":
-            skip_unless_managed(facts, "nvidia_driver", "it does not run")
+            skip_unless_set_up(facts, "nvidia_driver", "it does not run")
         journal = host.run("journalctl --unit=%s --boot --lines=5 --output=cat", name).stdout
         pytest.fail(
             f"it is {state.stdout.strip() or 'unknown'}; its journal ends: {' '.join(journal.split()) or '-'}"

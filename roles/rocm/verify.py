@@ -26,6 +26,7 @@ from gpuprov.checks import (
     own_soname,
     paths_of,
     skip_unless_managed,
+    skip_unless_set_up,
     skip_unless_wanted,
     supported_targets,
     with_setup,
@@ -82,7 +83,7 @@ def test_link_points_at_the_release(host: Host, stack: Stack, facts: Facts) -> N
     if host.run("test %s -ef %s", rocm.link, rocm.home).rc:
         target = host.run("readlink -e %s", rocm.link).stdout.strip()
         if not target:
-            skip_unless_managed(facts, "rocm", f"there is no {rocm.link}")
+            skip_unless_set_up(facts, "rocm", f"there is no {rocm.link}")
         pytest.fail(f"{rocm.link} leads to {target or 'nothing'}, not to {rocm.home}")
 
 
@@ -91,14 +92,14 @@ def test_variables_name_the_release(stack: Stack, facts: Facts, login_environmen
     for name in sorted(wanted, key=lambda name: name == "ROCM_PATH"):
         found = login_environment.get(name)
         if not found and name == "ROCM_PATH":
-            skip_unless_managed(facts, "rocm", f"{name} is unset")
+            skip_unless_set_up(facts, "rocm", f"{name} is unset")
         assert found == wanted[name], f"{name} is {found or 'unset'}, not {wanted[name]}"
 
 
 def test_login_shell_finds_the_release(stack: Stack, facts: Facts, which: Callable[[str], str]) -> None:
     found = which("rocminfo")
     if not found:
-        skip_unless_managed(facts, "rocm", "rocminfo is not on the PATH")
+        skip_unless_set_up(facts, "rocm", "rocminfo is not on the PATH")
     assert _is_in_home(found, _rocm(stack)), f"a login shell's rocminfo is {found or 'missing'}"
 
 
@@ -108,7 +109,7 @@ def test_loader_finds_the_release(
     _skip_without(_rocm(stack), "rocblas", "rocm-libs", "amdrocm-core")
     library = loader(_soname(stack, login, "librocblas"))
     if not library:
-        skip_unless_managed(facts, "rocm", "the loader is not told of rocBLAS")
+        skip_unless_set_up(facts, "rocm", "the loader is not told of rocBLAS")
     assert _is_in_home(library, _rocm(stack)), f"the loader's rocBLAS is {library or 'missing'}"
 
 
@@ -229,7 +230,7 @@ def test_hip_starts(
     # The account `nobody` cannot open /dev/kfd, so root stands in for it.
     account = user if user in gpu_users else "root"
     setup = f"unset {_HIDING_VARIABLES}"
-    if "rocm" not in facts.sets and not loader(soname):
+    if ("rocm" not in facts.sets or facts.sets["rocm"].is_only_pinned) and not loader(soname):
         # Programs that hipcc builds find the runtime there by their run path.
         setup += f"; export LD_LIBRARY_PATH={shlex.quote(rocm.home)}/lib"
     status = call_library(login, soname, "hipInit", account=account, setup=setup)

@@ -183,4 +183,5 @@ def test_of_two_releases_the_last_counts_with_a_warning(gpuprov):
 
     assert code == 0
     assert '"cuda": "11.8"' in out
-    assert err == "warning: --cuda is given more than once, and only the last counts\n"
+    assert err.startswith("warning: --cuda is given more than once, and only the last counts")
+    assert err.endswith("write --cuda 12.2,11.8\n")

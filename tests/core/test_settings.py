@@ -36,7 +36,12 @@ def test_spellings(name, written, value):
     [
         ("rcom", "6.1", "Did you mean rocm"),
         ("rocm", 3.1, "trailing zero"),
-        ("rocm", "6,1", "not a version"),
+        ("rocm", "6 1", "not a version"),
+        ("rocm", ",", "expected a version"),
+        ("cuda", "12.2,auto", "auto cannot be in a list"),
+        ("cuda", [12.2, 11.8], "trailing zero"),
+        ("cuda", ",".join(f"11.{n}" for n in range(13)), "limit of 12"),
+        ("modulefiles", "/opt/my modules", "absolute path of plain names"),
         ("rocm", "6.1; reboot", "not a version"),
         ("rocm", True, "not yes or no"),
         ("amd_driver", "dmks", "Did you mean dkms"),

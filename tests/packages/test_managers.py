@@ -77,6 +77,9 @@ def test_a_change_gets_exact_lists():
         "orders/purge": "old\n",
         "orders/new-members": "a\n",
         "orders/automatic": "dep\n",
+        "orders/discard": "",
+        "orders/unpack": "",
+        "orders/handed-over": "",
         "orders/expected": "installed a 2-1 1\npinned a 2-1\nheld a\n",
         "stage/gpu": "boot now\nformat 1\npackage a 2-1 own\nrelease -\n",
     }

@@ -6,8 +6,7 @@ from tests.catalog import hosts as h
 
 
 def two_toolkits():
-    first, second = (h.ask(h.host("22.04"), cuda=release).stack for release in ("12.2", "11.8"))
-    return first.with_components(cuda=second.cuda)
+    return h.ask(h.host("22.04"), cuda="12.2,11.8").stack
 
 
 def test_the_first_release_is_the_one_that_roles_see():

@@ -1,0 +1,35 @@
+"""`gpuprov adopt`."""
+
+from pathlib import Path
+
+import click
+
+from gpuprov.cli import options as shared
+from gpuprov.cli.hosts import READING, Invocation, host_command
+from gpuprov.fleet.host_vars import check_directory, write_host_vars
+from gpuprov.host import jobs
+
+
+@click.command()
+@host_command(
+    shared.run_options(only=(*READING, "check", "lock_timeout")),
+    shared.settings_without_request("adopt pins whatever each host has"),
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Write DIR/HOST.yml, for host_vars/.",
+)
+def adopt(run: Invocation, output: Path | None) -> int:
+    """Pin what each host has, and move no package.
+
+    Only pins and gpuprov's records are written. A host with dnf also gets its versionlock plugin.
+    """
+    if output:
+        check_directory(output)
+    report = run.run(jobs.ADOPT)
+    if output and not run.options.check:
+        write_host_vars(report, output)
+    return run.finish(report)

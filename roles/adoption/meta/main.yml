@@ -1,0 +1,1 @@
+description: Pins what a host has, for `adopt`
