@@ -43,7 +43,7 @@ def adoption_stack(host: HostState) -> Stack:
         roles=("adoption",),
         versions=installed_stack(host.facts, host.catalog).versions,
     )
-    return replace(stack, components={"adoption": {each.pin: each for each in sets}})
+    return replace(stack, components={"adoption": {each.pin: each for each in sets}} if sets else {})
 
 
 def _unpinned_sets(host: HostState) -> Iterator[Component]:

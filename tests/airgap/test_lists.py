@@ -3,7 +3,7 @@
 import pytest
 
 from tests.airgap.support import CONTROLLER, cut_off, from_bundle, make_bundle
-from tests.hosts.support import both_managers, run, trees, with_perl_modules
+from tests.hosts.support import both_managers, run, trees
 
 pytestmark = pytest.mark.timeout(900)
 UNPACKED = "/usr/local/cudnn-for-*"
@@ -22,7 +22,8 @@ def test_the_controller_also_fetches_what_is_only_unpacked(lab, system):
 
 @both_managers
 def test_a_bundle_has_every_release_and_the_way_back_to_a_dropped_one(lab, system):
-    host = with_perl_modules(lab.host(system, container=True))
+    host = lab.host(system, container=True)
+    host.install_perl_modules()
     first = make_bundle(lab, host, arguments=("--cuda", "12.2,11.8", "--rocm", "6.1,6.0"))
     from_bundle(lab, host, "apply", first)
     packages = host.packages()

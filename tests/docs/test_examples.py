@@ -6,7 +6,7 @@ import sys
 import yaml
 
 from tests.docs.pages import blocks, commands, section
-from tests.hosts.support import trees
+from tests.hosts.support import target_of, trees
 
 
 def write_inventory(lab, hosts, text):
@@ -100,3 +100,18 @@ def test_the_fabfile(lab):
     assert {"gpu01 changed", "rocm-6.1.0"} <= set(lines)
     assert lines[-2:] == ["gpu01 ok", "gpu02 ok"]
     assert ["rocm-dev" in host.packages() for host in hosts] == [True, False]
+
+
+def test_a_shared_server(lab):
+    host = lab.host("ubuntu20.04", gpus=["v100"], real="lmod")
+    write_inventory(lab, [host], f"all: {{hosts: {{{host.name}: }}}}")
+
+    states = []
+    for arguments in commands(section("docs/side-by-side.md", "A shared server")):
+        succeed(lab, arguments)
+        states.append(
+            (host.run("ls /etc/lmod/modules/cuda").stdout.split(), target_of(host, "/usr/local/cuda")[-4:])
+        )
+
+    three = ["10.1", "11.8", "12.2"]
+    assert states == [(three, "12.2"), (three, "11.8"), (three[1:], "11.8")]

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.export.exporting import assert_apply_finds_nothing, export, run_script, runs_in
-from tests.hosts.support import both_managers, with_perl_modules
+from tests.hosts.support import both_managers
 
 pytestmark = pytest.mark.timeout(900)
 REQUESTS = {
@@ -17,7 +17,8 @@ each_request = pytest.mark.parametrize("asked", REQUESTS.values(), ids=REQUESTS)
 @both_managers
 @each_request
 def test_a_script_installs_every_release_and_can_run_again(lab, system, asked):
-    host = with_perl_modules(lab.host(system, container=True))
+    host = lab.host(system, container=True)
+    host.install_perl_modules()
     script = export(lab, "script", "--os", system, "--container", *asked)
 
     for _ in range(2):
@@ -29,7 +30,8 @@ def test_a_script_installs_every_release_and_can_run_again(lab, system, asked):
 @both_managers
 @each_request
 def test_a_dockerfile_installs_every_release(lab, system, asked):
-    host = with_perl_modules(lab.host(system, container=True))
+    host = lab.host(system, container=True)
+    host.install_perl_modules()
     host.write("/etc/ssl/certs/ca-certificates.crt", "none is needed")
 
     for command in runs_in(export(lab, "dockerfile", "--os", system, *asked)):

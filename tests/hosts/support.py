@@ -5,8 +5,6 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.lab import Package
-
 both_managers = pytest.mark.parametrize("system", ["ubuntu20.04", "ubi9"])
 
 
@@ -159,11 +157,4 @@ def host_with_dkms_in_reach(lab, system, **options):
     host = lab.host(system, **options)
     if not host.system.apt:
         host.install("epel-release")
-    return host
-
-
-def with_perl_modules(host):
-    """ROCm up to 6.0 needs one on EL, which only a further repository has."""
-    if not host.system.apt:
-        host.add_packages(Package("perl-File-BaseDir"))
     return host

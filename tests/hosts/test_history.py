@@ -92,7 +92,7 @@ def test_failures_are_listed_as_what_they_were(lab):
     shown = lab.gpuprov("history", "-i", lab.inventory(host)).stdout
     assert (
         f"  {history[1]['id']}  failed by " in shown
-        and "    apply --cuda 12.2\n    cuda 11.8 -> 12.2, " in shown
+        and "    apply --cuda 12.2\n    cuda 11.8 -> 12.2\n" in shown
     )
 
 

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from tests.hosts.support import apply, run, trees, with_perl_modules
+from tests.hosts.support import apply, run, trees
 from tests.lab import Package
 
 pytestmark = pytest.mark.timeout(900)
@@ -14,7 +14,8 @@ EL_PATH = {"/etc/profile.d/zz-el-modulepath.sh": "export MODULEPATH=/etc/modulef
 
 
 def host_with(lab, system, program):
-    host = with_perl_modules(lab.host(system, container=True, real=program))
+    host = lab.host(system, container=True, real=program)
+    host.install_perl_modules()
     if not host.system.apt:
         host.add_packages(Package(RPMS[program], files=EL_PATH))
     return host

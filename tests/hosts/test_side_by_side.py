@@ -16,7 +16,6 @@ from tests.hosts.support import (
     status_of,
     target_of,
     trees,
-    with_perl_modules,
 )
 
 pytestmark = pytest.mark.timeout(900)
@@ -218,7 +217,8 @@ def test_toolkits_that_share_a_package_are_refused(lab):
 
 @with_drivers
 def test_rocm_moves_to_versioned_packages_and_back(lab, system):
-    host = with_perl_modules(host_with_dkms_in_reach(lab, system, gpus=["mi210"]))
+    host = host_with_dkms_in_reach(lab, system, gpus=["mi210"])
+    host.install_perl_modules()
     host.upgrade()
     run(lab, host, "apply", "--rocm", "6.1", "--amd-driver", "dkms", "--reboot")
     plain = host.packages()

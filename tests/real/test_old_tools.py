@@ -221,3 +221,30 @@ def test_the_controller_and_a_bundle_serve_a_host_with_no_route_out(lab):
     role = role_for(lab, host, packages, "[app]")
     from_bundle(lab, host, "apply", make_bundle(lab, host, arguments=role), *role[:2])
     assert host.packages()["lib"] == "2"
+
+
+def test_toolkits_stand_side_by_side_and_the_history_leads_back(lab):
+    host, both = old_host(lab, "v100"), ("--cuda", "10.2,10.0", "--nvidia-driver", "keep")
+    host.install_by_hand(cuda="10.0")
+    assert run(lab, host, "adopt").variables["gpuprov_cuda"] == "10.0"
+
+    apply(lab, host, *both)
+    assert trees(host, "/usr/local/cudnn-for-*") == ["/usr/local/cudnn-for-cuda-10.0"]
+    assert apply(lab, host, "--cuda", "10.0,10.2", *both[2:]).packages == []
+    pid = host.spawn("PATH=/usr/local/cuda-10.2/bin:$PATH exec sleep 600")
+    host.wait_until(f"grep -qx sleep /proc/{pid}/comm")
+    assert "gpu-busy" in refused(lab, host, "--cuda", "10.0", *both[2:]).blockers
+    host.run(f"kill {pid}")
+
+    history = run(lab, host, "history").history
+    assert [each["outcome"] for each in history] == ["ok"] * 3
+    run(lab, host, "rollback", "--to", history[1]["id"])
+    assert trees(host, "/usr/local/cud*-*.*") == ["/usr/local/cuda-10.0"]
+
+    with cut_off(lab):
+        run(lab, host, "apply", *both, *CONTROLLER)
+    scripted = old_host(lab, "v100")
+    assert (
+        run_script(scripted, export(lab, "script", "--os", "ubuntu18.04", "--gpu", "v100", *both)).code == 0
+    )
+    assert_apply_finds_nothing(lab, scripted, *both)
