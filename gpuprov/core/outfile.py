@@ -1,8 +1,9 @@
 """Writes a file for the user whole or not at all."""
 
 import os
+import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -12,7 +13,10 @@ from gpuprov.core.errors import InputError
 def check_writable(path: Path) -> None:
     if path.is_dir():
         raise InputError("is a directory", str(path))
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
+    # A file is replaced by another from its directory. A device or a pipe is written to.
+    needed = [path] if path.exists() else []
+    needed += [path.resolve().parent] if path.is_file() or not needed else []
+    if not all(os.access(each, os.W_OK) for each in needed):
         raise InputError("cannot be written: its directory is missing, or permission is denied", str(path))
 
 
@@ -46,14 +50,27 @@ def replacing(path: Path, *, executable: bool = False) -> Iterator[IO[bytes]]:
                 yield file
             return
         real = path.resolve()
-        draft = real.with_name(f".{real.name}.{os.getpid()}")
+        # Under another suffix, so that a reader of *.prom does not take it for a second file.
+        draft = real.with_name(f".{real.name}.{secrets.token_hex(4)}")
         try:
-            with draft.open("wb") as file:
+            with draft.open("xb") as file:
+                _inherit(file.fileno(), real, executable=executable)
                 yield file
-            mode = (real if real.exists() else draft).stat().st_mode & 0o777
-            draft.chmod(mode | (mode & 0o444) >> 2 if executable else mode)
+                # Or a power cut could leave the name on an empty file.
+                file.flush()
+                os.fsync(file.fileno())
             draft.replace(real)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", str(path)) from error
+
+
+def _inherit(draft: int, old: Path, *, executable: bool) -> None:
+    """Whoever could read the old file can read the new one, as far as this user may arrange that."""
+    like = old.stat() if old.exists() else os.fstat(draft)
+    for owner, group in ((-1, like.st_gid), (like.st_uid, -1)):
+        with suppress(OSError):
+            os.fchown(draft, owner, group)
+    mode = like.st_mode & 0o777
+    os.fchmod(draft, mode | (mode & 0o444) >> 2 if executable else mode)
