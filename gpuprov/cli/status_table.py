@@ -3,6 +3,7 @@
 from collections import Counter
 
 from gpuprov.cli.console import cell, out, print_findings, print_item
+from gpuprov.cli.reports.model import one_line
 from gpuprov.cli.summary import describe_stack, grouped, print_totals
 from gpuprov.host.result import HostResult, Report
 
@@ -37,7 +38,7 @@ def _print_narrow(report: Report) -> None:
     """Two lines for each kind of host, where seven columns do not fit."""
     for names, result in grouped(report.hosts.values(), lambda each: _row(each)[1:]).items():
         _, gpus, system, kernel, driver, stack, pinned = _row(result)
-        if not result.installed:
+        if not result.installed or result.status == "unreachable":
             print_item(f"{names}  ", "bold", gpus, 0)
             continue
         held = {"yes": ", pinned", "no": ", not pinned"}.get(pinned, "")
@@ -48,12 +49,12 @@ def _print_narrow(report: Report) -> None:
 
 def _row(result: HostResult) -> tuple[str, ...]:
     installed, facts = result.installed, result.facts
-    if not installed or not facts:
+    if not installed or not facts or result.status == "unreachable":
         return (result.name, result.status, *[""] * 5)
     cards = Counter(gpu.name for gpu in installed.gpus)
     drivers = [version for name, version in installed.versions.items() if name.endswith("_driver")]
     stack = {name: version for name, version in installed.versions.items() if not name.endswith("_driver")}
-    return (
+    row = (
         result.name,
         ", ".join(f"{count}x {name}" if count > 1 else name for name, count in cards.items()) or "-",
         installed.os,
@@ -62,3 +63,4 @@ def _row(result: HostResult) -> tuple[str, ...]:
         describe_stack(stack) or "-",
         "yes" if installed.pinned else "no" if installed.packages or installed.from_distribution else "-",
     )
+    return tuple(map(one_line, row))

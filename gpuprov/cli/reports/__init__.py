@@ -1,0 +1,1 @@
+"""The formats of `status` for other programs and for people away from a terminal."""
