@@ -13,7 +13,7 @@ from gpuprov.host.plan import compile_goal
 from gpuprov.host.result import HostResult
 from gpuprov.host.session import Session
 from gpuprov.inventory.layer import PREFIX
-from gpuprov.packages.adoption import describing_settings
+from gpuprov.packages.adoption import describing_settings, out_of_step
 from gpuprov.packages.convergence import divergence
 from gpuprov.packages.lockfile import DRIVER_SETTINGS
 from gpuprov.resolve.resolver import resolve
@@ -85,4 +85,5 @@ def _left_to_do(session: Session, settings: Settings) -> list[str]:
     quiet = replace(session, result=HostResult(session.host.name, facts=session.facts))
     transaction = compile_goal(quiet, Goal(settings), resolution.stack).transaction
     blockers = [f"the blocker {each.code}" for each in resolution.findings if each.blocks]
-    return [*dict.fromkeys(blockers), *divergence(*transaction.rules_on(session.facts)).unmet]
+    rules, facts = transaction.rules_on(session.facts)
+    return list(dict.fromkeys([*blockers, *divergence(rules, facts).unmet, *out_of_step(rules, facts)]))

@@ -163,3 +163,6 @@ user-unknown:
 adoption-inexact:
   cause: No request describes the adopted stack exactly, as when a meta package or a compiler is missing, or releases are mixed. The pins hold all the same.
   remedy: Read `plan` before the first `apply`, which brings the host in line.
+tree-occupied:
+  cause: Packages are to be unpacked in a directory that holds someone else's files, or is a link.
+  remedy: Move it away.

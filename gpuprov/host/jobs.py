@@ -17,6 +17,7 @@ from gpuprov.host.checking import check_health, check_host
 from gpuprov.host.converge import converge, unsettled_change
 from gpuprov.host.goal import Goal
 from gpuprov.host.history import read_history
+from gpuprov.host.modulefiles import facts_with_modules
 from gpuprov.host.reboot import settle_reboot
 from gpuprov.host.restore import goal_before, recorded_goal, restore
 from gpuprov.host.session import Session
@@ -175,7 +176,7 @@ def _verify(session: Session) -> None:
         # Without a request, verify checks the stack that is installed.
         found = lock_of(settings, session.facts, session.catalog)
         settings, packages = found.over(settings), found.packages
-    resolution = resolve(settings, session.facts, session.catalog)
+    resolution = resolve(settings, facts_with_modules(session, settings.modulefiles), session.catalog)
     result.stack = resolution.stack.versions
     result.findings += overridden(resolution.findings, settings.allow)
     result.findings += [unsettled_change(session)] if session.facts.change else []

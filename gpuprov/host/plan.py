@@ -12,6 +12,7 @@ from gpuprov.host.extras import carry_over, rehearse_with_optional
 from gpuprov.host.goal import Converged, Goal
 from gpuprov.host.judge import judge, judge_essential, judge_links, judge_scratch
 from gpuprov.host.kernel import wanted_kernel
+from gpuprov.host.modulefiles import facts_with_modules
 from gpuprov.host.pick import RehearsalError, pick_versions
 from gpuprov.host.rehearsal import Rehearsal, rehearse_without_packages
 from gpuprov.host.result import Change, HostResult
@@ -124,7 +125,7 @@ def _resolve(session: Session, goal: Goal) -> _Resolved | None:
     kernel = wanted_kernel(session, settings.upgrade_kernel)
     resolution = resolve(
         settings,
-        session.facts,
+        facts_with_modules(session, settings.modulefiles),
         session.catalog,
         update=update,
         remove=goal.remove,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gpuprov.core.errors import HostError
 from gpuprov.core.findings import Finding, finding_of
 from gpuprov.core.frames import Frames
+from gpuprov.core.runtime import call
 from gpuprov.facts.model import PinnedSet
 from gpuprov.host.failures import failure_in
 from gpuprov.host.pick import Picked, RehearsalError, pick_nothing, put_files, warnings_in
@@ -86,6 +87,7 @@ def rehearse(session: Session, picked: Picked) -> Rehearsal:
         "set -e",
         "gp_use_scratch",
         put_files(lists.for_solver(rules, picks, picked.transitional)),
+        *(call("gp_check_trees", rules.by_name[owner].tree) for owner in picks.unpack),
         "gp_with_keepalive gp_pm_solve",
         "gp_relay plan <plan",
         "[ ! -s unpacking ] || gp_relay unpacking <unpacking",

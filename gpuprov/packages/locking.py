@@ -92,7 +92,8 @@ def lock_before(
     whole = lock_of(settings, facts, catalog)
     # A rollback must not touch a driver that the change left alone.
     spared = [role for role in DRIVER_SETTINGS if role not in changing]
-    roles = [role for role in roles if role not in spared]
+    beside = [name for name in whole.packages if name.partition("-")[0] in roles]
+    roles = [role for role in dict.fromkeys((*roles, *beside)) if role not in spared]
     values = {
         name: value for name, value in whole.settings.items() if name not in VERSION_SETTINGS or name in roles
     }

@@ -10,13 +10,15 @@ from gpuprov.catalog.span import leading, numbers, upstream
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.facts.model import Facts
 from gpuprov.vendors.amd import diagnosis as amd
+from gpuprov.vendors.amd.installed import stand_side_by_side
+from gpuprov.vendors.amd.several import packages_of
 from gpuprov.vendors.amd.toolkit import graphics_packages
 from gpuprov.vendors.constraints import ALSO, TITLES, as_setting
 from gpuprov.vendors.distribution import distribution_versions
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.nvidia import diagnosis as nvidia
 from gpuprov.vendors.nvidia.toolkit import toolkit_members
-from gpuprov.vendors.stack import AMD_CONTAINER_TOOLKIT, CONTAINER_TOOLKIT, CUDA_EXTRAS, Gpu
+from gpuprov.vendors.stack import AMD_CONTAINER_TOOLKIT, CONTAINER_TOOLKIT, CUDA_EXTRAS, Gpu, set_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +90,9 @@ def _packages(host: HostState) -> dict[str, dict[str, str]]:
         ),
     }
     found |= {name: () for role in TITLES for name in host.sets_of(role) if name != role}
+    for release in _further_rocm(host):
+        found[set_name("rocm", release)] = theirs = packages_of(host, release)
+        found["rocm"] = [name for name in found["rocm"] if name not in theirs]
     recorded = {
         name: role for role, record in facts.sets.items() if role in found for name in record.packages
     }
@@ -144,6 +149,12 @@ def _beside(host: HostState, role: str) -> list[str]:
     ]
 
 
+def _further_rocm(host: HostState) -> list[str]:
+    """Whoever installed them, the releases beside the one in use, newest first."""
+    releases = host.rocm.releases if stand_side_by_side(host.rocm, host.catalog) else []
+    return [release for release in reversed(releases) if release != host.in_use("rocm")]
+
+
 def _drives_amd_card(host: HostState) -> bool:
     return host.has_own_kernel and "amdgpu" in host.facts.modules and bool(host.gpus_of("amd"))
 
@@ -153,7 +164,7 @@ def _settings(host: HostState, packages: dict[str, dict[str, str]]) -> dict[str,
     if releases := host.rocm.releases:
         release = host.pinned_release("rocm") if host.pinned_release("rocm") in releases else releases[-1]
         driver = host.amd_driver
-        settings["rocm"] = as_setting("rocm", [release, *_beside(host, "rocm")])
+        settings["rocm"] = as_setting("rocm", [release, *_beside(host, "rocm"), *_further_rocm(host)])
         if driver.version:
             is_shared = driver.ours and host.has_several("rocm")
             settings["amd_driver"] = "dkms" if release in driver.releases or is_shared else "auto"

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from posixpath import dirname
 
+from gpuprov.vendors.constraints import TITLES
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.stack import Modulefile, Toolkit, ToolkitModules
 
@@ -16,7 +17,7 @@ def toolkit_modules(
     modules, defaults, obsolete, notes = [], {}, [], []
     records: dict[str, tuple[str, ...]] = {}
     for role, releases in toolkits.items():
-        recorded, paths = host.facts.files.get(f"{_RECORDS}/{role}", "").splitlines(), []
+        recorded, paths = _recorded(host, role), []
         for directory in _directories(setting, host, recorded):
             theirs = [
                 path
@@ -35,12 +36,31 @@ def toolkit_modules(
             if len(releases) > 1 and not theirs:
                 defaults[f"{directory}/{role}/.version"] = releases[0].release
                 paths.append(f"{directory}/{role}/.version")
+        if paths and not recorded:
+            notes.append(
+                f"A bare `module load {role}` may now give gpuprov's module; --modulefiles none declines."
+            )
         obsolete += [path for path in recorded if path not in paths]
         records |= {f"{_RECORDS}/{role}": tuple(paths)} if paths or recorded else {}
     found_any = ToolkitModules(
         modules=tuple(modules), defaults=defaults, records=records, obsolete=tuple(obsolete)
     )
     return found_any if records else None, notes
+
+
+def unwatched_directories(setting: str, host: HostState) -> list[str]:
+    """Those in which a site's own modules may be in the way, and at which the probe has not looked."""
+    known = {row.directory for row in host.catalog.module_systems.values()}
+    return [
+        f"{directory}/{role}"
+        for role in TITLES
+        for directory in _directories(setting, host, _recorded(host, role))
+        if directory not in known
+    ]
+
+
+def _recorded(host: HostState, role: str) -> list[str]:
+    return host.facts.files.get(f"{_RECORDS}/{role}", "").splitlines()
 
 
 def _directories(setting: str, host: HostState, recorded: Collection[str]) -> list[str]:

@@ -48,7 +48,9 @@ def _rocm(stack: Stack) -> Toolkit:
 
 
 def _skip_without(rocm: Toolkit, *prefixes: str) -> None:
-    skip_unless_wanted(rocm.packages, *prefixes, *rocm.metapackages)
+    # A versioned name, such as rocm-dev6.1.0, counts as the plain one.
+    specs = [re.sub(rf"^([^=]*){re.escape(rocm.release)}(=|$)", r"\1=", spec) for spec in rocm.packages]
+    skip_unless_wanted(specs, *prefixes, *rocm.metapackages)
 
 
 def _soname(stack: Stack, login: Login, library: str) -> str:

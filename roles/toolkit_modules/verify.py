@@ -16,7 +16,9 @@ def test_module_gives_its_release(
             pytest.skip("a login has neither Lmod nor Environment Modules")
         if "/var/lib/gpuprov/modulefiles/" + name.partition("/")[0] not in facts.files:
             pytest.skip("gpuprov has not written this host's modules yet")
-        loaded = with_setup(login, f"{module_command('use', directory)} && {module_command('load', name)}")
+        # A login may load one of the site's own.
+        commands = [("use", directory), ("unload", name.partition("/")[0]), ("load", name)]
+        loaded = with_setup(login, "\n".join(module_command(*words) for words in commands))
         assert_toolkit_works(loaded, stack, facts, toolkit)
 
     modules = stack.toolkit_modules.modules if stack.toolkit_modules else ()

@@ -225,11 +225,14 @@ gp_preserve() {
   sync -f preserved && mv preserved.new preserved.list
 }
 
+# What is replaced goes to the backup: after a power cut, it may be someone's edit.
 gp_put_back_preserved() {
   [ -f preserved.list ] || return 0
   while read -r gp_path; do
-    mkdir -p "${gp_path%/*}/" && cp -aT "preserved$gp_path" "$gp_path" || return
+    gp_backup "$gp_path" && mkdir -p "${gp_path%/*}/" && cp -aT "preserved$gp_path" "$gp_path" || return
   done <preserved.list
+  gp_sync_disks
+  rm preserved.list
 }
 
 # Prints NAME VERSION for what the plan installs and the host does not have whole.

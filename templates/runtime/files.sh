@@ -57,3 +57,10 @@ gp_report_leftovers() {
     fi
   done
 }
+
+# DIRECTORY...
+gp_report_entries() {
+  for gp_path; do
+    [ ! -d "$gp_path" ] || find "$gp_path/" -mindepth 1 -maxdepth 1 | gp_relay path
+  done
+}

@@ -67,7 +67,11 @@ gp_report_device_users() {
 gp_report_tree_users() {
   [ -d "$1" ] || return 0
   find /proc -mindepth 2 -maxdepth 2 \( -name maps -o -name environ \) -path '/proc/[0-9]*' \
-    -exec grep -lsF -e "$1/" -e "$(readlink -f "$1")/" {} + 2>/dev/null | cut -d / -f 3 | sort -nu | gp_report_jobs
+    -exec grep -lsF -e "$1/" -e "$(readlink -f "$1")/" {} + 2>/dev/null | cut -d / -f 3 | sort -nu | while read -r gp_pid; do
+    # A container may have a directory of its own at that path.
+    # shellcheck disable=SC3013 # every sh has -ef
+    [ ! "/proc/$gp_pid/root$1" -ef "$1" ] || echo "$gp_pid"
+  done | gp_report_jobs
 }
 
 gp_report_jobs() {

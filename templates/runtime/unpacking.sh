@@ -8,6 +8,15 @@ gp_cached_files() {
   cut -d ' ' -f 6 unpacking
 }
 
+# TREE... For the rehearsal.
+gp_check_trees() {
+  for gp_tree; do
+    if [ -h "$gp_tree" ] || { [ ! -f "$gp_tree/.gpuprov-unpacked" ] && [ -n "$(ls -A "$gp_tree" 2>/dev/null)" ]; }; then
+      gp_fail tree-occupied "$gp_tree is not gpuprov's, and packages are to be unpacked there"
+    fi
+  done
+}
+
 gp_discard_trees() {
   while read -r gp_tree; do
     gp_discard_tree "$gp_tree" || gp_fail step-failed "cannot remove $gp_tree"
@@ -24,7 +33,9 @@ gp_unpack_trees() {
   while read -r gp_set gp_tree; do
     gp_say doing "unpacking $gp_set"
     echo "== unpacking $gp_set" >&2
-    gp_unpack_tree "$gp_set" "$gp_tree" </dev/null >&2 || gp_fail step-failed "cannot unpack the packages in $gp_tree"
+    gp_say touched
+    gp_unpack_tree "$gp_set" "$gp_tree" </dev/null >&2 ||
+      { rm -rf "$gp_tree.gpuprov-new" || :; gp_fail stack-failed "cannot unpack the packages in $gp_tree"; }
   done <orders/unpack
 }
 

@@ -40,7 +40,7 @@ def test_a_mixed_fleet_is_pinned_as_it_is_with_no_repository(lab):
             each for each in result.json["hosts"][host.name]["findings"] if each["code"] == "adoption-inexact"
         ]
         moved = run(lab, host, "apply").packages
-        assert bool(moved) == bool(inexact) and not [each for each in moved if each["from"]]
+        assert bool(moved) == bool(inexact) and not [each for each in moved if each["from"]], moved
 
 
 def test_on_dnf_only_the_versionlock_plugin_arrives_and_every_toolkit_is_pinned(lab):

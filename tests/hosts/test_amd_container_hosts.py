@@ -80,6 +80,9 @@ def test_docker_is_configured_on_request_and_its_settings_outlive_an_update(lab,
     assert json.loads(host.read(DOCKER)) == settings
     assert host.exists("/etc/cdi/other.yaml")
 
+    run(lab, host, "remove", "rocm")
+    assert json.loads(host.read(DOCKER)) == settings | {"runtimes": {}}
+
 
 def test_a_hand_made_file_is_renewed_only_where_it_cannot_work(lab):
     host = host_with_jq(lab, "ubuntu22.04")
@@ -89,9 +92,16 @@ def test_a_hand_made_file_is_renewed_only_where_it_cannot_work(lab):
 
     host.run(f"""sed -i 's/"major": 1,/"major": 235,/' {CDI}""")
     theirs = host.read(CDI)
-    apply(lab, host, *DRIVER)
+    apply(lab, host, *DRIVER, "--reboot")
 
     assert (host.read(f"{CDI}.before-gpuprov"), "235" in host.read(CDI)) == (theirs, False)
+
+    host.write(
+        "/etc/cdi/mine.yaml", "kind: amd.com/gpu\ndeviceNodes:\n- major: 1\n  path: /dev/dri/renderD199\n"
+    )
+    assert run(lab, host, "verify", *DRIVER, code=1).results("failed") == [CHECK]
+    apply(lab, host, *DRIVER)
+    assert "renderD128" in host.read("/etc/cdi/mine.yaml")
 
 
 @pytest.mark.remedy("driver-missing")

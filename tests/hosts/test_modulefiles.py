@@ -93,3 +93,21 @@ def test_without_a_module_system_none_is_written_unless_a_directory_is_named(lab
 
     run(lab, host, "remove", "cuda")
     assert not host.exists("/opt/modules/cuda/11.8")
+
+
+def test_a_named_directory_keeps_the_sites_files_and_a_login_may_load_the_sites_module(lab):
+    host, top = host_with(lab, "ubuntu20.04", "environment-modules"), "/opt/site/cuda"
+    theirs = {
+        f"{top}/11.8": "#%Module\nconflict cuda\n",
+        f"{top}/.version": "#%Module\nset ModulesVersion 11.8\n",
+    }
+    for path, text in theirs.items():
+        host.write(path, text)
+    host.write("/etc/profile.d/site.sh", "module use /opt/site; module load cuda/11.8\n")
+
+    first = apply(lab, host, "--cuda", "12.2,11.8", "--modulefiles", "/opt/site")
+    assert f"toolkit_modules: module gives its release: {top}/12.2" in first.results("passed")
+    assert run(lab, host, "apply", "--cuda", "12.2,11.8").status == "ok"
+    run(lab, host, "rollback")
+
+    assert {path: host.read(path) for path in host.run(f"find {top} -type f").stdout.split()} == theirs

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.hosts.stacks import ROCM, stack_of
 from tests.hosts.support import (
     apply,
     as_user,
@@ -286,3 +287,32 @@ def test_a_failed_toolkit_leaves_the_others_as_they_were(lab, system):
     assert "restored" in failed.warnings
     assert host.packages() == packages
     assert run(lab, host, "apply", *BOTH).status == "ok"
+
+
+@pytest.mark.remedy("tree-occupied")
+def test_a_directory_in_the_way_is_refused_and_a_failed_unpacking_is_undone(lab):
+    host, tree = lab.host("ubuntu20.04", container=True), "/usr/local/cudnn-for-cuda-11.8"
+    run(lab, host, "apply", "--cuda", "11.0")
+    packages = host.packages()
+    host.write(f"{tree}/notes", "mine")
+    assert "tree-occupied" in refused(lab, host, *BOTH).blockers
+    host.run(f"rm -r {tree}")
+
+    host.write("/usr/local/bin/dpkg-deb", '#!/bin/sh\n[ "$1" != -x ] && exec /usr/bin/dpkg-deb "$@"\n', 0o755)
+    assert "restored" in run(lab, host, "apply", *BOTH, code=1).warnings
+    assert (host.packages(), trees(host, f"{tree}*")) == (packages, [])
+
+    host.run("rm /usr/local/bin/dpkg-deb")
+    apply(lab, host, *BOTH)
+
+
+def test_rocm_releases_that_were_installed_side_by_side_by_hand_come_back(lab):
+    host = lab.host("ubuntu20.04", container=True)
+    host.install_by_hand(rocm="5.4.1", packages=["rocm-dev5.4.1"])
+    host.install_by_hand(rocm="6.0", packages=["rocm-dev6.0.0"])
+    theirs = stack_of(host, ROCM)
+
+    for request in ("6.0,5.4.1", "6.1"):
+        run(lab, host, "apply", "--rocm", request)
+        run(lab, host, "rollback")
+        assert stack_of(host, ROCM) == theirs

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gpuprov.catalog.repositories import AmdRepository
 from gpuprov.catalog.rows import System
-from gpuprov.core.findings import Finding, blocker
+from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.settings import Settings
 from gpuprov.core.wording import listed
 from gpuprov.vendors.host_state import HostState
@@ -45,6 +45,9 @@ def container_findings(settings: Settings, host: HostState, system: System) -> I
         message = "AMD's container toolkit refuses to be installed while amdgpu is not loaded."
         remedy = f"First apply the driver with --reboot and without the role {AMD_CONTAINER_TOOLKIT}."
         yield blocker("driver-missing", message, remedy)
+    elif host.facts.stated:
+        message = "AMD's container toolkit refuses to be installed on a host that has not loaded amdgpu."
+        yield warning("driver-missing", message, "Export it only for an image that loads amdgpu by itself.")
     if "containerd" in settings.container_runtime and not host.gpus_of("nvidia"):
         message = "AMD's container toolkit has no runtime for containerd, which reads the CDI file by itself."
         yield blocker("toolkit-missing", message, "Leave containerd out of --container-runtime.")

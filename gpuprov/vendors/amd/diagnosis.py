@@ -80,9 +80,8 @@ def mixed_releases(host: HostState) -> Iterator[Finding]:
     message = f"ROCm is a mixture of releases: {listed(parts)}."
     # Versioned packages are meant to be installed side by side, so their mixture is only a warning.
     make = warning if installed.versioned else blocker
-    yield make(
-        "mixed-releases", message, "Run `gpuprov apply --rocm VERSION`, which replaces the whole stack."
-    )
+    command = apply_again(host, "rocm") if host.has_several("rocm") else "`gpuprov apply --rocm VERSION`"
+    yield make("mixed-releases", message, f"Run {command}, which replaces the whole stack.")
 
 
 def incomplete_rocm(host: HostState) -> Iterator[Finding]:

@@ -34,6 +34,13 @@ class InstalledRocm:
         return sorted(frozenset().union(*self.releases_of.values()), key=numbers)
 
 
+def stand_side_by_side(installed: InstalledRocm, catalog: Catalog) -> bool:
+    """Whether it is several releases, each under names of its own, and no mixture."""
+    plain = (has_plain_name(name, catalog) for name in installed.releases_of)
+    is_unmixed = all(len(found) == 1 for found in installed.releases_of.values())
+    return len(installed.releases) > 1 and is_unmixed and not any(plain)
+
+
 def find_rocm(facts: Facts, catalog: Catalog) -> InstalledRocm:
     amdrocm = dict(_amdrocm_releases(facts, catalog))
     owners = {**facts.deleted, **facts.owners}
@@ -88,6 +95,12 @@ def plain_name(name: str) -> tuple[str, str]:
     """hip-dev6.1.0 is the component hip, and is hip-dev where releases do not stand side by side."""
     parts = _NAME.fullmatch(name)
     return (parts[1], name.removesuffix(parts[2] or "")) if parts else (name, name)
+
+
+def has_plain_name(name: str, catalog: Catalog) -> bool:
+    """Whether it is one of ROCm's packages, with no release in its name."""
+    component, plain = plain_name(name)
+    return plain == name and component in catalog.names["rocm"]
 
 
 def _trees(facts: Facts, catalog: Catalog, amdrocm: Mapping[str, str]) -> dict[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from posixpath import dirname
 
-from gpuprov.vendors.amd.installed import plain_name
+from gpuprov.vendors.amd.installed import has_plain_name, plain_name
 from gpuprov.vendors.amd.package_names import carried_over, expand, uncovered_families
 from gpuprov.vendors.amd.sources import AmdSources
 from gpuprov.vendors.amd.toolkit import old_directories, rocm_toolkit
@@ -55,6 +55,7 @@ def _alone(sources: AmdSources, driver: Driver | None, override: str) -> Toolkit
     return replace(
         toolkit,
         sources=(sources.rocm,),
+        metapackages=() if sources.is_versioned else toolkit.metapackages,
         members=tuple(members),
         replace=tuple(present) if stale else (),
         carry=carried_over(sources, present) if stale else (),
@@ -72,7 +73,7 @@ def _is_stale(sources: AmdSources, home: str, present: Collection[str]) -> bool:
         return True
     if sources.is_versioned:
         # rocm-dev has the same files as rocm-dev6.1.0.
-        return any(_is_amds(host, name) and plain_name(name)[1] == name for name in present)
+        return any(has_plain_name(name, host.catalog) for name in present)
     return not sources.repository.all_targets and bool(uncovered_families(host, release, present))
 
 

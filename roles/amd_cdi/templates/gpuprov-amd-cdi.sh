@@ -21,25 +21,30 @@ is_stale() {
   if is_ours "$1"; then
     [ "$(amd-ctk cdi validate --path="$1" | tail -n 1)" != 'CDI spec is valid' ]
   else
-    jq -r '.. | .deviceNodes? // [] | .[] | "\(.hostPath // .path) \(.major // 0)"' "$1" | {
-      while read -r path major; do
-        [ -e "$path" ] && { [ "$major" = 0 ] || [ "$major" = $((0x$(stat -Lc %t "$path"))) ]; } || exit 0
-      done
-      exit 1
-    }
+    nodes=$(grep -oE '[Pp]ath"?: *"?/dev/[^", }]*' "$1" | sed 's,^[^/]*,,' | sort -u)
+    majors=' 0'
+    for node in $nodes; do
+      [ -e "$node" ] || return 0
+      majors="$majors $((0x$(stat -Lc %t "$node")))"
+    done
+    for major in $(grep -oE 'major"?: *[0-9]+' "$1" | tr -cd '0-9\n'); do
+      case "$majors " in *" $major "*) ;; *) return 0 ;; esac
+    done
+    return 1
   fi
 }
 
 set --
-for file in /etc/cdi/*.json /etc/cdi/*.yaml /var/run/cdi/*.json; do
+for file in /etc/cdi/*.json /etc/cdi/*.yaml /var/run/cdi/*.json /var/run/cdi/*.yaml; do
   grep -qsE 'kind"?: *"?amd\.com/gpu("|$)' "$file" || continue
   case $file in /etc/*) create='' ;; esac
-  case $file in *.json) if is_stale "$file"; then set -- "$@" "$file"; fi ;; esac
+  if is_stale "$file"; then set -- "$@" "$file"; fi
 done
 [ -z "$create" ] || [ -e "$create" ] || set -- "$@" "$create"
 [ $# != 0 ] || exit 0
 [ -z "$check" ] || { printf '%s\n' "$@" && exit 1; }
 
+# amd-ctk writes only JSON, which is YAML too.
 for file; do
   amd-ctk cdi generate --output="$file.new"
   chmod 644 "$file.new"

@@ -8,8 +8,7 @@
     release: "{{ stack.amd_container_toolkit.release }}"
     name: "{{ stack.amd_container_toolkit.packages }}"
     repositories: "{{ stack.amd_container_toolkit.sources | map(attribute='name') }}"
-    # At each upgrade too, the package's script deletes every vendor's CDI files and Docker's entries.
-    preserve: [/etc/cdi, /etc/docker/daemon.json]
+    preserve: "{{ amd_toolkit_damages if 'amd-container-toolkit' in facts.packages else [] }}"
 
 # `amd-ctk runtime configure` would drop the other `features`. Docker is not restarted: that would end its containers.
 - name: Register the runtime with Docker
