@@ -16,6 +16,7 @@ versions. gpuprov itself is the real one. Nothing reaches the network, and all i
 # What to say, what to run, and the exit code to expect.
 SCENES = [
     ("What is there now?", "status", 1),
+    ("Pin what was installed by hand, and move nothing.", "adopt --limit rx01,nv01", 0),
     ("What would ROCm 6.1 bring to the UBI9 host?", "plan --rocm 6.1 --limit ubi01", 0),
     (
         "Install it everywhere. The RX 580 is refused, and the T4 is passed over.",
@@ -25,6 +26,8 @@ SCENES = [
     ("Take the RX 580 from its hand-installed 3.8 down to 3.5.1.", "apply --rocm 3.5.1 --limit rx01", 0),
     ("Again: nothing to do.", "apply --rocm 3.5.1 --limit rx01", 0),
     ("Take the T4's cuDNN from 7.6.5 down to 7.3.1.", "apply --cuda 10.0 --cudnn 7.3.1 --limit nv01", 0),
+    ("Put CUDA 10.2 beside it, with a cuDNN of its own.", "apply --cuda 10.0,10.2 --limit nv01", 0),
+    ("Who did what there?", "history --limit nv01", 0),
     ("And now?", "status", 0),
 ]
 

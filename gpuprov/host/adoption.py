@@ -49,23 +49,22 @@ def _bare(settings: Settings) -> Settings:
 
 def _describe(session: Session, described: Mapping[str, object]) -> None:
     """Of the ways to say what the host has, takes the first with which `apply` would do least."""
-    best: tuple[list[str], dict[str, object]] | None = None
+    tried = []
     for values in _ways_to_say(described):
-        rest = _left_to_do(session, _bare(session.settings).overlaid(values))
-        if best is None or len(rest) < len(best[0]):
-            best = rest, values
-        if not rest:
+        blockers, packages = _left_to_do(session, _bare(session.settings).overlaid(values))
+        tried.append((blockers, packages, values))
+        if not (blockers or packages):
             break
-    assert best
-    rest, values = best
+    blockers, packages, values = min(tried, key=lambda one: (len(one[0]), len(one[1])))
     session.result.variables = {
         PREFIX + name: list(value) if isinstance(value, tuple) else value
         for name, value in values.items()
         if value != SETTINGS[name].default
     }
-    if rest:
-        named = first_few(rest, _NAMED, ", ")
-        message = f"with the variables that describe it, `apply` would still deal with {named}"
+    would = [f"be refused ({', '.join(blockers)})"] if blockers else []
+    would += [f"add or change {first_few(packages, _NAMED, ', ')}"] if packages else []
+    if would:
+        message = f"with the variables that describe it, `apply` would {', and would '.join(would)}"
         session.result.findings.append(warning("adoption-inexact", message))
 
 
@@ -79,11 +78,11 @@ def _ways_to_say(described: Mapping[str, object]) -> Iterator[dict[str, object]]
         yield {**described, **way, "profile": profile}
 
 
-def _left_to_do(session: Session, settings: Settings) -> list[str]:
+def _left_to_do(session: Session, settings: Settings) -> tuple[list[str], list[str]]:
     """The blockers of this request, and the packages that it would move."""
     resolution = resolve(settings, session.facts, session.catalog)
     quiet = replace(session, result=HostResult(session.host.name, facts=session.facts))
     transaction = compile_goal(quiet, Goal(settings), resolution.stack).transaction
-    blockers = [f"the blocker {each.code}" for each in resolution.findings if each.blocks]
+    blockers = list(dict.fromkeys(each.code for each in resolution.findings if each.blocks))
     rules, facts = transaction.rules_on(session.facts)
-    return list(dict.fromkeys([*blockers, *divergence(rules, facts).unmet, *out_of_step(rules, facts)]))
+    return blockers, list(dict.fromkeys([*divergence(rules, facts).unmet, *out_of_step(rules, facts)]))

@@ -79,6 +79,8 @@ def _before_and_after(now: Facts, before: HostLock | None, kept: Kept) -> tuple[
         new[name] = replace(record, unpacked=arrived or stays)
     locked = [exact for name, exact in before.packages.items() if name not in old] if before else []
     had = {name: version for exact in locked for name, version in exact.items()}
+    members = (row for record in new.values() for row in record.packages.items())
+    had |= {name: version for name, version in members if name not in solution.arriving}
     has = {name: version for name, version in had.items() if name not in solution.leaving}
 
     def facts(versions: Mapping[str, str], sets: Mapping[str, PinnedSet]) -> Facts:

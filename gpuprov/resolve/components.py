@@ -35,7 +35,7 @@ class Components:
         self.further += [(role, one) for one in further]
 
 
-def rocm_components(settings: Settings, system: System, selection: Selection) -> Components:
+def rocm_components(settings: Settings, system: System, selection: Selection, locked: Locked) -> Components:
     found, host, lead = Components(), selection.parts[0][0].host, selection.driver_release
     assert isinstance(lead, RocmRelease)
     lead_sources = AmdSources(settings, host, system, lead, is_one_of_several=len(selection.parts) > 1)
@@ -49,7 +49,9 @@ def rocm_components(settings: Settings, system: System, selection: Selection) ->
         found.findings += findings + rocm.rocm_findings(each[-1])
     # Where the names are the same alone as side by side, the last release stays when the others are dropped.
     if len(each) > 1 or (host.has_several("rocm") and not each[0].repository.versioned):
-        found.add_toolkits("rocm", several_toolkits(each, overrides, lead_sources, driver))
+        found.add_toolkits(
+            "rocm", several_toolkits(each, overrides, lead_sources, driver, locked.get("rocm", {}))
+        )
     else:
         found.add_toolkits("rocm", [rocm.rocm_toolkit(each[0], driver, overrides[0])])
     found.findings += rocm.driver_findings(lead_sources, driver) + skipped_devices(host)

@@ -253,7 +253,7 @@ class _Builder:
         if not has_toolkit:
             self._add_driver_for(selection.driver_release, selection.driver)
         elif toolkit == "rocm":
-            self._add(rocm_components(self.settings, system, selection))
+            self._add(rocm_components(self.settings, system, selection, self.locked))
         else:
             self._add(cuda_components(self.settings, system, selection, self.locked, self.remove))
 

@@ -53,7 +53,8 @@ def test_on_dnf_only_the_versionlock_plugin_arrives_and_every_toolkit_is_pinned(
     assert [each["name"] for each in adopted.packages] == ["python3-dnf-plugin-versionlock"]
     assert adopted.variables["gpuprov_cuda"] == "12.2,11.8"
     assert_survives_an_upgrade(host, "11-8", "12-2")
-    assert [each["command"] for each in run(lab, host, "history").history] == ["adopt"]
+    (change,) = run(lab, host, "history").history
+    assert (change["command"], change["from"]["cuda"], change["to"]["cuda"]) == ("adopt", "12.2", "12.2")
 
 
 @pytest.mark.remedy("adoption-inexact")

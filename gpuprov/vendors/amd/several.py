@@ -1,19 +1,23 @@
 """Several ROCm releases on one host, under AMD's versioned names."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from posixpath import dirname
 
-from gpuprov.vendors.amd.installed import has_plain_name, plain_name
+from gpuprov.vendors.amd.installed import driver_releases, has_plain_name, plain_name
 from gpuprov.vendors.amd.package_names import carried_over, expand, uncovered_families
 from gpuprov.vendors.amd.sources import AmdSources
 from gpuprov.vendors.amd.toolkit import old_directories, rocm_toolkit
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.stack import Driver, Toolkit
+from gpuprov.vendors.stack import Driver, Source, Toolkit, set_name
 
 
 def several_toolkits(
-    each: Sequence[AmdSources], overrides: Sequence[str], lead: AmdSources, driver: Driver | None
+    each: Sequence[AmdSources],
+    overrides: Sequence[str],
+    lead: AmdSources,
+    driver: Driver | None,
+    locked: Mapping[str, str],
 ) -> list[Toolkit]:
     """The first is the default. It also gets AMD's libdrm, from the repositories of the driver's release."""
     host = lead.host
@@ -31,13 +35,28 @@ def several_toolkits(
     graphics = () if each[0].repository.bundles_libdrm else host.catalog.names["amd-graphics"].globs
     toolkits[0] = replace(
         default,
-        sources=(*default.sources, *lead.graphics(driver)),
+        sources=(*default.sources, *lead.graphics(driver), *_locked_graphics(lead, locked)),
         members=(*default.members, *graphics),
         replace=(*default.replace, *(name for name in strays if not host.rocm.releases_of[name])),
         carry=(*default.carry, *carried_over(each[0], carried)),
         directories=(*default.directories, *(tree for tree in trees if tree not in homes)),
     )
     return toolkits
+
+
+def _locked_graphics(lead: AmdSources, locked: Mapping[str, str]) -> list[Source]:
+    """libdrm stays as releases come and go, so a lock may have another release's."""
+    catalog = lead.host.catalog
+    versions = (version for name, version in locked.items() if name in catalog.names["amd-graphics"])
+    keys = {key for version in versions for key in driver_releases(version, catalog)[:1]}
+    found = {
+        source.url: replace(source, name=set_name(source.name, key), required=False)
+        for key in sorted(keys)
+        if (release := catalog.rocm_release(key))
+        for source in replace(lead, release=release).graphics()
+    }
+    own = {source.url for source in (lead.amdgpu, *lead.graphics())}
+    return [source for url, source in found.items() if url not in own]
 
 
 def _alone(sources: AmdSources, driver: Driver | None, override: str) -> Toolkit:
