@@ -1,0 +1,1 @@
+"""The Ansible task `gpuprov.gpu.stack`. Only Ansible imports this package."""
