@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ansible.parsing.mod_args import ModuleArgsParser
 from ansible.plugins.action import ActionBase
 
 from gpuprov.core.errors import InputError
@@ -25,6 +24,7 @@ from gpuprov.playbook.interrupts import tidying_first
 from gpuprov.playbook.login import declines_become, other_login, task_login
 from gpuprov.playbook.outcome import bad_input, outcome
 from gpuprov.playbook.request import Files, from_arguments, from_variables
+from gpuprov.playbook.text import TaskText
 from gpuprov.playbook.variables import PlayVariables, plain
 from gpuprov.transport.connect import Connector
 
@@ -43,11 +43,11 @@ class StackAction(ActionBase):  # type: ignore[misc]
     def _provision(self, task_vars: dict[str, Any]) -> dict[str, Any]:
         task = self._task
         arguments = {name: value for name, value in plain(task.args).items() if value is not None}
-        _, written, _ = ModuleArgsParser(task.get_ds(), task.collections).parse(skip_action_validation=True)
-        check_names(arguments, written)
+        text = TaskText.of(task)
+        check_names(arguments, text.own)
         options = options_of(arguments, check=bool(task.check_mode))
         files = Files([*task.get_search_path(), self._loader.get_basedir()], self._loader.get_real_file)
-        flags = from_arguments(arguments, written, task_vars, files)
+        flags = from_arguments(arguments, text, task_vars, files)
         job = _job(arguments, files)
 
         variables = self._variables(task_vars)

@@ -1,7 +1,6 @@
 """What the task takes: every setting, and the options that make sense for one host."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import fields
 from typing import Any, NamedTuple
 
 from gpuprov.core.errors import InputError, suggest
@@ -55,15 +54,15 @@ _KEYWORDS = {
 }
 
 
-def check_names(arguments: Collection[str], written: Collection[str]) -> None:
-    """`written` are those in the task's own text, and not from `module_defaults` or a variable's map."""
+def check_names(arguments: Collection[str], own: Collection[str]) -> None:
+    """`own` are those in the task's own text, and not from `module_defaults` or a variable's map."""
     for name in arguments:
         if name in _KEYWORDS:
             raise InputError(f"is for the play to decide; use Ansible's keyword {_KEYWORDS[name]}", name)
         if name not in SETTINGS and name not in OWN:
             hint = suggest(name.removeprefix(PREFIX), [*SETTINGS, *OWN])
             raise InputError(f"there is no argument {name!r}.{hint}")
-        if name in HOOKS and name not in written:
+        if name in HOOKS and name not in own:
             raise InputError("runs a command on the controller, so it must be written in the task", name)
 
 
@@ -75,8 +74,8 @@ def options_of(arguments: Mapping[str, Any], *, check: bool) -> Options:
 
 
 def _parsed(name: str, value: Any) -> Any:
-    if isinstance(value, list | dict) or (name in HOOKS and not isinstance(value, str)):
-        raise InputError("expected one value" if name not in HOOKS else "expected a command, as text", name)
+    if name in HOOKS and not isinstance(value, str):
+        raise InputError("expected a command, as text", name)
     try:
         return _OPTIONS[name].parse(str(value))
     except (ValueError, InputError) as error:
@@ -93,8 +92,4 @@ def documented() -> dict[str, dict[str, Any]]:
             options[name] |= {"type": "list", "elements": "str"}
         else:
             options[name]["type"] = "str" if setting.metadata["metavar"] else "bool"
-    options |= {name: {"description": [each.help], "type": each.type} for name, each in OWN.items()}
-    for option in fields(Options):
-        if option.name in _OPTIONS and option.name != "cache_limit" and option.default:
-            options[option.name]["default"] = option.default
-    return options
+    return options | {name: {"description": [each.help], "type": each.type} for name, each in OWN.items()}

@@ -11,6 +11,7 @@ from gpuprov.core.settings import SETTINGS, parse_setting
 from gpuprov.inventory.layer import PREFIX, Layer, Variable
 from gpuprov.playbook.arguments import OWN
 from gpuprov.playbook.numbers import origin_of, refuse_lost_digits
+from gpuprov.playbook.text import TaskText
 from gpuprov.playbook.variables import PlayVariables
 
 
@@ -30,12 +31,12 @@ class Files:
 
 
 def from_arguments(
-    arguments: Mapping[str, Any], written: Mapping[str, Any], variables: Mapping[str, Any], files: Files
+    arguments: Mapping[str, Any], text: TaskText, variables: Mapping[str, Any], files: Files
 ) -> dict[str, Any]:
-    """`written` has the arguments before Ansible's templating, and `variables` what that could use."""
+    """`variables` are those with which Ansible has templated the arguments."""
     settings = {}
     for name in filter(SETTINGS.__contains__, arguments):
-        refuse_lost_digits(written.get(name), arguments[name], variables, name)
+        refuse_lost_digits(text.sources(name), arguments[name], variables, name)
         settings[name] = _located(name, parse_setting(name, arguments[name]), files.find)
     return settings
 

@@ -93,6 +93,7 @@ def test_a_node_is_drained_through_the_inventorys_slurm_controller(lab):
     inventory = lab.inventory(cluster.controller, node, host_vars={node.name: own}, **NO_LOGIN)
     body = f"""
     remote_user: ops
+    module_defaults: {{gpuprov.gpu.stack: {{wait: 1m}}}}
     tasks:
       - name: stack
         gpuprov.gpu.stack: {{roles: site, roles_path: own, after_change: echo $GPUPROV_STATUS >{seen}}}

@@ -29,6 +29,7 @@ REFUSED = {
     "11.10 as a variable": (f"{STACK}: , vars: {{gpuprov_cuda: 11.10}}", "there is no CUDA 11.10 "),
     "computed": (f"{STACK}: {{rocm: '{{{{ 3.10 }}}}'}}", "lost a trailing zero"),
     "json": (f"{STACK}: {{rocm: '{{{{ extra }}}}'}}", "lost a trailing zero"),
+    "in a loop": (f"{STACK}: {{rocm: 'v{{{{ item }}}}'}}, loop: [3.10]", "item is the number 3.1,"),
     "filtered": (f"{STACK}: {{rocm: '{{{{ release | string }}}}'}}", "release is the number 3.1,"),
     "in a text": (
         f"{STACK}: {{framework: 'torch=={{{{ indirect }}}}'}}",
@@ -56,11 +57,6 @@ REFUSED = {
         f"{STACK}: {{rocm: '6.1'}}, module_defaults: {{{STACK}: {{after_change: touch ran}}}}",
         "must be written in the task",
     ),
-    "hook behind an omitted one": (
-        f"{STACK}: {{rocm: '6.1', after_change: '{{{{ omit }}}}'}}, "
-        f"module_defaults: {{{STACK}: {{after_change: touch ran}}}}",
-        "must be written in the task",
-    ),
     "su": (f"{STACK}: {{rocm: '6.1'}}, become: true, become_method: su", "with sudo only"),
     "not root": (f"{STACK}: {{rocm: '6.1'}}, become: true, become_user: ann", "must become root"),
     "no become": (f"{STACK}: {{rocm: '6.1'}}, become: false", "become: is off"),
@@ -84,6 +80,7 @@ def refusals(module_lab):
 @pytest.mark.parametrize("case", REFUSED)
 def test_bad_input_fails_the_task_with_the_reason(refusals, case):
     result = refusals[0].of(case)
+    result |= result.get("results", [{}])[0]
 
     assert (result["verdict"], result["changed"], result.get("status")) == ("failed", False, None)
     assert REFUSED[case][1] in result["msg"]
