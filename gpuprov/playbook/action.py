@@ -6,11 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
+from ansible.release import __version__ as ansible_version
 
 from gpuprov.core.errors import InputError
 from gpuprov.core.once import forget
 from gpuprov.core.settings import Settings
+from gpuprov.core.versions import version_key
 from gpuprov.fleet.rollout import Observer, roll_out
 from gpuprov.fleet.targets import Target, targets_of
 from gpuprov.host.jobs import Job, apply_job
@@ -28,6 +31,7 @@ from gpuprov.playbook.text import TaskText
 from gpuprov.playbook.variables import PlayVariables, plain
 from gpuprov.transport.connect import Connector
 
+_OLDEST_ANSIBLE = "2.19"
 _NOTHING_ASKED = "A host is skipped when no argument and no gpuprov_ variable asks anything of it."
 
 
@@ -41,6 +45,11 @@ class StackAction(ActionBase):  # type: ignore[misc]
             return bad_input(error)
 
     def _provision(self, task_vars: dict[str, Any]) -> dict[str, Any]:
+        # Ansible only warns of `requires_ansible`, and its older templates turn 3.10 into "3.1" unseen.
+        if version_key(ansible_version) < version_key(_OLDEST_ANSIBLE):
+            raise InputError(
+                f"this task needs ansible-core {_OLDEST_ANSIBLE} or later, not {ansible_version}"
+            )
         task = self._task
         arguments = {name: value for name, value in plain(task.args).items() if value is not None}
         text = TaskText.of(task)
@@ -88,15 +97,22 @@ class StackAction(ActionBase):  # type: ignore[misc]
 
         def on_phase(host: str, phase: str) -> None:
             phases.add(phase)
-            self._display.vv(phase, host=host)
+            if not self._task.no_log:
+                self._display.vv(phase, host=host)
 
         with tidying_first():
             report = roll_out(job, [target], options, Connector(timeout=options.timeout), Observer(on_phase))
         document = outcome(report.hosts[target.host.name], phases, options, diff=bool(self._task.diff))
         if document["changed"] and not options.check and not target.host.login.local:
-            # The login that Ansible keeps open lacks the user's new groups, and is dead after a reboot.
-            self._connection.reset()
+            self._log_out()
         return document | ({"logs": str(report.logs)} if report.logs else {})
+
+    def _log_out(self) -> None:
+        """The login that Ansible keeps open lacks the user's new groups, and is dead after a reboot."""
+        try:
+            self._connection.reset()
+        except (AnsibleError, OSError) as error:  # The change stands, and must be reported.
+            self._display.warning(f"Ansible could not close its own connection: {error}")
 
 
 def _job(arguments: Mapping[str, Any], files: Files) -> Job:

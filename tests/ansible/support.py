@@ -2,10 +2,16 @@
 
 import json
 import subprocess
+import sys
 import textwrap
 from dataclasses import dataclass
 
+import pytest
+
 from tests.lab import Result
+
+HAS_ANSIBLE = sys.version_info >= (3, 11)
+needs_ansible = pytest.mark.skipif(not HAS_ANSIBLE, reason="ansible-core 2.19 needs Python 3.11")
 
 # The ordinary output leaves out the results of tasks that succeed.
 RECORDER = """

@@ -1,9 +1,10 @@
 """The task reaches the host that the play means, in the way that the play says."""
 
-from tests.ansible.support import play, write
+from tests.ansible.support import needs_ansible, play, write
 from tests.lab.checkout import PYTHON
 from tests.lab.slurm import Cluster
 
+pytestmark = needs_ansible
 SITE = "gpuprov.gpu.stack: {roles: site, roles_path: own}"
 NO_LOGIN = dict.fromkeys(("ansible_user", "ansible_ssh_private_key_file", "ansible_ssh_common_args"))
 
@@ -49,12 +50,13 @@ def test_a_login_by_password(lab):
     ignore_unreachable: true
     tasks:
       - {{name: wrong, {SITE}, vars: {{ansible_password: not-sesame}}}}
-      - {{name: right, {SITE}}}
+      - {{name: right, {SITE}, vars: {{ansible_control_path_dir: /dev/null/cp}}}}
     """
 
     played = play(lab, inventory, body, "--connection-password-file", write(lab, "password", "sesame-42"))
 
     assert played.verdicts() == {"wrong": "unreachable", "right": "changed"}, str(played.result)
+    assert "could not close its own connection" in played.result.stderr
 
 
 def test_a_delegate_is_provisioned_by_its_own_variables(lab):

@@ -3,8 +3,10 @@
 import pytest
 import yaml
 
-from tests.ansible.support import play, run, write
+from tests.ansible.support import needs_ansible, play, run, write
+from tests.docs.pages import TOP
 
+pytestmark = needs_ansible
 VARIABLES = """
 vars:
   release: 3.10
@@ -89,6 +91,16 @@ def test_bad_input_fails_the_task_with_the_reason(refusals, case):
 
 def test_bad_input_changes_no_host_and_runs_no_hook(refusals):
     assert refusals[1]
+
+
+def test_an_older_ansible_is_refused(lab):
+    older = "import ansible.release\nansible.release.__version__ = '2.18.9'\n"
+    environment = {"PYTHONPATH": f"{write(lab, 'older/sitecustomize.py', older).parent}:{TOP}"}
+    body = f"tasks: [{{name: stack, {STACK}: {{rocm: '6.1'}}}}]"
+
+    played = play(lab, lab.inventory(lab.host("ubuntu20.04")), body, env=environment)
+
+    assert played.of("stack")["msg"] == "this task needs ansible-core 2.19 or later, not 2.18.9"
 
 
 def test_unquoted_versions_keep_their_digits_and_arguments_win(lab):

@@ -5,9 +5,10 @@ import time
 
 import pytest
 
-from tests.ansible.support import play, run, start, write
+from tests.ansible.support import needs_ansible, play, run, start, write
 from tests.docs.pages import blocks, section
 
+pytestmark = needs_ansible
 ROCM = """
 tasks:
   - name: stack

@@ -6,10 +6,11 @@ from gpuprov import __version__
 from gpuprov.core.settings import SETTINGS
 from gpuprov.host.result import HostResult
 from gpuprov.playbook.arguments import OWN
-from tests.ansible.support import play, run, write
+from tests.ansible.support import needs_ansible, play, run, write
 from tests.docs.pages import TOP, section
 
 
+@needs_ansible
 def test_a_built_collection_installs_shows_its_manual_and_runs(lab):
     run(lab, "ansible-galaxy", "collection", "build", TOP / "ansible_collections/gpuprov/gpu")
     alone = {

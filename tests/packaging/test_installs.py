@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests.ansible.support import HAS_ANSIBLE
 from tests.docs.pages import TOP
 from tests.lab import Result
 
@@ -43,8 +44,9 @@ def test_an_installed_gpuprov_applies_exports_and_explains(lab, built, source):
     assert where == f"{target}/gpuprov/_data/roles\n"
     assert {"py.typed", "Vagrantfile", "LICENSE"} <= {path.name for path in target.rglob("*")}
     assert os.access(target / "gpuprov/_data/templates/ssh/askpass.sh", os.X_OK)
-    page = json.loads(run("ansible-doc", "--json", "gpuprov.gpu.stack"))["gpuprov.gpu.stack"]
-    assert page["doc"]["filename"].startswith(f"{target}/ansible_collections/")
+    if HAS_ANSIBLE:
+        page = json.loads(run("ansible-doc", "--json", "gpuprov.gpu.stack"))["gpuprov.gpu.stack"]
+        assert page["doc"]["filename"].startswith(f"{target}/ansible_collections/")
 
     gpuprov, host = target / "bin/gpuprov", lab.host("ubuntu20.04", gpus=["rx580"])
     assert "3.5.1" in run(gpuprov, "explain", "--gpu", "rx580")
