@@ -81,12 +81,17 @@ def declines_become(task: Any, connection: Any, variables: Mapping[str, Any]) ->
     """Whether the play says no to it. Ansible itself does not tell that from saying nothing."""
     if connection.become:
         return False
-    scopes, scope = [task._role, task.get_play()], task
+    scopes, scope = [task.get_play()], task
     while scope:
         scopes.append(scope)
         scope = scope._parent
-    texts = [each.get_ds() for each in scopes if each]
-    return "ansible_become" in variables or any(isinstance(text, dict) and "become" in text for text in texts)
+    # A role keeps no text, only the keywords that it was given.
+    roles = filter(None, [task._role, *(task.get_dep_chain() or ())])
+    return (
+        "ansible_become" in variables
+        or any("become" in (each.get_ds() or ()) for each in scopes)
+        or any(isinstance(role._become, bool | str) for role in roles)
+    )
 
 
 def _option(plugin: Any, name: str) -> Any:

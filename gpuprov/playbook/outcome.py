@@ -28,7 +28,7 @@ def outcome(result: HostResult, phases: Collection[str], options: Options, *, di
         return document
     lines = [_described(each) for each in blockers]
     lines += [f"{check.name}: {check.detail}" for check in result.checks if check.result == "failed"]
-    lines += [_FLAGS] if any(re.search(r"(?<!\S)--[a-z]", each.remedy) for each in blockers) else []
+    lines += [_FLAGS] if any(re.search(r"(?<![\w-])--[a-z]", each.remedy) for each in blockers) else []
     # To Ansible, a host that has answered and refuses sudo has failed, and `rescue` applies.
     is_lost = result.status == "unreachable" and all(each.code != "sudo-failed" for each in blockers)
     return document | {"unreachable" if is_lost else "failed": True, "msg": "\n".join(lines)}

@@ -17,11 +17,14 @@ def test_keywords_flags_and_passwords(lab):
     host = lab.host("ubuntu20.04")
     host.run("echo ops:sesame-42 | chpasswd; echo 'ops ALL=(ALL) ALL' >/etc/sudoers.d/90-lab")
     host.run("echo 'Defaults timestamp_timeout=0' >>/etc/sudoers.d/90-lab")
+    for role in ("meek", "plain"):
+        write(lab, f"plays/roles/{role}/tasks/main.yml", f"- {{name: {role}, {SITE}, check_mode: true}}")
     body = f"""
     remote_user: ops
     port: {host.port}
     ignore_errors: true
     ignore_unreachable: true
+    roles: [{{role: meek, become: false}}, plain]
     tasks:
       - {{name: wrong, {SITE}, become: true, vars: {{ansible_become_password: not-sesame}}}}
       - {{name: stranger, {SITE}, vars: {{ansible_ssh_common_args: ""}}}}
@@ -35,6 +38,7 @@ def test_keywords_flags_and_passwords(lab):
     played = play(lab, f"{host.address},", body, *login_flags(lab), *password, "-vvv")
 
     expected = {"wrong": "failed", "stranger": "unreachable", "declined": "failed"}
+    expected |= {"meek": "failed", "plain": "changed"}
     assert played.verdicts() == expected | {"become": "changed", "unsaid": "ok"}, str(played.result)
     assert played.of("wrong")["msg"].startswith("sudo-failed")
     assert played.of("stranger")["msg"].startswith("host-key-unknown")

@@ -71,6 +71,7 @@ def test_each_way_to_fail_says_whether_the_host_changed(lab):
         "other": ("skipped", "skipped", False),
     }
     assert results["refused"]["findings"][0]["remedy"] in results["refused"]["msg"]
+    assert "is the argument" in results["refused"]["msg"]
     assert "package-failed: " in results["broken"]["msg"]
     assert "the fans stand still" in results["sick"]["msg"]
     assert ["rocm-core" in host.packages() for host in (refused, sick, other)] == [False, True, False]
