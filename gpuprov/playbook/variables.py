@@ -15,7 +15,8 @@ class PlayVariables(Mapping[str, Any]):
     """Ansible templates each one on look-up, since most are never needed and some cannot be had."""
 
     def __init__(self, written: Mapping[str, Any], templar: Any) -> None:
-        self.written = written
+        # A play that has gathered no facts has an empty map of them, which must not hide the probe's.
+        self.written = {name: value for name, value in written.items() if name != "ansible_facts" or value}
         self._templar = templar.copy_with_new_env(available_variables=written)
         # Roles look variables up from other threads, and Ansible's lookups need the task's context.
         self._context, self._lock = contextvars.copy_context(), threading.Lock()
