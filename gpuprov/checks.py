@@ -16,10 +16,19 @@ from gpuprov.verify.fixtures import (
     skip_unless_set_up,
     skip_unless_wanted,
 )
-from gpuprov.verify.releases import assert_toolkit_works, module_command, own_soname, paths_of, with_setup
+from gpuprov.verify.releases import (
+    CheckEach,
+    assert_toolkit_works,
+    each_release,
+    module_command,
+    own_soname,
+    paths_of,
+    with_setup,
+)
 from gpuprov.verify.toolchain import call_library, compile_error
 
 __all__ = [
+    "CheckEach",
     "Facts",
     "Login",
     "Output",
@@ -31,6 +40,7 @@ __all__ = [
     "call_library",
     "compile_error",
     "compile_targets",
+    "each_release",
     "find_nvidia_driver",
     "leading",
     "load_catalog",

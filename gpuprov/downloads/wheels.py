@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import resolvelib
 from packaging.requirements import Requirement
@@ -56,7 +56,15 @@ class _Candidate:
     extras: tuple[str, ...]
 
 
-class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, _Key]):
+# These take no parameters in resolvelib 1.0, to which the last Ansible for Python 3.10 is bound.
+if TYPE_CHECKING:
+    _AbstractProvider = resolvelib.AbstractProvider[Requirement, _Candidate, _Key]
+    _Reporter = resolvelib.BaseReporter[Requirement, _Candidate, _Key]
+else:
+    _AbstractProvider, _Reporter = resolvelib.AbstractProvider, resolvelib.BaseReporter
+
+
+class _Provider(_AbstractProvider):
     def __init__(
         self, store: Store, interpreter: Interpreter, indexes: Sequence[str], links: str, wait: Await
     ) -> None:
@@ -68,7 +76,7 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, _Key]):
     def closure(self, requirements: Iterable[str]) -> list[Blob]:
         """With what it takes to build those that come as source."""
         try:
-            resolver = resolvelib.Resolver(self, resolvelib.BaseReporter[Requirement, _Candidate, _Key]())
+            resolver = resolvelib.Resolver(self, _Reporter())
             result = resolver.resolve(self._needed(requirements, ()), _MAX_ROUNDS)
             releases = list(dict.fromkeys(each.release for each in result.mapping.values()))
             blobs = [self._store.file(each.file) for each in releases]

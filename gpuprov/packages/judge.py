@@ -10,7 +10,7 @@ from gpuprov.packages.pick import Missing
 from gpuprov.packages.rules import Rules
 from gpuprov.packages.solution import Solution
 from gpuprov.packages.versions import any_matches
-from gpuprov.resolve.resolver import ROLES
+from gpuprov.resolve.draft import ROLES
 
 EXTRA_REPOSITORY_HINT = (
     "No repository that this host knows has it. UBI has only a part of RHEL's AppStream and CRB: a "

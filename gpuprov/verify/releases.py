@@ -2,13 +2,16 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from posixpath import basename
 
 from gpuprov.facts.model import Facts
 from gpuprov.packages.versions import upstream
 from gpuprov.vendors.stack import Library, Stack, Toolkit
 from gpuprov.verify.fixtures import Login, Output, runtime_call
+
+CheckEach = Callable[[str, Callable[[], None]], None]
 
 # By role: programs and libraries that show a release, each with the packages that bring it.
 _PROGRAMS: Mapping[str, Mapping[str, tuple[str, ...]]] = {
@@ -36,6 +39,18 @@ def with_setup(login: Login, setup: str) -> Login:
         return login(f"{{ {setup}\n}} >&2 || exit\n{command}", account, seconds)
 
     return run
+
+
+def each_release(
+    toolkits: Sequence[Toolkit], login: Login, check_each: CheckEach, work: Callable[[Login, Toolkit], None]
+) -> None:
+    """Of several releases, each is a part of the check, in a login that is pointed at it."""
+    if len(toolkits) == 1:
+        work(login, toolkits[0])
+        return
+    assert toolkits, "the request has no toolkit"
+    for one in toolkits:
+        check_each(one.release, partial(work, with_setup(login, paths_of(one)) if one.pin else login, one))
 
 
 def paths_of(toolkit: Toolkit) -> str:

@@ -11,6 +11,7 @@ import pytest
 from testinfra.host import Host
 
 from gpuprov.checks import (
+    CheckEach,
     Facts,
     Login,
     PackageState,
@@ -19,13 +20,12 @@ from gpuprov.checks import (
     Toolkit,
     compile_error,
     compile_targets,
+    each_release,
     load_catalog,
     numbers,
-    paths_of,
     skip_unless_managed,
     skip_unless_set_up,
     skip_unless_wanted,
-    with_setup,
 )
 
 
@@ -76,17 +76,11 @@ def test_nvcc_compiles_a_kernel(
     packages: PackageState,
     login: Login,
     user: str,
-    check_each: Callable[[str, Callable[[], None]], None],
+    check_each: CheckEach,
 ) -> None:
-    compile_with = partial(_compile, host, stack, settings, packages, user)
-    if len(toolkits := stack.releases("cuda")) < 2:
-        compile_with(login, _cuda(stack))
-        return
-    for cuda in toolkits:
-        check_each(
-            cuda.release,
-            partial(compile_with, with_setup(login, paths_of(cuda)) if cuda.pin else login, cuda),
-        )
+    each_release(
+        stack.releases("cuda"), login, check_each, partial(_compile, host, stack, settings, packages, user)
+    )
 
 
 def _compile(

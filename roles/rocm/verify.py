@@ -12,6 +12,7 @@ import pytest
 from testinfra.host import Host
 
 from gpuprov.checks import (
+    CheckEach,
     Facts,
     Login,
     PackageState,
@@ -21,15 +22,14 @@ from gpuprov.checks import (
     call_library,
     compile_error,
     compile_targets,
+    each_release,
     load_catalog,
     numbers,
     own_soname,
-    paths_of,
     skip_unless_managed,
     skip_unless_set_up,
     skip_unless_wanted,
     supported_targets,
-    with_setup,
 )
 
 # From hip_runtime_api.h.
@@ -122,17 +122,11 @@ def test_hipcc_compiles_a_kernel(
     packages: PackageState,
     login: Login,
     user: str,
-    check_each: Callable[[str, Callable[[], None]], None],
+    check_each: CheckEach,
 ) -> None:
-    compile_with = partial(_compile, host, stack, settings, packages, user)
-    if len(toolkits := stack.releases("rocm")) < 2:
-        compile_with(login, _rocm(stack))
-        return
-    for rocm in toolkits:
-        check_each(
-            rocm.release,
-            partial(compile_with, with_setup(login, paths_of(rocm)) if rocm.pin else login, rocm),
-        )
+    each_release(
+        stack.releases("rocm"), login, check_each, partial(_compile, host, stack, settings, packages, user)
+    )
 
 
 def _compile(

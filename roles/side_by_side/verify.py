@@ -1,13 +1,19 @@
 """Each release beside the default one is installed and pinned, and each toolkit has its own cuDNN."""
 
-from collections.abc import Callable
 from functools import partial
 
 import pytest
 
-from gpuprov.checks import Facts, Login, PackageState, Stack, assert_toolkit_works, paths_of, with_setup
-
-CheckEach = Callable[[str, Callable[[], None]], None]
+from gpuprov.checks import (
+    CheckEach,
+    Facts,
+    Login,
+    PackageState,
+    Stack,
+    assert_toolkit_works,
+    paths_of,
+    with_setup,
+)
 
 
 def test_release_is_installed_and_pinned(stack: Stack, packages: PackageState, check_each: CheckEach) -> None:

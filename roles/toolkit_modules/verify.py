@@ -1,16 +1,22 @@
 """Each module loads for an ordinary user, and gives its own release's compiler and libraries."""
 
-from collections.abc import Callable
 from functools import partial
 
 import pytest
 
-from gpuprov.checks import Facts, Login, Stack, Toolkit, assert_toolkit_works, module_command, with_setup
+from gpuprov.checks import (
+    CheckEach,
+    Facts,
+    Login,
+    Stack,
+    Toolkit,
+    assert_toolkit_works,
+    module_command,
+    with_setup,
+)
 
 
-def test_module_gives_its_release(
-    stack: Stack, facts: Facts, login: Login, check_each: Callable[[str, Callable[[], None]], None]
-) -> None:
+def test_module_gives_its_release(stack: Stack, facts: Facts, login: Login, check_each: CheckEach) -> None:
     def check(directory: str, name: str, toolkit: Toolkit) -> None:
         if login(module_command("use", directory)).rc == 127:
             pytest.skip("a login has neither Lmod nor Environment Modules")

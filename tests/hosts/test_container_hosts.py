@@ -87,8 +87,9 @@ def test_a_hand_made_file_is_renewed_and_kept_although_the_toolkit_is_not_ours(l
     assert_fits_the_driver(host, f"'{path}'")
 
 
-def test_an_engine_is_configured_only_on_request_and_keeps_its_settings(lab):
-    host = lab.host("ubuntu20.04", gpus=["a100"])
+@pytest.mark.parametrize("system", ["ubuntu20.04", "rocky9"])
+def test_an_engine_is_configured_only_on_request_and_keeps_its_settings(lab, system):
+    host = host_with_dkms_in_reach(lab, system, gpus=["a100"])
     request = ("--cuda", "12.2", "--profile", "driver", *TOOLKIT, "--reboot")
     absent = run(lab, host, "apply", *request, "--container-runtime", "docker", code=1)
     assert absent.results("failed") == ["nvidia_container_toolkit: engines that were asked for are installed"]
