@@ -12,7 +12,14 @@ import click
 
 from gpuprov.cli.console import cell, err, print_findings
 from gpuprov.cli.json_output import print_json
-from gpuprov.cli.options import Command, json_option, request_options
+from gpuprov.cli.options import (
+    TAG_OPTIONS,
+    Command,
+    extra_vars_option,
+    json_option,
+    request_options,
+    variable_files,
+)
 from gpuprov.core.codes import check_codes
 from gpuprov.core.errors import InputError
 from gpuprov.core.outfile import check_not_input, check_writable, write_bytes
@@ -20,6 +27,7 @@ from gpuprov.core.textfile import MAX_BYTES, read_text
 from gpuprov.export.cloud_init import expanded, read_user_data
 from gpuprov.export.gather import gather
 from gpuprov.export.render import EC2_BYTES, Export, render
+from gpuprov.steps.tags import Tags
 
 _OUT_OF_STEP = 3
 _FILE = click.Path(path_type=Path)
@@ -32,6 +40,8 @@ _OPTIONS = (
         "-i", "--inventory", multiple=True, type=click.Path(), help="Take settings from a host here."
     ),
     click.option("-l", "--limit", default="", metavar="HOST", help="That host, or the lock's."),
+    extra_vars_option,
+    *TAG_OPTIONS.values(),
     request_options,
     click.option("-o", "--output", type=_FILE, help="The file to write [standard output]."),
     click.option("--check", type=_FILE, help="Write nothing; exit 3 if this file is not the export."),
@@ -47,6 +57,9 @@ class _Invocation:
     lock_file: Path | None
     inventory: tuple[str, ...]
     limit: str
+    extra_vars: tuple[str, ...]
+    tags: tuple[str, ...]
+    skip_tags: tuple[str, ...]
     flags: dict[str, Any]
     output: Path | None
     check: Path | None
@@ -57,7 +70,9 @@ class _Invocation:
             raise InputError("writes nothing, so it cannot go with -o", "--check")
         if self.output:
             check_writable(self.output)
-            check_not_input(self.output, [*self.inventory, self.lock_file], "-o")
+            check_not_input(
+                self.output, [*self.inventory, self.lock_file, *variable_files(self.extra_vars)], "-o"
+            )
         request = gather(
             self.flags,
             os=self.system,
@@ -67,6 +82,8 @@ class _Invocation:
             lock=self.lock_file,
             inventory=self.inventory,
             limit=self.limit,
+            extra_vars=self.extra_vars,
+            tags=Tags.of(self.tags, self.skip_tags),
         )
         check_codes(request.settings.allow, request.origins.get("allow", ""))
         if self.output:

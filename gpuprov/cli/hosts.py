@@ -12,11 +12,13 @@ from gpuprov.cli import options as shared
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.running import run_job
 from gpuprov.core.outfile import check_not_input, check_writable, write_text
+from gpuprov.core.redact import printable
 from gpuprov.fleet.targets import Target, targets_of
 from gpuprov.host import jobs
 from gpuprov.host.options import Options
 from gpuprov.host.result import Report
 from gpuprov.packages.lockfile import HostLock, load_locks
+from gpuprov.steps.tags import Tags
 from gpuprov.verify.check import Check
 
 READING = ("forks", "timeout")
@@ -43,6 +45,7 @@ class Invocation:
     passwords: shared.Passwords
     as_json: bool
     verbose: bool
+    diff: bool
 
     def targets(
         self,
@@ -61,7 +64,8 @@ class Invocation:
                 }
                 bundle = job.bundle.path if job.bundle else None
                 check_not_input(path, [*self.selection.files, lock_file, bundle, *catalogs], flag)
-        return targets_of(hosts, self.flags, job, self.selection.select)
+        tags = Tags.of(self.options.tags, self.options.skip_tags)
+        return targets_of(hosts, self.flags, job, self.selection.select, tags)
 
     def run_on(self, targets: list[Target], job: jobs.Job) -> Report:
         return run_job(targets, job, self.options, self.passwords, verbose=self.verbose)
@@ -81,13 +85,23 @@ class Invocation:
             write_text(junit, junit_xml({name: _junit_checks(report, name) for name in report.hosts}))
         return report
 
+    def list_hosts(self) -> int:
+        names = [host.name for host in self.selection.load(connecting=False)]
+        if self.as_json:
+            print_json({"hosts": {name: {} for name in names}})
+        else:
+            click.echo("\n    ".join([f"  hosts ({len(names)}):", *map(printable, names)]))
+        return 0
+
     def finish(self, report: Report, *, checks: bool = False) -> int:
         if self.as_json:
             print_json(report.to_json())
         else:
             from gpuprov.cli.summary import print_summary
 
-            print_summary(report, changes=self.options.check, checks=checks, verbose=self.verbose)
+            print_summary(
+                report, changes=self.options.check or self.diff, checks=checks, verbose=self.verbose
+            )
         return report.exit_code
 
 
@@ -101,10 +115,14 @@ def host_command(
         @shared.password_options
         @shared.json_option
         @shared.verbose_option
+        @click.option("-D", "--diff", is_flag=True, help="Show each change, as plan does.")
+        @click.option("-b", "--become", is_flag=True, expose_value=False, help="No effect: all runs as root.")
+        @click.option("--list-hosts", is_flag=True, help="Only list the chosen hosts; contact none.")
         @functools.wraps(command)
-        def invoked(**arguments: Any) -> int:
+        def invoked(list_hosts: bool, **arguments: Any) -> int:
             common = {name: arguments.pop(name) for name in Invocation.__dataclass_fields__}
-            return command(Invocation(**common), **arguments)
+            run = Invocation(**common)
+            return run.list_hosts() if list_hosts else command(run, **arguments)
 
         return invoked
 
@@ -112,7 +130,7 @@ def host_command(
 
 
 @click.command()
-@host_command(shared.run_options())
+@host_command(shared.run_options(tags=True))
 @lock_option
 @bundle_option
 @_junit_option
@@ -126,7 +144,7 @@ def apply(run: Invocation, lock_file: Path | None, bundle: Path | None, junit: P
 
 
 @click.command()
-@host_command(shared.run_options(only=(*READING, "update", "cache_limit")))
+@host_command(shared.run_options(only=(*READING, "update", "cache_limit"), tags=True))
 @lock_option
 @bundle_option
 @click.option("--exit-code", is_flag=True, help="Exit 3 when there is something to change.")

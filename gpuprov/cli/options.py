@@ -21,6 +21,13 @@ json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="P
 verbose_option: Decorator = click.option(
     "-v", "--verbose", is_flag=True, help="Show more: changes, notes and the logs' place."
 )
+extra_vars_option: Decorator = click.option(
+    "-e", "--extra-vars", multiple=True, metavar="KEY=VALUE|@FILE", help="Variables that win over all others."
+)
+
+
+def variable_files(extra_vars: Sequence[str]) -> list[str]:
+    return [each[1:] for each in extra_vars if each.startswith("@")]
 
 
 def _bundle(name: str, options: dict[str, Decorator], build: Callable[..., Any]) -> Decorator:
@@ -44,13 +51,14 @@ class HostSelection:
     ask_vault_pass: bool
     user: str
     private_key: str | None
+    extra_vars: Sequence[str] = ()
 
     @property
     def files(self) -> list[str | None]:
         from gpuprov.inventory.ansible_config import AnsibleConfig
 
         inventories = self.inventory or AnsibleConfig.find().inventories()
-        return [*inventories, self.vault_password_file, self.private_key]
+        return [*inventories, self.vault_password_file, self.private_key, *variable_files(self.extra_vars)]
 
     @property
     def given(self) -> bool:
@@ -62,7 +70,7 @@ class HostSelection:
         if self.local:
             if self.inventory or self.limit:
                 raise InputError("--local means this machine alone; leave out -i and --limit")
-            return [local_host()]
+            return [local_host(self.extra_vars, self._vault_password if self.extra_vars else None)]
         return self.select(self.limit, connecting)
 
     @functools.cached_property
@@ -83,6 +91,7 @@ class HostSelection:
             connecting=connecting,
             user=self.user,
             private_key=self.private_key or "",
+            extra_vars=self.extra_vars,
         )
 
 
@@ -117,6 +126,7 @@ host_options = _bundle(
         "ask_vault_pass": click.option(
             "-J", "--ask-vault-pass", is_flag=True, help="Ask for the vault password."
         ),
+        "extra_vars": extra_vars_option,
     },
     HostSelection,
 )
@@ -229,7 +239,18 @@ _DURATIONS = {
     "lock_timeout": "Wait this long for another process's lock [15m].",
     "reboot_timeout": "Wait this long for a rebooted host [15m].",
 }
+TAG_OPTIONS: dict[str, Decorator] = {
+    "tags": click.option(
+        "-t",
+        "--tags",
+        multiple=True,
+        metavar="TAGS",
+        help="Only tasks with these tags. The GPU stack's is stack.",
+    ),
+    "skip_tags": click.option("--skip-tags", multiple=True, metavar="TAGS", help="No tasks with these tags."),
+}
 _RUN_OPTIONS: dict[str, Decorator] = {
+    **TAG_OPTIONS,
     "check": click.option("-C", "--check", is_flag=True, help="Only show what would change."),
     "download_only": click.option(
         "--download-only", is_flag=True, help="Rehearse and download, and leave the change for later."
@@ -284,8 +305,9 @@ def _build_options(**values: Any) -> Options:
     return Options(**given)
 
 
-def run_options(*, without: Sequence[str] = (), only: Sequence[str] = ()) -> Decorator:
+def run_options(*, without: Sequence[str] = (), only: Sequence[str] = (), tags: bool = False) -> Decorator:
     names = [
         each.name for each in fields(Options) if each.name not in without and (not only or each.name in only)
     ]
+    names = [name for name in names if name not in TAG_OPTIONS] + list(TAG_OPTIONS if tags else ())
     return _bundle("options", {name: _RUN_OPTIONS[name] for name in names}, _build_options)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from urllib.parse import urlsplit
 
-from gpuprov.export.steps import attributes_of
+from gpuprov.export.steps import RUNTIME_KINDS, attributes_of, runtime_functions
 from gpuprov.export.templating import command, quote
+from gpuprov.steps.kinds.unit import Unit
 from gpuprov.steps.kinds.venv import Venv
 from gpuprov.steps.step import Call
 
@@ -16,10 +17,36 @@ _UPSTREAM_VERSION = {
     "apt": "dpkg-query -Wf '${{Version}}' {} | sed 's/^[0-9]*://; s/-[^-]*$//'",
     "dnf": "rpm -q --qf '%{{VERSION}}' {}",
 }
+_FUNCTIONS = "/gpuprov-steps.sh"
+# A build changes a layer of its own, so nothing needs saving.
+_ENSURE = """\
+gp_backup() { :; }
+export LC_ALL=C
+kind=$1 && shift
+"gp_test_$kind" "$@" || { "gp_fix_$kind" "$@" && "gp_test_$kind" "$@"; }
+"""
 
 
 def runs_of(calls: Sequence[Call], manager: str, notified: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each step's title and its command, in lines. `notified` are the handlers that the packages notify."""
+    calls = [each for each in calls if not _needs_systemd(each)]
+    functions = runtime_functions(each for each in calls if each.kind != "unit")
+    if functions:
+        yield (
+            "The functions with which gpuprov runs Ansible's modules",
+            f"{_printed(functions + _ENSURE)} >{_FUNCTIONS}",
+        )
+    yield from _runs(calls, manager, notified)
+    if functions:
+        yield "Remove those functions", f"rm {_FUNCTIONS}"
+
+
+def _needs_systemd(call: Call) -> bool:
+    """No service runs in a build. One can only be enabled or masked."""
+    return isinstance(call.step.action, Unit) and not (call.kind == "unit" and any(call.arguments[1:3]))
+
+
+def _runs(calls: Sequence[Call], manager: str, notified: Iterable[str]) -> Iterator[tuple[str, str]]:
     due = {*notified, *(key for each in calls for key in each.step.notify)}
     done = set()
     for title, group in groupby(calls, lambda each: each.step.title):
@@ -58,8 +85,26 @@ def run_of(call: Call, manager: str = "") -> str:
             return f"is_done() {{ {_shell(test)}; }};\nis_done || {{ {_shell(run)} && is_done; }}"
         case "handler", (_, run):
             return _shell(run)
+        case "unit", (unit, masked, enabled, _):
+            verbs = (
+                {"yes": "mask", "no": "unmask"}.get(masked),
+                {"yes": "enable", "no": "disable"}.get(enabled),
+            )
+            return " && ".join(_words("systemctl", verb, unit) for verb in verbs if verb)
+        case kind, arguments if kind in RUNTIME_KINDS:
+            return _with_runtime(kind, arguments)
     assert isinstance(call.step.action, Venv), call.kind
     return _venv(call.step.action)
+
+
+def _with_runtime(kind: str, arguments: Sequence[str]) -> str:
+    """A command substitution would drop the line breaks at a word's end, so such a word is set with a dot."""
+    ended = {index: word for index, word in enumerate(arguments) if word.endswith("\n")}
+    lines = [f'text{index}="$({_printed(word)}; echo .)";' for index, word in ended.items()]
+    words = (
+        f'"${{text{index}%.}}"' if index in ended else _word(word) for index, word in enumerate(arguments)
+    )
+    return "\n".join([*lines, f"sh {_FUNCTIONS} {kind} {' '.join(words)}"])
 
 
 def _escaped(text: str) -> str:

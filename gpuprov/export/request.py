@@ -19,6 +19,7 @@ from gpuprov.resolve.resolver import resolve
 from gpuprov.resolve.stated import stated_facts
 from gpuprov.steps.context import Context, program_for
 from gpuprov.steps.program import Conditions, Program
+from gpuprov.steps.tags import EVERY_TASK, Tags
 from gpuprov.steps.transaction import Lock
 from gpuprov.steps.unread import unread_in
 from gpuprov.vendors.host_state import HostState
@@ -51,6 +52,7 @@ class Request:
     locks: Mapping[str, HostLock] = field(default_factory=dict)
     host: Host = field(default_factory=lambda: Host("", Login("")))
     """It gives the roles their variables, and its name picks an entry of `locks`."""
+    tags: Tags = EVERY_TASK
 
 
 @dataclass(frozen=True)
@@ -118,11 +120,17 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
         for role in packages
         if role not in (*stack.roles, *stack.sets)
     ]
-    context = Context(settings, stack, facts, settings.users or ("@login",), (), request.host.variables)
+    codename = catalog.systems[stack.os].codename if stack.os in catalog.systems else ""
+    machine = {"distribution_release": codename} if codename else {}
+    known = facts, settings.users or ("@login",), (), request.host.variables
+    context = Context(settings, stack, *known, request.tags, lambda: machine)
     conditions = Conditions(
         settings.proxy, settings.no_proxy, spare_repositories="repository-disabled" in settings.allow
     )
-    program = program_for(context, conditions, lock=pinned_part(packages, stack)).superseding()
+    try:
+        program = program_for(context, conditions, lock=pinned_part(packages, stack)).superseding()
+    except HostError as error:
+        return None, [*findings, blocker(error.code, error.message)]
     findings += [_NO_KERNEL] if request.settings.names_the_kernel else []
     findings += [each for role in context.roles() for each in unread_in(role)]
     if facts.manager == "dnf" and any(each.kind == "module" for each in program.calls):

@@ -7,7 +7,7 @@ from gpuprov.core.runtime import library
 from gpuprov.export.host import ExpectedHost
 from gpuprov.export.packages import PackageLists
 from gpuprov.export.request import Resolved
-from gpuprov.export.steps import kinds_of, lines_of, module_pattern, split_calls
+from gpuprov.export.steps import kinds_of, lines_of, module_pattern, runtime_functions, split_calls
 from gpuprov.export.templating import Shell, render_template
 from gpuprov.steps.kinds.repository import debian_arch
 
@@ -54,6 +54,7 @@ def _render(resolved: Resolved, mode: str, **more: Any) -> str:
         "steps": list(lines_of(other_calls)),
         "kinds": kinds_of([*repository_calls, *other_calls]),
         "venv_functions": library("", frozenset({"gp_test_venv", "gp_fix_venv"})),
+        "step_functions": runtime_functions(other_calls),
         "refuse": lambda code: Shell(f"{'allow' if code in variables['allowed'] else 'fail'} {code}"),
         "module_pattern": module_pattern,
         "sizes": sizes,

@@ -3,10 +3,24 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from gpuprov.core.runtime import library
 from gpuprov.export.templating import Shell, command, quote
 from gpuprov.steps.kinds.repository import keep_repository
 from gpuprov.steps.program import RIVALS, Program
 from gpuprov.steps.step import Call
+
+RUNTIME_KINDS = (
+    "put",
+    "edit",
+    "path",
+    "new_directory",
+    "symlink",
+    "no_tree",
+    "unit",
+    "daemon_reload",
+    "account",
+)
+"""Those that an export runs with the runtime's own functions. No built-in role has one."""
 
 _PLAIN_FILE = ("644", "root", "root")
 
@@ -47,7 +61,14 @@ def kinds_of(calls: Iterable[Call]) -> set[str]:
     return kinds
 
 
+def runtime_functions(calls: Iterable[Call]) -> str:
+    kinds = {each.kind for each in calls}.intersection(RUNTIME_KINDS)
+    return library("", frozenset(f"gp_{verb}_{kind}" for kind in kinds for verb in ("test", "fix")))
+
+
 def _line(call: Call) -> str:
+    if call.kind in RUNTIME_KINDS:
+        return command("ensure_step", call.kind, *call.arguments)
     match call.kind, call.arguments:
         case "file", (path, _, _, content, *package):
             attributes = _attributes(call)

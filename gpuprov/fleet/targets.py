@@ -15,7 +15,8 @@ from gpuprov.host.jobs import Job
 from gpuprov.inventory.model import Host
 from gpuprov.packages.lockfile import refuse_versions
 from gpuprov.resolve.validate import check_settings
-from gpuprov.steps.context import check_roles
+from gpuprov.steps.context import check_roles, narrowed
+from gpuprov.steps.tags import EVERY_TASK, Tags
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ def targets_of(
     flags: Mapping[str, Any],
     job: Job,
     select: Callable[[str], Sequence[Host]] = lambda pattern: (),
+    tags: Tags = EVERY_TASK,
 ) -> list[Target]:
     """`flags` are parsed settings, which win over the inventory's. `select` reaches past `--limit`."""
     controller_named = cache(partial(_slurm_controller, select))
@@ -49,15 +51,18 @@ def targets_of(
             where = {**host.origins, **{name: flag_of(name) for name in flags}}
             check_settings(settings, catalog, where)
             check_codes(settings.allow, where.get("allow", ""))
+        settings = narrowed(settings, tags, is_locked=bool(job.locked or job.bundle))
         warnings = []
         if settings.roles or settings.roles_path:
             from gpuprov.verify.collect import role_warnings
 
-            warnings = role_warnings(check_roles(settings, host.variables))
+            warnings = role_warnings(check_roles(settings, host.variables, tags))
         name = settings.slurm_controller if settings.drain == "slurm" and job.changes_hosts else ""
         controller = controller_named(name) if name else None
         targets.append(Target(host, settings, catalog, tuple(warnings), controller))
     if job.needs_request and not any(target.settings.asks_for_something for target in targets):
+        if not tags.take_stack:
+            raise InputError("the tags leave out the GPU stack, and there is no role of your own to run")
         raise InputError(
             "nothing is asked for. Pass --rocm, --cuda, --framework, --roles, --upgrade-kernel or --lock, "
             "or set gpuprov_rocm or gpuprov_cuda in the inventory"

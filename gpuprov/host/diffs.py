@@ -56,11 +56,14 @@ def step_changes(tests: Frames, rehearsal: Rehearsal) -> dict[int, Change]:
     # The rehearsal tests the sources again, with more rivals.
     evidence = {RIVALS: rehearsal.frames} if "step" in rehearsal.frames else {}
     notified = {key for each in rehearsal.changing_sets for key in each.step.notify}
-    changes = {}
+    changes: dict[int, Change] = {}
     for index, call in enumerate(program.calls):
         frames = evidence.get(index, tests)
         follows = (
             call.kind == "file" and call.arguments[4:] and call.arguments[4] in rehearsal.solution.arriving
+        )
+        follows = follows or (
+            call.kind == "daemon_reload" and any(map(_is_unit, (program.calls[each] for each in changes)))
         )
         if f"{index}\tok" not in frames.texts("step") or call.step.key in notified or follows:
             notified.update(call.step.notify)
@@ -68,6 +71,10 @@ def step_changes(tests: Frames, rehearsal: Rehearsal) -> dict[int, Change]:
                 call.step.role, call.step.title, _diff(str(index), call, frames, rehearsal)
             )
     return changes
+
+
+def _is_unit(call: Call) -> bool:
+    return call.kind in ("file", "put", "edit") and "/systemd/system/" in call.arguments[0]
 
 
 def _diff(index: str, call: Call, frames: Frames, rehearsal: Rehearsal) -> str:
@@ -78,11 +85,13 @@ def _diff(index: str, call: Call, frames: Frames, rehearsal: Rehearsal) -> str:
     if call.kind == "sources":
         return "".join(_unified(file, old[file], new.get(file, [])) for file in old)
     if call.kind == "link":
+        if old.get(path) == [call.arguments[1]]:
+            return f"~ {path} (still leads to {call.arguments[1]}, and is set to stay so)"
         lines = [f"- {path} -> {target}" for target in old.get(path, [])]
         lines += [f"- {path} (kept as {path}.before-gpuprov)"] if index in frames.texts("aside") else []
         return "\n".join([*lines, f"+ {path} -> {call.arguments[1]}"])
     if call.kind not in ("file", "directory"):
-        return call.subject
+        return _reported_diff(index, frames, call.subject)
     has = next((row[1:] for row in frames.rows("attributes", 6) if row[0] == index), None)
     attributes = _attribute_changes(call, has)
     if call.kind == "directory":
@@ -101,6 +110,16 @@ def _diff(index: str, call: Call, frames: Frames, rehearsal: Rehearsal) -> str:
             "@VERSION@", pinned.get(package[0], "").rpartition(":")[2].rpartition("-")[0]
         )
     return _unified(path, old.get(path, []), content.splitlines()) + attributes or f"+ {path}"
+
+
+def _reported_diff(index: str, frames: Frames, subject: str) -> str:
+    """For the kinds whose `gp_show_KIND` says what differs."""
+    old, new = _files(frames, "old", index), _files(frames, "new", index)
+    texts = "".join(_unified(path, old.get(path, []), new.get(path, [])) for path in {**old, **new})
+    lines = [text for each, text in frames.rows("differs", 2) if each == index]
+    lines = lines if lines or texts else [subject]
+    lines += [f"? for now, {text}" for each, text in frames.rows("lacks", 2) if each == index]
+    return texts + "\n".join(lines)
 
 
 def _attribute_changes(call: Call, has: list[str] | None) -> str:

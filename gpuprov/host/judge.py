@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.frames import Frames
@@ -11,8 +11,20 @@ from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.host.session import Session
 from gpuprov.packages import space
 from gpuprov.packages.judge import judge_solution
+from gpuprov.steps.step import Call
 
-_WRITES_AT_ITS_PATH = ("file", "directory", "link", "absent")
+_WRITES_AT_ITS_PATH = (
+    "file",
+    "directory",
+    "link",
+    "absent",
+    "put",
+    "edit",
+    "path",
+    "new_directory",
+    "symlink",
+    "no_tree",
+)
 _BLOCK_BYTES = 4096
 # Without these, nobody could mend the host from afar.
 _WAY_IN = ("apt", "dnf", "openssh-server")
@@ -45,6 +57,28 @@ def judge_links(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
             owners.setdefault(path, []).append(name)
     for path, names in owners.items():
         yield blocker("path-owned", f"{path} must become a link, and belongs to {first_few(names, 4, ', ')}")
+    yield from _judge_lacking(tests, rehearsal)
+
+
+def _judge_lacking(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
+    """A step cannot succeed if it lacks something, and nothing that runs before it could bring that."""
+    if rehearsal.solution.moving:
+        return
+    calls, passed = rehearsal.program.calls, set(tests.texts("step"))
+    for index, text in tests.rows("lacks", 2):
+        call = calls[int(index)]
+        earlier = [each for at, each in enumerate(calls[: int(index)]) if f"{at}\tok" not in passed]
+        if not any(_may_provide(each, call) for each in earlier):
+            reason = "a task with no_log cannot succeed" if call.step.secret else text
+            yield blocker("role-refused", f"{reason} ({call.step.where})")
+
+
+def _may_provide(earlier: Call, call: Call) -> bool:
+    if call.kind in ("edit", "path") and earlier.kind in ("file", "edit"):
+        # Only the names are compared, since a link may lead to the same directory.
+        is_above = earlier.arguments[0].startswith(f"{call.arguments[0]}/")
+        return is_above or basename(earlier.arguments[0]) == basename(call.arguments[0])
+    return True
 
 
 def _needs(rehearsal: Rehearsal, pending: Collection[int]) -> Counter[str]:

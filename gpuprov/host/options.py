@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gpuprov.core.errors import InputError
@@ -36,6 +37,8 @@ class Options:
     before_change: str = ""
     after_change: str = ""
     """Commands for the controller. They are no Settings, so that no inventory can set them."""
+    tags: str | Sequence[str] = ()
+    skip_tags: str | Sequence[str] = ()
 
     def __post_init__(self) -> None:
         at_least = {"forks": 1, "timeout": 1, "repeat": 1, "canary": 0, "max_downloads": 0, "cache_limit": 0}

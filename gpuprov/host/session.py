@@ -4,6 +4,8 @@ import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.core.errors import HostError, UnreachableError
@@ -25,7 +27,9 @@ from gpuprov.host.result import HostResult
 from gpuprov.host.supply import Supply
 from gpuprov.inventory.model import Host
 from gpuprov.steps.context import Context
+from gpuprov.steps.facts import MACHINE_SCRIPT, machine_facts
 from gpuprov.steps.program import Conditions
+from gpuprov.steps.tags import Tags
 from gpuprov.transport.connect import Connector
 from gpuprov.transport.shell import Shell
 from gpuprov.vendors.host_state import HostState
@@ -36,6 +40,8 @@ from gpuprov.vendors.stack import Stack
 _UNLOGGED: tuple[str, ...] = (
     "old",
     "new",
+    "differs",
+    "lacks",
     "line",
     "alive",
     "relation",
@@ -138,7 +144,16 @@ class Session:
     def context(self, settings: Settings, stack: Stack) -> Context:
         login = self.shell.login_user
         users = settings.users or (() if login == "root" else (login,))
-        return Context(settings, stack, self.facts, users, self.reboot_reasons, self.host.variables)
+        known = self.facts, users, self.reboot_reasons, self.host.variables
+        tags = Tags.of(self.options.tags, self.options.skip_tags)
+        return Context(settings, stack, *known, tags, cache(self._machine_facts), self._note)
+
+    def _machine_facts(self) -> dict[str, Any]:
+        return machine_facts(self.ask(self.with_runtime(MACHINE_SCRIPT)))
+
+    def _note(self, text: str) -> None:
+        if text not in self.result.notes:
+            self.result.notes.append(text)
 
     def ask(
         self, script: str, *, on_pulse: Callable[[str], None] | None = None, silence: int = 300

@@ -10,6 +10,7 @@ from gpuprov.core.errors import InputError
 from gpuprov.core.settings import parse_setting
 from gpuprov.inventory.ansible_config import AnsibleConfig
 from gpuprov.inventory.errors import HOW_TO_UNLOCK, LockedError
+from gpuprov.inventory.extra import ExtraVars, extra_layers
 from gpuprov.inventory.graph import Inventory
 from gpuprov.inventory.jsonfile import JsonNumber
 from gpuprov.inventory.layer import PREFIX, Variable
@@ -30,6 +31,7 @@ def load_hosts(
     connecting: bool = True,
     user: str = "",
     private_key: str = "",
+    extra_vars: ExtraVars = (),
 ) -> list[Host]:
     """The hosts of `sources` that `limit` selects, in the order of their first mention.
 
@@ -54,13 +56,16 @@ def load_hosts(
         raise InputError(
             " ".join(["the inventory has no hosts.", *inventory.warnings[:3]]), ", ".join(sources)
         )
-    scopes = Scopes(inventory, directories, vault)
+    scopes = Scopes(inventory, directories, vault, extra_layers(extra_vars, vault))
     common = tuple(inventory.warnings[:20])
     return [_host(name, scopes, config, connecting, common) for name in select(inventory, limit)]
 
 
-def local_host() -> Host:
+def local_host(extra_vars: ExtraVars = (), vault_password: Callable[[], str] | None = None) -> Host:
     """This machine, for `--local`."""
+    if extra_vars:
+        local = (*extra_vars, "ansible_connection=local")
+        return load_hosts(["localhost,"], vault_password=vault_password, extra_vars=local)[0]
     variables = {
         "inventory_hostname": "localhost",
         "inventory_hostname_short": "localhost",

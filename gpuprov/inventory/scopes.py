@@ -23,9 +23,12 @@ class Scope:
 
 
 class Scopes:
-    def __init__(self, inventory: Inventory, directories: Sequence[Path], vault: Vault) -> None:
+    def __init__(
+        self, inventory: Inventory, directories: Sequence[Path], vault: Vault, extra: Sequence[Layer] = ()
+    ) -> None:
         self.inventory = inventory
         self.vault = vault
+        self.extra = extra
         self.members = cache(inventory.members)
         self._group_files = [VariableFiles(directory / "group_vars", vault) for directory in directories]
         self._host_files = [VariableFiles(directory / "host_vars", vault) for directory in directories]
@@ -38,6 +41,7 @@ class Scopes:
             self._shared[direct] = self._of_groups(direct)
         shared = self._shared[direct]
         own = [host.layer, *(layer for files in self._host_files for layer in files.layers(name))]
+        own += self.extra
         conflicts = [pair for pair in shared.conflicts if not any(pair[0] in layer.used for layer in own)]
         return Scope(shared.groups, (*shared.layers, *own), tuple(conflicts))
 

@@ -1,9 +1,7 @@
 """Jinja in inventory values: a sandbox with the filters and look-ups that connection variables use."""
 
-import base64
 import os
 import re
-import shlex
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -13,9 +11,9 @@ from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, UndefinedErr
 
 from gpuprov.core.errors import InputError
 from gpuprov.core.sandbox import Render, Sandbox
-from gpuprov.core.settings import parse_boolean
 from gpuprov.core.textfile import read_text
 from gpuprov.inventory.errors import MissingError
+from gpuprov.inventory.filters import FILTERS, TESTS, with_full_names
 
 MAX_RESULT = 1_000_000
 
@@ -68,7 +66,7 @@ def _checked(value: Any) -> Any:
     return value
 
 
-def _lookup(kind: str, name: str, default: Any = "") -> Any:
+def lookup(kind: str, name: str, default: Any = "") -> Any:
     match kind.removeprefix("ansible.builtin."):
         case "env":
             return os.environ.get(name, default)
@@ -90,22 +88,10 @@ def _default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
     return default_value if _is_missing(value) or (boolean and not value) else value
 
 
-_FILTERS: dict[str, Callable[..., Any]] = {
-    "b64decode": lambda text: base64.b64decode(str(text)).decode(),
-    "basename": lambda path: os.path.basename(str(path)),  # noqa: PTH119
-    "bool": parse_boolean,
-    "d": _default,
-    "default": _default,
-    "dirname": lambda path: os.path.dirname(str(path)),  # noqa: PTH120
-    "expanduser": lambda path: str(Path(str(path)).expanduser()),
-    "mandatory": _checked,
-    "quote": lambda text: shlex.quote(str(text)),
-    "regex_replace": lambda text, pattern, replacement="": re.sub(pattern, replacement, str(text)),
-    "split": lambda text, *arguments: str(text).split(*arguments),
-    "ternary": lambda test, yes, no: yes if test else no,
-}
+_FILTERS = with_full_names({**FILTERS, "d": _default, "default": _default, "mandatory": _checked})
 _SANDBOX = Sandbox(lambda value: "" if value is None else _checked(value), _FILTERS)
-_SANDBOX.globals["lookup"] = _lookup
+_SANDBOX.globals["lookup"] = lookup
+_SANDBOX.tests.update(with_full_names(TESTS))
 _SANDBOX.tests.update(undefined=_is_missing, defined=lambda value: not _is_missing(value))
 
 

@@ -59,6 +59,16 @@ class Variables(Mapping[str, Any]):
             raise KeyError(name)
         return self._value(name, Trail(), _raise)
 
+    @property
+    def extra(self) -> frozenset[str]:
+        """The names that `-e` set."""
+        return frozenset(name for layer in self._scopes.extra for name in layer.variables)
+
+    @property
+    def of_inventory(self) -> Mapping[str, Any]:
+        """What is no variable of this host's, and that its templates can use all the same."""
+        return _Lazy(dict.fromkeys(("groups", "hostvars")), lambda name: self._built_in(name, Trail()))
+
     def _written(self, name: str) -> Variable | None:
         for layer in reversed(self.scope.layers):
             if name in layer.variables:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,16 +12,21 @@ from gpuprov.core.once import once
 from gpuprov.core.resources import ROLES
 from gpuprov.core.yamlfile import Map, load_yaml
 from gpuprov.inventory.varfiles import files_under
-from gpuprov.steps.tasks import MAX_DEPTH, Task, TaskReader, as_list, check_templates
-
-HOST_VARIABLES = ("stack", "facts", "gpu_users", "reboot_owed")
+from gpuprov.steps.arguments import check_templates
+from gpuprov.steps.keywords import as_list
+from gpuprov.steps.left_out import left_out_error
+from gpuprov.steps.scope import check_settable
+from gpuprov.steps.tags import split_tags
+from gpuprov.steps.task import Task
+from gpuprov.steps.tasks import MAX_DEPTH, TaskReader
 
 
 @dataclass(frozen=True, eq=False)
 class Role:
     name: str
     path: Path
-    needs: tuple[str, ...]
+    needs: Mapping[str, frozenset[str]]
+    """Its dependencies, each with the tags that it gives their tasks."""
     defaults: tuple[Map, ...]
     variables: tuple[Map, ...]
     """From `vars/`. They win over the inventory's."""
@@ -52,9 +57,26 @@ class Role:
         return (*dict.fromkeys(role for each in self.dependencies for role in each.lineage), self)
 
     @cached_property
-    def handler_owners(self) -> dict[str, "Role"]:
-        """By handler name, the role that defines it. This role's handlers hide those of its dependencies."""
-        return {handler.name: role for role in self.lineage for handler in role.handlers}
+    def listeners(self) -> dict[str, list[tuple["Role", str]]]:
+        """By what a task can notify, the handlers that then run, each as its role and its name.
+
+        This role's handlers hide those of the same name in its dependencies.
+        """
+        handlers = [(role, handler) for role in self.lineage for handler in role.handlers]
+        found = {handler.name: [(role, handler.name)] for role, handler in handlers}
+        for role, handler in handlers:
+            for topic in handler.topics:
+                found.setdefault(topic, []).append((role, handler.name))
+        return found
+
+
+def lent_tags(roles: Sequence[Role]) -> dict[str, frozenset[str]]:
+    """By role, the tags that it has as a dependency. `roles` has each after its dependencies."""
+    lent: dict[str, frozenset[str]] = {}
+    for role in reversed(roles):
+        for name, tags in role.needs.items():
+            lent[name] = tags.union(lent.get(name, ()), lent.get(role.name, ()))
+    return lent
 
 
 @once
@@ -81,9 +103,9 @@ def find_roles(names: tuple[str, ...], search: tuple[str, ...]) -> tuple[Role, .
 
 
 def _check_notices(role: Role) -> None:
-    handlers = role.handler_owners
+    handlers = role.listeners
     for task in (*role.tasks, *role.removal):
-        for name in task.notify:
+        for name in task.keywords.notify:
             if name not in handlers:
                 message = f"there is no handler {name!r}.{suggest(name, handlers)}"
                 raise InputError(message, task.source.where("notify"))
@@ -106,7 +128,7 @@ def _locate(name: str, directories: Sequence[Path], where: str) -> Path:
 @once
 def load_role(path: Path) -> Role:
     files = _Files(path)
-    needs = tuple(name for meta in files.maps("meta") for name in _dependencies(meta))
+    needs = {name: tags for meta in files.maps("meta") for name, tags in _dependencies(meta).items()}
     handlers = files.tasks("handlers/main")
     only_lends_handlers = handlers and not (path / "tasks").exists() and path.name not in built_in_roles()
     if not needs and not only_lends_handlers:
@@ -116,10 +138,10 @@ def load_role(path: Path) -> Role:
         for key, value in each.items():
             check_templates(value, each.where(key))
     for each in variables:
-        for key in each.keys() & {"settings", *HOST_VARIABLES}:
-            raise InputError(f"{key} is gpuprov's own variable, and cannot be set", each.where(key))
+        check_settable(each)
     tasks = files.tasks("tasks/main")
     removal = files.tasks("tasks/remove") if path.name in built_in_roles() else ()
+    files.raise_problems()
     return Role(path.name, path, needs, defaults, variables, tasks, removal, handlers, frozenset(files.read))
 
 
@@ -129,10 +151,20 @@ class _Files:
     def __init__(self, role: Path) -> None:
         self._role = role
         self.read: set[Path] = set()
+        self._readers: list[TaskReader] = []
+
+    def raise_problems(self) -> None:
+        """What is left out comes first, since it decides whether the role is worth mending."""
+        if places := [place for reader in self._readers for place in reader.left_out]:
+            raise left_out_error(self._role.name, places)
+        for reader in self._readers:
+            for mistake in reader.mistakes:
+                raise mistake
 
     def tasks(self, stem: str) -> tuple[Task, ...]:
         path = _file(self._role, stem)
         reader = TaskReader(self._role, are_handlers=stem.startswith("handlers"))
+        self._readers.append(reader)
         tasks = reader.read(path) if path else ()
         self.read.update(map(Path.resolve, reader.files))
         return tasks
@@ -169,16 +201,16 @@ def _map(path: Path) -> Map:
     return document or Map(str(path))
 
 
-def _dependencies(meta: Map) -> tuple[str, ...]:
-    meta.refuse_unknown(("description", "dependencies", "galaxy_info"))
+def _dependencies(meta: Map) -> dict[str, frozenset[str]]:
+    meta.refuse_unknown(("description", "dependencies", "galaxy_info", "collections"))
     entries = as_list(meta.get("dependencies"))
     for entry in entries:
         for key in entry if isinstance(entry, Map) else ():
-            # Tags choose nothing here, so every task runs, as it does in Ansible without --tags.
             if key not in ("role", "tags"):
                 advice = "Name it with `role`. Put a variable in vars/main.yml, and a condition on its tasks."
                 raise InputError(f"a dependency takes no {key!r}. {advice}", entry.where(key))
     names = [entry.get("role") if isinstance(entry, Map) else entry for entry in entries]
     if not all(isinstance(name, str) and re.fullmatch(r"\w[\w.-]*", name) for name in names):
         raise InputError("dependencies is a list of roles' names", meta.where("dependencies"))
-    return tuple(map(str, names))
+    tags = [as_list(entry.get("tags")) if isinstance(entry, Map) else [] for entry in entries]
+    return dict(zip(map(str, names), map(split_tags, tags), strict=True))

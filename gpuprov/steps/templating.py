@@ -1,7 +1,6 @@
 """Jinja2 for roles: sandboxed, strict about what is undefined, and safe in shell commands."""
 
 import re
-import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -12,12 +11,11 @@ from jinja2 import meta, nodes
 
 from gpuprov.core.budget import budget, one_budget
 from gpuprov.core.sandbox import Sandbox
-from gpuprov.core.settings import parse_boolean
-from gpuprov.core.versions import version_key
+from gpuprov.inventory.filters import FILTERS, TESTS, with_full_names
 from gpuprov.steps import shell_values
+from gpuprov.steps.left_out import LeftOutError
 
 _WHOLE = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.S)
-_COMPARISONS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
 
 
 class _Environment(Sandbox):
@@ -25,7 +23,11 @@ class _Environment(Sandbox):
         """A key wins over a method, so that `site.items` is what the user wrote."""
         if isinstance(obj, Mapping) and attribute in obj:
             return obj[attribute]
-        return super().getattr(obj, attribute)
+        return obj if isinstance(obj, jinja2.Undefined) else super().getattr(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        """As in Ansible, a part of what is undefined is undefined too, so that `a.b | default(1)` works."""
+        return obj if isinstance(obj, jinja2.Undefined) else super().getitem(obj, argument)
 
 
 def _defined(value: Any) -> Any:
@@ -52,20 +54,30 @@ def _shell_marker(value: Any) -> str:
     return shell_values.mark(value if isinstance(value, list) else [value])
 
 
-def _version_test(value: Any, other: Any, operator: str = "==") -> bool:
-    left, right = version_key(str(value)), version_key(str(other))
-    return (left > right) - (left < right) in _COMPARISONS[operator]
+def _mandatory(value: Any, msg: str = "") -> Any:
+    if msg and isinstance(value, jinja2.Undefined):
+        raise ValueError(msg)
+    return _defined(value)
+
+
+def _strict(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *arguments, **named: function(*map(_defined, arguments), **named)
 
 
 @cache
-def _environment(shell: bool) -> _Environment:
+def _environment(shell: bool, lstrip_blocks: bool = False) -> _Environment:
+    filters = {name: _strict(each) for name, each in FILTERS.items()}
+    # The branch that is not taken may be undefined.
+    filters |= {"mandatory": _mandatory, "ternary": FILTERS["ternary"]}
+    filters |= {"quote": lambda value: value} if shell else {}
     environment = _Environment(
         _shell_marker if shell else _printed,
-        {"quote": lambda value: value if shell else shlex.quote(str(value)), "bool": parse_boolean},
+        with_full_names(filters),
         # A command has `${#name}`, and no need of Jinja's comments.
         comment_start_string="{##" if shell else "{#",
+        lstrip_blocks=lstrip_blocks,
     )
-    environment.tests["version"] = _version_test
+    environment.tests.update(with_full_names(TESTS))
     return environment
 
 
@@ -99,6 +111,30 @@ def template(source: str, shell: bool = False) -> Template:
     environment = _environment(shell)
     variables, render = _variables(environment.parse(source)), environment.text(source)
     return Template(variables, (lambda scope: shell_values.as_variables(render(scope))) if shell else render)
+
+
+def condition(value: Any) -> str:
+    """The text of a `when`, once it is known to compile."""
+    if "{{" in str(value):
+        raise ValueError("a condition is written without {{ }}")
+    expression(str(value))
+    return str(value)
+
+
+@cache
+def _file_template(source: str, lstrip_blocks: bool) -> Template:
+    environment = _environment(False, lstrip_blocks)
+    tree = environment.parse(source)
+    if tree.find((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):  # type: ignore[arg-type]
+        raise LeftOutError("a template that includes, imports or extends another")
+    return Template(_variables(tree), environment.text(source))
+
+
+def file_text(source: str, scope: Mapping[str, Any], lstrip_blocks: bool) -> str:
+    """As from Ansible's `template`, it ends with at least as many line breaks as its source."""
+    text = str(_file_template(source.removesuffix("\n"), lstrip_blocks).render(scope))
+    wanted, has = (len(each) - len(each.rstrip("\n")) for each in (source, text))
+    return text + "\n" * (wanted - has)
 
 
 def _variables(tree: nodes.Template) -> frozenset[str]:

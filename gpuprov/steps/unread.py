@@ -7,8 +7,9 @@ from gpuprov.core.findings import Finding, warning
 from gpuprov.core.once import once
 from gpuprov.core.resources import ROLES
 from gpuprov.core.yamlfile import Map
+from gpuprov.steps.forms import short_name
 from gpuprov.steps.roles import Role
-from gpuprov.steps.tasks import Task
+from gpuprov.steps.task import Task
 
 # Why a file in each folder is not read.
 _FOLDERS = {
@@ -44,7 +45,11 @@ def unread_in(role: Role) -> tuple[Finding, ...]:
 
 
 def _files(role: Role) -> Iterator[Finding]:
+    # Which of its files include_vars reads can depend on the host.
+    includes = any(short_name(task.kind) == "include_vars" for task in role.tasks)
     for folder, reason in _FOLDERS.items():
+        if includes and folder in ("vars", "defaults"):
+            continue
         for path in sorted((role.path / folder).rglob("*")):
             looks_meant = path.name == "main" or (path.suffix in _YAML and not path.name.startswith("."))
             if looks_meant and path.is_file() and path.resolve() not in role.files:
@@ -67,10 +72,14 @@ def _handlers(role: Role) -> Iterator[Finding]:
 
 
 def _arguments(task: Task) -> Iterator[Finding]:
-    written = task.arguments
+    written, module = task.arguments, short_name(task.kind)
+    if task.keywords.environment and module in ("apt", "dnf", "yum", "package", "packages", "venv"):
+        yield ignored(task.source.where(), "environment has no effect on packages; there is a proxy setting")
     if not isinstance(written, Map):
         return
     state = str(written.get("state"))
+    if module == "apt" and state == "absent" and "purge" not in written:
+        yield ignored(written.where("state"), "the package's configuration goes too, as with purge: true")
     reasons = dict.fromkeys(_IDLE_IN_STATE.get((task.kind, state), ()), f"with state: {state}")
     if task.kind == "packages" and "pin" not in written:
         reasons |= dict.fromkeys(_OF_PINNED, "without pin")

@@ -108,6 +108,11 @@ gp_test_absent() {
   [ ! -e "$1" ] && [ ! -h "$1" ]
 }
 
+gp_show_absent() {
+  [ -h "$1" ] || [ ! -d "$1" ] || [ -z "$(ls -A "$1")" ] ||
+    gp_say lacks "$gp_id" "$1 is not empty; ansible.builtin.file removes a directory with its files"
+}
+
 gp_fix_absent() {
   if [ -d "$1" ] && [ ! -h "$1" ]; then rmdir "$1"; else gp_backup "$1" && rm -f "$1"; fi
 }

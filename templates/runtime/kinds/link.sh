@@ -10,7 +10,10 @@ gp_test_link() {
 }
 
 gp_show_link() {
-  if [ -h "$1" ]; then
+  # shellcheck disable=SC3013 # every sh has -ef
+  if [ -h "$1" ] && [ "$1" -ef "$2" ]; then
+    gp_say old "$gp_id" "$1" "$2"
+  elif [ -h "$1" ]; then
     gp_say old "$gp_id" "$1" "$(readlink -f "$1")"
   elif [ -e "$1" ]; then
     gp_say aside "$gp_id"

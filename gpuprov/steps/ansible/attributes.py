@@ -1,0 +1,43 @@
+"""The arguments that Ansible's modules for files share."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+from gpuprov.core.settings import parse_boolean
+from gpuprov.steps import modes, values
+from gpuprov.steps.ansible.module import AnsibleModule
+from gpuprov.steps.step import argument
+from gpuprov.steps.values import maybe
+
+
+def path(value: Any) -> str:
+    """Tasks run as root, whose home `~` is."""
+    return values.path(re.sub(r"^~(root)?(?=/|$)", "/root", values.text(value)))
+
+
+def _validator(value: Any) -> str:
+    """A script that runs the command on `$1`. As in Ansible, no shell reads the command."""
+    if "%s" not in values.text(value):
+        raise ValueError("must have %s, which stands for the file")
+    words = shlex.split(value)
+    return " ".join('"$1"'.join(map(shlex.quote, word.split("%s"))) for word in words)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithAttributes(AnsibleModule):
+    mode: str = argument(maybe(modes.parse), "")
+    owner: str = argument(maybe(values.account), "")
+    group: str = argument(maybe(values.account), "")
+
+    @property
+    def owners(self) -> str:
+        return f"{self.owner}:{self.group}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithContent(WithAttributes):
+    validate: str = argument(maybe(_validator), "")
+    backup: bool = argument(parse_boolean, False)
+    """Whatever it says, the old file is saved with the change."""
