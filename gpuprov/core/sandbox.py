@@ -141,6 +141,7 @@ def _spend(steps: int, printed: int) -> bool:
 def _limited(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     # Some filters get Jinja's environment or context before their subject.
     first = int(hasattr(function, "jinja_pass_arg"))
+    name = name.removeprefix("ansible.builtin.")
 
     @wraps(function)
     def limited(*arguments: Any, **named: Any) -> Any:

@@ -47,9 +47,16 @@ def _pattern(pattern: str, ignorecase: bool = False, multiline: bool = False) ->
         raise ValueError(f"a regular expression is wrong: {error}") from None
 
 
-def _regex_replace(text: Any, pattern: str, replacement: str = "", count: int = 0, **flags: bool) -> str:
+def _regex_replace(
+    text: Any,
+    pattern: str,
+    replacement: str = "",
+    ignorecase: bool = False,
+    multiline: bool = False,
+    count: int = 0,
+) -> str:
     try:
-        return _pattern(pattern, **flags).sub(replacement, str(text), count=count)
+        return _pattern(pattern, ignorecase, multiline).sub(replacement, str(text), count=count)
     except re.error as error:
         raise ValueError(f"a replacement is wrong: {error}") from None
 

@@ -4,7 +4,6 @@ import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import jinja2
@@ -49,7 +48,7 @@ class Play:
     def scope(self, role: Role, variables: Mapping[str, Any]) -> Scope:
         of_role = {
             "ansible_managed": "Ansible managed",
-            "lookup": partial(_lookup, role),
+            "lookup": _lookup_in(role),
             "omit": OMIT,
             "role_name": role.name,
             "role_path": str(role.path.absolute()),
@@ -68,9 +67,14 @@ class Play:
         return [task for task in tasks if all(self.tags.take(tags | lent) for tags in task.keywords.tags)]
 
 
-def _lookup(role: Role, kind: str, name: str, default: Any = "") -> Any:
-    is_file = forms.short_name(kind) == "file"
-    return lookup(kind, str(source_path(role.path, "files", name)) if is_file else name, default)
+def _lookup_in(role: Role) -> Callable[..., Any]:
+    """A plain function, since a template could read the attributes of a `partial`."""
+
+    def look_up(kind: str, name: str, default: Any = "") -> Any:
+        is_file = forms.short_name(kind) == "file"
+        return lookup(kind, str(source_path(role.path, "files", name)) if is_file else name, default)
+
+    return look_up
 
 
 def expand(

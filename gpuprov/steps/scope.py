@@ -45,6 +45,8 @@ class Scope(Mapping[str, Any]):
 
     def within(self, variables: Sequence[Map]) -> "Scope":
         """For one task. What an earlier one filled in may be out of date, after `include_vars`."""
+        if not (variables or self.included):
+            return self
         return replace(self, fixed=(*self.fixed, *variables), _filled={})
 
     def for_item(self, loop: Mapping[str, Any]) -> "Scope":

@@ -56,7 +56,7 @@ SITE = {
         - systemd: {name: never, masked: true}
         - copy: {dest: /srv/size, content: "{{ ansible_processor_vcpus }} {{ ansible_memtotal_mb }}"}
         """,
-    "units/handlers/main.yml": "- {name: Restart, systemd: {name: now, state: restarted, daemon_reload: true}}",
+    "units/handlers/main.yml": "- {name: Restart, systemd: name=now state=restarted daemon_reload=yes}",
 }
 LOOK = """
     find /srv -printf '%p %y %m %u %g %l\\n' | sort
@@ -93,15 +93,16 @@ def test_one_role_leaves_two_hosts_the_same(lab):
     )
     assert played.returncode == 0, played.stdout + played.stderr
 
-    with unchanged(ours):
+    with unchanged(ours, ignoring=("/var/log/journal",)):
         plan = run(lab, ours, "plan", *request)
-    done = apply(lab, ours, *request)
+    done, again = (run(lab, ours, "apply", *request) for _ in range(2))
 
     look = (
         LOOK
         + "for unit in now later old never; do systemctl is-enabled $unit; systemctl is-active $unit; done"
     )
     assert ours.run(look, check=False).stdout == theirs.run(look, check=False).stdout
+    assert again.status == "ok"
     assert ours.packages() == theirs.packages()
     diffs = {change["step"]: change["diff"] for change in plan.changes}
     assert "-#Port 22\n+Port 2200\n" in diffs["Port"]
@@ -180,7 +181,7 @@ def test_a_link_that_keeps_its_target_is_not_shown_as_removed_and_added(lab):
 @pytest.mark.parametrize(
     ("task", "said"),
     [
-        ("lineinfile: {path: /srv/conf, regexp: '(last)', line: '\\1 more', backrefs: true}", "again"),
+        ("lineinfile: {path: /srv/conf, regexp: '(l.*)', line: '\\1 more', backrefs: true}", "again"),
         ("lineinfile: {path: /bin/true, line: a}", "is not a text file"),
         ("lineinfile: {path: /srv/conf, line: a, validate: 'grep -q nothing %s'}", "validate refused"),
         ("file: {path: /srv/conf, src: /etc, state: link}", "force: true replaces it"),

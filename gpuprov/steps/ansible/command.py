@@ -94,5 +94,8 @@ class Shell(Runner):
     executable: str = argument(values.path, "/bin/sh")
 
     def _script(self) -> str:
-        """A shell of its own, since Ansible's has no -e."""
-        return call(shlex.quote(self.executable), "-c", self.cmd)
+        """Ansible's shell has no -e. The script may hold a secret, so it is no program's argument."""
+        if self.executable == "/bin/sh":
+            return f"set +e\n{self.cmd}"
+        shell = call(shlex.quote(self.executable), "-c", 'eval "unset script; $script"')
+        return f"script={shlex.quote(self.cmd)} {shell}"

@@ -25,6 +25,8 @@ from gpuprov.steps.step import Action, argument
 from gpuprov.steps.values import maybe
 
 _MAX_FILES = 1000
+# The kind `file` compares line by line in the shell, which is quick only for a small file.
+_SMALL_BYTES = 65_536
 
 
 def _destination(value: Any) -> str:
@@ -75,7 +77,8 @@ class _Writer(attributes.WithContent):
         # Unless it is named as the source is, `dest` may turn out to be a directory.
         name = "" if path.rpartition("/")[2] in (name, name.removesuffix(".j2")) else name
         text = _as_text(data)
-        if text is not None and self.force and not (name or self.validate) and modes.is_exact(mode):
+        is_plain = self.force and not (name or self.validate) and modes.is_exact(mode)
+        if text is not None and is_plain and len(data) < _SMALL_BYTES:
             return File(path=path, content=text, mode=modes.octal(mode), owner=self.owner, group=self.group)
         return Put(
             path=path,
