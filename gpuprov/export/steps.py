@@ -5,21 +5,12 @@ from itertools import groupby
 
 from gpuprov.core.runtime import library
 from gpuprov.export.templating import Shell, command, quote
+from gpuprov.steps.kinds import PATH_CALLS
 from gpuprov.steps.kinds.repository import keep_repository
 from gpuprov.steps.program import RIVALS, Program
 from gpuprov.steps.step import Call
 
-RUNTIME_KINDS = (
-    "put",
-    "edit",
-    "path",
-    "new_directory",
-    "symlink",
-    "no_tree",
-    "unit",
-    "daemon_reload",
-    "account",
-)
+RUNTIME_KINDS = (*PATH_CALLS, "unit", "daemon_reload", "account")
 """Those that an export runs with the runtime's own functions. No built-in role has one."""
 
 _PLAIN_FILE = ("644", "root", "root")

@@ -11,20 +11,10 @@ from gpuprov.host.rehearsal import Rehearsal
 from gpuprov.host.session import Session
 from gpuprov.packages import space
 from gpuprov.packages.judge import judge_solution
+from gpuprov.steps.kinds import PATH_CALLS
 from gpuprov.steps.step import Call
 
-_WRITES_AT_ITS_PATH = (
-    "file",
-    "directory",
-    "link",
-    "absent",
-    "put",
-    "edit",
-    "path",
-    "new_directory",
-    "symlink",
-    "no_tree",
-)
+_WRITES_AT_ITS_PATH = ("file", "directory", "link", "absent", *PATH_CALLS)
 _BLOCK_BYTES = 4096
 # Without these, nobody could mend the host from afar.
 _WAY_IN = ("apt", "dnf", "openssh-server")
@@ -50,7 +40,10 @@ def judge_essential(rehearsal: Rehearsal) -> Iterator[Finding]:
 
 
 def judge_links(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
-    """What is in a link's way is moved aside, which would leave packages without their files."""
+    """What is in a link's way is moved aside, which would leave packages without their files.
+
+    Other steps may lack what they need, which their tests have reported too.
+    """
     owners: dict[str, list[str]] = {}
     for name, path in tests.rows("owner", 2):
         if name not in rehearsal.solution.leaving:

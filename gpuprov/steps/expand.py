@@ -168,7 +168,7 @@ def _passes(role: Role, task: Task, scope: Scope) -> list[Scope]:
     if not task.loop:
         return [scope]
     # As in Ansible, a condition can guard the list itself. A task's own variables may use the item.
-    of_pass = {*task.loop.names, *task.source.get("vars", ())}
+    of_pass = {*task.loop.names, *(task.source.get("vars") or ())}
     for condition in task.keywords.conditions:
         if not of_pass & templating.expression(condition.text).variables and not _holds(condition, scope):
             return []

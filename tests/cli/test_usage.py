@@ -183,4 +183,5 @@ def test_of_two_releases_the_last_counts_with_a_warning(gpuprov):
 
     assert code == 0
     assert '"cuda": "11.8"' in out
-    assert err == "warning: --cuda is given more than once, and only the last counts\n"
+    warning = "warning: --cuda is given more than once, and only the last counts."
+    assert err == f"{warning} For all of them, write --cuda 12.2,11.8\n"

@@ -74,7 +74,7 @@ def test_a_short_name_is_gpuprovs_own_wherever_that_takes_the_arguments(tmp_path
     ("tasks", "said"),
     [
         ("- copy: {dest: /a, content: a, mode: 644}", "as a decimal number"),
-        ("- copy: {dest: /a, src: gone}", "there is no file"),
+        ("- copy: {dest: /a, src: ~gone}", "there is no file"),
         ("- copy: {dest: /a, content: a, validate: 'true'}", "must have %s"),
         ("- cpoy: {dest: /a}", "Did you mean copy"),
         ("- ansible.builtin.file: {path: \"/usr/{{ '' }}\", state: absent}", "is never removed"),

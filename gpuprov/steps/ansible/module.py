@@ -1,5 +1,6 @@
 """What Ansible's modules have in common."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,8 +53,9 @@ class AnsibleModule(Action):
 
 def source_path(role: Path, folder: str, name: str) -> Path:
     """As Ansible looks: in the folder, in the role, and beside its tasks."""
-    places = [role / each / Path(name).expanduser() for each in (folder, "", f"tasks/{folder}", "tasks")]
-    if found := next((place for place in places if place.exists()), None):
+    name = os.path.expanduser(name)  # noqa: PTH111 - Path's raises for an unknown account
+    places = [role / each / name for each in (folder, "", f"tasks/{folder}", "tasks")]
+    if found := next(filter(os.path.exists, places), None):
         return found
     raise InputError(f"there is no file {places[0]}")
 

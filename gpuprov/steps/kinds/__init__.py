@@ -18,3 +18,7 @@ KINDS: Mapping[str, type[Action]] = {
     kind.keyword(): kind
     for kind in (Repository, Packages, File, Link, Group, Service, Signing, Venv, Command, Module)
 }
+"""Those that a task can name. Ansible's modules come to these, and to the other actions of this package."""
+
+PATH_CALLS = ("put", "edit", "path", "new_directory", "symlink", "no_tree")
+"""The calls of those other actions whose first argument is the path that they change."""
