@@ -65,7 +65,7 @@ def test_the_example_role_and_the_api(lab):
     host = lab.host("ubuntu20.04", name="gpu01")
     write_inventory(lab, [host], "all:\n  hosts:\n    gpu01: {site_name: the lab}\n")
     (lab.directory / "roles/site/tasks").mkdir(parents=True)
-    (lab.directory / "roles/site/tasks/main.yml").write_text(*blocks(text, "yaml"))
+    (lab.directory / "roles/site/tasks/main.yml").write_text("\n".join(blocks(text, "yaml")))
     (lab.directory / "roles/site/verify.py").write_text(*blocks(text, "python"))
 
     *_, verified = (succeed(lab, arguments) for arguments in commands(text))
