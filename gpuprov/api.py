@@ -26,11 +26,13 @@ from gpuprov.fleet.targets import Target, targets_of
 from gpuprov.host import jobs
 from gpuprov.host.options import Options
 from gpuprov.host.result import HostResult, Report
+from gpuprov.inventory.extra import ExtraVars
 from gpuprov.inventory.load import load_hosts
 from gpuprov.inventory.model import Host
 from gpuprov.inventory.vault import password_source
 from gpuprov.packages.lockfile import load_locks
 from gpuprov.resolve.answer import Answer, ask
+from gpuprov.steps.tags import EVERY_TASK, Tags
 from gpuprov.transport.connect import Connector
 
 if TYPE_CHECKING:
@@ -64,6 +66,7 @@ __all__ = [
 File = str | PathLike[str]
 Inventory = File | Sequence[File]
 Hosts: TypeAlias = "Inventory | fabric.Connection | Sequence[fabric.Connection]"
+Variables = str | Mapping[str, Any] | ExtraVars
 
 _OPTIONS = {option.name for option in fields(Options)}
 
@@ -180,6 +183,9 @@ def export(
     max_bytes: int = EC2_BYTES,
     container: bool = False,
     base: str = "",
+    extra_vars: Variables = (),
+    tags: str | Sequence[str] = (),
+    skip_tags: str | Sequence[str] = (),
     **settings: Any,
 ) -> Export:
     for name, is_given, owner in (
@@ -201,6 +207,8 @@ def export(
         lock=Path(lock) if lock else None,
         inventory=_listed(inventory),
         limit=limit,
+        extra_vars=_variables(extra_vars),
+        tags=Tags.of(tags, skip_tags),
     )
     check_codes(request.settings.allow, request.origins.get("allow", ""))
     own = read_user_data(read_text(Path(merge)), fspath(merge)) if merge else None
@@ -211,21 +219,31 @@ def _listed(given: File | Sequence[File]) -> list[str]:
     return [fspath(each) for each in ([given] if isinstance(given, str | PathLike) else given)]
 
 
+def _variables(given: Variables) -> ExtraVars:
+    return [given] if isinstance(given, str | Mapping) else given
+
+
 def _parsed(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {name: parse_setting(name, value) for name, value in settings.items()}
 
 
-def _hosts(inventory: Any, limit: str, user: str, private_key: File, vault_file: File) -> list[Host]:
+def _hosts(
+    inventory: Any, limit: str, user: str, private_key: File, vault_file: File, extra_vars: ExtraVars
+) -> list[Host]:
     if _is_paths(inventory):
         vault = password_source(fspath(vault_file or ""), None)
         key = fspath(private_key or "")
-        return load_hosts(_listed(inventory), limit, vault_password=vault, user=user, private_key=key)
+        return load_hosts(
+            _listed(inventory), limit, vault_password=vault, user=user, private_key=key, extra_vars=extra_vars
+        )
     # Fabric is slow to import, and `explain` and `export` never need it.
     from gpuprov.inventory.connections import hosts_of
 
     for name, value in (("user", user), ("private_key", private_key), ("vault_password_file", vault_file)):
         if value:
             raise InputError("is only for an inventory; a Fabric connection has its own login", name)
+    if extra_vars:
+        raise InputError("is only for an inventory", "extra_vars")
     return hosts_of(inventory, limit)
 
 
@@ -256,17 +274,21 @@ def _run_on_targets(
     user: str = "",
     private_key: File = "",
     vault_password_file: File = "",
+    extra_vars: Variables = (),
     **arguments: Any,
 ) -> tuple[Report, list[Target]]:
     forget()
     options, flags = _split(arguments)
+    tags = Tags.of(options.tags, options.skip_tags)
+    if tags != EVERY_TASK and job.name != "apply":
+        raise InputError("only plan, apply and export choose tasks", "tags")
     inventory = list(inventory) if isinstance(inventory, Iterator) else inventory  # Such as Path.glob.
 
     def select(pattern: str) -> list[Host]:
-        return _hosts(inventory, pattern, user, private_key, vault_password_file)
+        return _hosts(inventory, pattern, user, private_key, vault_password_file, _variables(extra_vars))
 
     hosts = select(limit)
-    targets = targets_of(hosts, flags, job, select)
+    targets = targets_of(hosts, flags, job, select, tags)
     connector = Connector(timeout=options.timeout, become_password=become_password)
     report = roll_out(job, targets, options, connector, Observer())
     if report.interrupted:

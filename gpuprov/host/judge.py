@@ -39,18 +39,20 @@ def judge_essential(rehearsal: Rehearsal) -> Iterator[Finding]:
         yield blocker("essential-removal", f"the change would remove {', '.join(lost)}, which the host needs")
 
 
-def judge_links(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
-    """What is in a link's way is moved aside, which would leave packages without their files.
+def judge_steps(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
+    """What the steps' own tests have found in the way."""
+    yield from _judge_links(tests, rehearsal)
+    yield from _judge_lacking(tests, rehearsal)
 
-    Other steps may lack what they need, which their tests have reported too.
-    """
+
+def _judge_links(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
+    """What is in a link's way is moved aside, which would leave packages without their files."""
     owners: dict[str, list[str]] = {}
     for name, path in tests.rows("owner", 2):
         if name not in rehearsal.solution.leaving:
             owners.setdefault(path, []).append(name)
     for path, names in owners.items():
         yield blocker("path-owned", f"{path} must become a link, and belongs to {first_few(names, 4, ', ')}")
-    yield from _judge_lacking(tests, rehearsal)
 
 
 def _judge_lacking(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from gpuprov.host.busy import busy_findings, will_reboot
 from gpuprov.host.diffs import package_changes, pin_changes, step_changes
 from gpuprov.host.extras import carry_over, rehearse_with_optional
 from gpuprov.host.goal import Converged, Goal
-from gpuprov.host.judge import judge, judge_essential, judge_links, judge_scratch
+from gpuprov.host.judge import judge, judge_essential, judge_scratch, judge_steps
 from gpuprov.host.kernel import wanted_kernel
 from gpuprov.host.modulefiles import facts_with_modules
 from gpuprov.host.pick import RehearsalError, pick_versions
@@ -217,7 +217,7 @@ def _judge(session: Session, plan: Plan, tests: Tests, rehearsal: Rehearsal) -> 
     steps = step_changes(tests.frames, rehearsal)
     result.packages = package_changes(rehearsal, facts)
     result.changes = [*pin_changes(rehearsal, facts), *steps.values()]
-    found = [*judge(session, rehearsal, steps), *judge_links(tests.frames, rehearsal)]
+    found = [*judge(session, rehearsal, steps), *judge_steps(tests.frames, rehearsal)]
     if not (session.options.wait or session.outage.evicts or session.options.download_only):
         sets = rehearsal.changing_sets
         found += busy_findings(session, sets, rehearsal.disturbed_trees, rebooting=will_reboot(session, sets))

@@ -67,7 +67,7 @@ class Variables(Mapping[str, Any]):
     @property
     def of_inventory(self) -> Mapping[str, Any]:
         """What is no variable of this host's, and that its templates can use all the same."""
-        return _Lazy(dict.fromkeys(("groups", "hostvars")), lambda name: self._built_in(name, Trail()))
+        return OnDemand(dict.fromkeys(("groups", "hostvars")), lambda name: self._built_in(name, Trail()))
 
     def _written(self, name: str) -> Variable | None:
         for layer in reversed(self.scope.layers):
@@ -128,19 +128,19 @@ class Variables(Mapping[str, Any]):
             case "inventory_file" | "inventory_dir" if source:
                 return str((source if name == "inventory_file" else source.parent).absolute())
             case "groups":
-                return _Lazy(inventory.groups, self._scopes.members)
+                return OnDemand(inventory.groups, self._scopes.members)
             case "hostvars":
-                return _Lazy(inventory.hosts, lambda host: Variables(host, self._scopes)._seen_from(trail))
+                return OnDemand(inventory.hosts, lambda host: Variables(host, self._scopes)._seen_from(trail))
         if locked := [file for layer in self.scope.layers for file in layer.locked]:
             problem = f"{name} is not defined, unless in the encrypted {locked[0]}."
             raise PerhapsLockedError(f"{problem} {HOW_TO_UNLOCK}")
         raise MissingError(f"{name} is not defined.{suggest(name, self)}")
 
     def _seen_from(self, trail: Trail) -> Mapping[str, Any]:
-        return _Lazy(self, lambda name: self._value(name, trail, _raise))
+        return OnDemand(self, lambda name: self._value(name, trail, _raise))
 
 
-class _Lazy(Mapping[str, Any]):
+class OnDemand(Mapping[str, Any]):
     """The keys of another mapping, with values made on demand."""
 
     def __init__(self, keys: Mapping[str, Any], make: Callable[[str], Any]) -> None:

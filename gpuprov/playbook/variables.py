@@ -8,6 +8,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from gpuprov.core.errors import InputError
+from gpuprov.inventory.variables import OnDemand
 from gpuprov.playbook.numbers import as_written
 
 
@@ -33,12 +34,12 @@ class PlayVariables(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         value = self.written[name]
         if name == "hostvars":  # Templating it whole would resolve every variable of every host.
-            return _OnDemand(value, lambda host: self._of_host(value, host))
+            return OnDemand(value, lambda host: self._of_host(value, host))
         return self._resolved(name, lambda: self._templar.template(value))
 
     def _of_host(self, hostvars: Any, host: str) -> Mapping[str, Any]:
         theirs = hostvars[host]
-        return _OnDemand(theirs, lambda name: self._resolved(name, lambda: theirs[name]))
+        return OnDemand(theirs, lambda name: self._resolved(name, lambda: theirs[name]))
 
     def _resolved(self, name: str, resolve: Callable[[], Any]) -> Any:
         try:
@@ -46,22 +47,6 @@ class PlayVariables(Mapping[str, Any]):
                 return self._context.run(lambda: plain(resolve()))
         except AnsibleError as error:
             raise InputError(f"{name} cannot be resolved: {error}") from None
-
-
-class _OnDemand(Mapping[str, Any]):
-    def __init__(self, names: Mapping[str, Any], make: Callable[[str], Any]) -> None:
-        self._names, self._make = names, make
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in self._names:
-            raise KeyError(name)
-        return self._make(name)
 
 
 def plain(value: Any) -> Any:

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from gpuprov import api
 from tests.export.exporting import export, run_script, runs_in
 from tests.hosts.support import apply, refused, run, unchanged, write_roles
 
@@ -199,3 +200,17 @@ def test_a_task_that_cannot_succeed_leaves_its_subject_alone(lab, task, said):
         done = run(lab, host, "apply", "--roles", "site", *path, code=1)
 
     assert said in done.said("role-refused") + done.said("step-failed")
+
+
+def test_the_api_takes_extra_variables_and_tags(lab):
+    host = lab.host("ubuntu20.04", container=True)
+    tasks = "- {copy: {dest: /etc/said, content: '{{ word }}'}, tags: mine}\n- {copy: {dest: /etc/other, content: x}}"
+    _, path = write_roles(lab, {"site/tasks/main.yml": tasks})
+    inventory, asked = lab.inventory(host), {"cuda": "11.8", "roles": "site", "roles_path": str(path)}
+
+    report = api.apply(inventory, **asked, extra_vars={"word": "a b"}, tags="mine")
+
+    assert (report.exit_code, host.read("/etc/said")) == (0, "a b")
+    assert not host.exists("/etc/other") and not host.exists("/usr/local/cuda")
+    with pytest.raises(api.InputError, match="only plan, apply and export"):
+        api.remove("cuda", inventory, tags="mine")
