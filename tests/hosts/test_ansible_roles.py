@@ -204,7 +204,10 @@ def test_a_task_that_cannot_succeed_leaves_its_subject_alone(lab, task, said):
 
 def test_the_api_takes_extra_variables_and_tags(lab):
     host = lab.host("ubuntu20.04", container=True)
-    tasks = "- {copy: {dest: /etc/said, content: '{{ word }}'}, tags: mine}\n- {copy: {dest: /etc/other, content: x}}"
+    tasks = """
+        - {copy: {dest: /etc/said, content: '{{ word }}'}, tags: mine}
+        - {copy: {dest: /etc/other, content: x}}
+    """
     _, path = write_roles(lab, {"site/tasks/main.yml": tasks})
     inventory, asked = lab.inventory(host), {"cuda": "11.8", "roles": "site", "roles_path": str(path)}
 
