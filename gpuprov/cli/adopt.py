@@ -5,15 +5,18 @@ from pathlib import Path
 import click
 
 from gpuprov.cli import options as shared
+from gpuprov.cli.help import SectionedCommand
 from gpuprov.cli.hosts import READING, Invocation, host_command
 from gpuprov.fleet.host_vars import check_directory, write_host_vars
 from gpuprov.host import jobs
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @host_command(
     shared.run_options(only=(*READING, "check", "lock_timeout")),
-    shared.settings_without_request("adopt pins whatever each host has"),
+    shared.settings_without_request(
+        "adopt pins whatever each host has", shown=("catalog", "allow", "download", "proxy", "no_proxy")
+    ),
 )
 @click.option(
     "-o",

@@ -6,6 +6,7 @@ import click
 
 from gpuprov.cli import options as shared
 from gpuprov.cli.console import cell, err, out
+from gpuprov.cli.help import SectionedCommand
 from gpuprov.cli.hosts import Invocation, host_command, lock_option, locks_in
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.progress import Progress
@@ -18,7 +19,7 @@ from gpuprov.host.options import Options
 from gpuprov.host.result import Report
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @host_command(shared.run_options(only=("forks", "timeout", "update", "cache_limit")))
 @lock_option
 @click.option("-o", "--output", required=True, type=click.Path(path_type=Path), help="The file to write.")

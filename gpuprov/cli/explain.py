@@ -10,6 +10,7 @@ from rich.text import Text
 
 from gpuprov.catalog.rows import Level
 from gpuprov.cli.console import cell, out, print_findings
+from gpuprov.cli.help import SectionedCommand
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import json_option, request_options
 from gpuprov.core.errors import InputError
@@ -23,7 +24,7 @@ from gpuprov.vendors.verdict import Verdict
 _STYLES = {Level.SUPPORTED: "green", Level.WORKS: "cyan", Level.UNPROVEN: "yellow", Level.BROKEN: "red"}
 
 
-@click.command("explain")
+@click.command("explain", cls=SectionedCommand)
 @click.argument("words", nargs=-1, metavar="")
 @click.option(
     "--gpu", "gpus", multiple=True, metavar="NAME", help="rx580, gfx803, 1002:67df, a100; repeatable."

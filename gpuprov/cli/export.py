@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from gpuprov.cli.console import cell, err, print_findings
+from gpuprov.cli.help import SectionedCommand
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.options import (
     TAG_OPTIONS,
@@ -155,7 +156,7 @@ def command() -> None:
     """
 
 
-@command.command("cloud-init")
+@command.command("cloud-init", cls=SectionedCommand)
 @_export_options
 @click.option("--merge", type=_FILE, help="Your own #cloud-config, to add to.")
 @click.option("--gzip", is_flag=True, help="Write it gzipped, which leaves more room.")
@@ -174,7 +175,7 @@ def cloud_init(export: _Invocation, merge: Path | None, gzip: bool, max_bytes: i
     return export.run("cloud-init", merge=own, gzip=gzip, max_bytes=max_bytes)
 
 
-@command.command()
+@command.command(cls=SectionedCommand)
 @_export_options
 @click.option("--container", is_flag=True, help="For a container: no driver.")
 def script(export: _Invocation, container: bool) -> int:
@@ -182,7 +183,7 @@ def script(export: _Invocation, container: bool) -> int:
     return export.run("script", container)
 
 
-@command.command()
+@command.command(cls=SectionedCommand)
 @_export_options
 @click.option("--base", default="", metavar="IMAGE", help="The base image [the system's official one].")
 def dockerfile(export: _Invocation, base: str) -> int:

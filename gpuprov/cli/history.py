@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from gpuprov.cli import options as shared
+from gpuprov.cli.help import SectionedCommand
 from gpuprov.cli.hosts import READING, Invocation, bundle_option, host_command
 from gpuprov.host import jobs
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @host_command(
     shared.run_options(without=("update",)),
     shared.settings_without_request(
@@ -23,7 +24,7 @@ def rollback(run: Invocation, bundle: Path | None, to: str | None) -> int:
     return run.finish(run.run(jobs.rollback_job(bundle, to)))
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @host_command(shared.run_options(only=READING), shared.some_settings(["catalog"]))
 def history(run: Invocation) -> int:
     """Show who changed what on each host, oldest first. Nothing is changed."""

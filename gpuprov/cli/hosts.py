@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from gpuprov.cli import options as shared
+from gpuprov.cli.help import SectionedCommand
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.running import run_job
 from gpuprov.core.outfile import check_not_input, check_writable, write_text
@@ -129,7 +130,7 @@ def host_command(
     return decorate
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @host_command(shared.run_options(tags=True))
 @lock_option
 @bundle_option
@@ -143,7 +144,7 @@ def apply(run: Invocation, lock_file: Path | None, bundle: Path | None, junit: P
     return run.finish(run.run(jobs.apply_job(locks_in(lock_file), bundle), junit, lock_file=lock_file))
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @host_command(shared.run_options(only=(*READING, "update", "cache_limit"), tags=True))
 @lock_option
 @bundle_option
@@ -156,7 +157,7 @@ def plan(run: Invocation, lock_file: Path | None, bundle: Path | None, exit_code
     return run.finish(report) or (_PENDING if exit_code and pending else 0)
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @host_command(shared.run_options(only=(*READING, "compute", "repeat")))
 @_junit_option
 def verify(run: Invocation, junit: Path | None) -> int:
@@ -167,7 +168,7 @@ def verify(run: Invocation, junit: Path | None) -> int:
     return run.finish(run.run(jobs.VERIFY, junit), checks=True)
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("what", type=click.Choice(jobs.REMOVABLE, case_sensitive=False))
 @host_command(
     shared.run_options(without=("update", "compute", "repeat", "verify", "download_only", "max_downloads")),
@@ -186,7 +187,7 @@ def remove(run: Invocation, what: str) -> int:
     return run.finish(run.run(jobs.remove_job(what)))
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @host_command(shared.run_options(only=READING))
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="The file to write [standard output].")
 def lock(run: Invocation, output: Path | None) -> int:

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -103,7 +103,7 @@ host_options = _bundle(
             "--inventory",
             multiple=True,
             type=click.Path(),
-            help="An Ansible inventory, or host1,user@host2:port,",
+            help="An Ansible inventory, or a list: gpu01,me@gpu02:22",
         ),
         "limit": click.option(
             "-l", "--limit", default="", metavar="PATTERN", help="Only these hosts or groups."
@@ -150,17 +150,14 @@ password_options = _bundle(
 )
 
 
-def _setting_option(name: str) -> Decorator:
+def _setting_option(name: str, hidden: bool = False) -> Decorator:
     setting = SETTINGS[name]
-    about = setting.metadata["help"]
-    if not setting.metadata["metavar"]:
-        return click.option(f"{flag_of(name)}/{flag_of(f'no_{name}')}", default=None, help=about)
-    metavar = setting.metadata["metavar"]
+    option = functools.partial(click.option, help=setting.metadata["help"], hidden=hidden)
+    if not (metavar := setting.metadata["metavar"]):
+        return option(f"{flag_of(name)}/{flag_of(f'no_{name}')}", default=None)
     if name in ("rocm", "cuda"):
-        return click.option(flag_of(name), multiple=True, callback=_last_given, metavar=metavar, help=about)
-    return click.option(
-        flag_of(name), multiple=isinstance(setting.default, tuple), metavar=metavar, help=about
-    )
+        return option(flag_of(name), multiple=True, callback=_last_given, metavar=metavar)
+    return option(flag_of(name), multiple=isinstance(setting.default, tuple), metavar=metavar)
 
 
 def _last_given(context: click.Context, option: click.Parameter, values: Sequence[str]) -> str | None:
@@ -211,8 +208,13 @@ request_options = some_settings(name for name in SETTINGS if name not in _OF_A_L
 _DRIVERS = ("amd_driver", "nvidia_driver")
 
 
-def settings_without_request(reason: str, drivers: Sequence[str] = ("keep",)) -> Decorator:
-    """For a command that chooses the packages itself, and so would ignore a version."""
+def settings_without_request(
+    reason: str, drivers: Sequence[str] = ("keep",), shown: Container[str] = SETTINGS
+) -> Decorator:
+    """For a command that chooses the packages itself, and so would ignore a version.
+
+    Settings that are not `shown` in its help are still accepted, so that a wrapper can pass the same to all.
+    """
 
     def build(**values: Any) -> dict[str, Any]:
         for name in REQUEST:
@@ -224,10 +226,12 @@ def settings_without_request(reason: str, drivers: Sequence[str] = ("keep",)) ->
                 raise InputError(f"{reason}; this flag can only be {' or '.join(drivers)}", flag_of(name))
         return flags
 
-    options = {name: _setting_option(name) for name in SETTINGS if name not in _KERNEL}
+    options = {name: _setting_option(name, name not in shown) for name in SETTINGS if name not in _KERNEL}
     options |= {name: click.option(flag_of(name), hidden=True) for name in REQUEST}
     options |= {
-        name: click.option(flag_of(name), metavar="keep", help="Leave this driver as it is.")
+        name: click.option(
+            flag_of(name), metavar="keep", help="Leave this driver as it is.", hidden=name not in shown
+        )
         for name in _DRIVERS
     }
     return _bundle("flags", options, build)

@@ -11,6 +11,7 @@ import click
 from gpuprov.catalog.load import load_catalog
 from gpuprov.cli import options as shared
 from gpuprov.cli.console import cell, err, out, print_findings, print_headline, print_item
+from gpuprov.cli.help import SectionedCommand
 from gpuprov.cli.json_output import print_json
 from gpuprov.cli.progress import Progress
 from gpuprov.cli.summary import STYLES, describe_stack
@@ -37,7 +38,7 @@ def command() -> None:
     """Try a request on test VMs, with Vagrant and libvirt or VirtualBox."""
 
 
-@command.command()
+@command.command(cls=SectionedCommand)
 @click.option("--os", "system", required=True, metavar="NAME", help="Such as ubuntu24.04, debian13 or rhel9.")
 @click.option("--from", "start", multiple=True, metavar="SETTING=VALUE", help="Apply this first: rocm=3.8.")
 @click.option("--keep", is_flag=True, help="Leave the machine running, whatever the outcome.")

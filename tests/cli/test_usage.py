@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -185,3 +186,21 @@ def test_of_two_releases_the_last_counts_with_a_warning(gpuprov):
     assert '"cuda": "11.8"' in out
     assert err.startswith("warning: --cuda is given more than once, and only the last counts")
     assert err.endswith("write --cuda 12.2,11.8\n")
+
+
+def test_help_puts_each_option_once_under_a_heading(gpuprov):
+    out = gpuprov("apply --help")[1]
+    sections = dict(re.findall(r"^(\w[\w ]+):\n((?:  .*\n)+)", out, re.M))
+
+    assert re.findall(r"--[\w-]+", sections["Options"]) == ["--check", "--help"]
+    assert "--rocm " in sections["The stack"]
+    assert "--serial " in sections["Rollout"]
+    for option in main.gpuprov.get_command(None, "apply").params:
+        assert len(re.findall(rf"^  (?:-\w, )?{option.opts[0]}[ ,\n]", out, re.M)) == 1, option
+
+
+def test_help_begins_with_a_commands_own_options_and_leaves_out_those_without_effect(gpuprov):
+    out = gpuprov("adopt --help")[1]
+
+    assert out.index("--output") < out.index("--inventory")
+    assert "--reboot" not in out

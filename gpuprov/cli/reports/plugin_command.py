@@ -8,13 +8,14 @@ from typing import Any
 
 import click
 
+from gpuprov.cli.help import SectionedCommand
 from gpuprov.cli.reports import nagios
 from gpuprov.core.errors import GpuprovError
 
 _IS_PLUGIN = "gpuprov.is_nagios_plugin"
 
 
-class PluginCommand(click.Command):
+class PluginCommand(SectionedCommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_IS_PLUGIN] = _asks_for_nagios(args) and not ctx.resilient_parsing
         with _failures_as_unknown(ctx):
