@@ -13,7 +13,7 @@ from gpuprov.facts.model import Facts, Package, PinnedSet
 from gpuprov.facts.records import parse_record
 from gpuprov.host.session import Session
 from gpuprov.packages.lockfile import HostLock, parse_locks
-from gpuprov.packages.solution import parse_solution
+from gpuprov.packages.solution import Solution, parse_solution
 from gpuprov.vendors.installed import installed_stack
 
 _TIME = re.compile(r"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z-.*")
@@ -40,6 +40,15 @@ class PastChange:
     def to_json(self) -> dict[str, Any]:
         who = {name: getattr(self, name) for name in ("id", "time", "user", "controller", "command")}
         return {**who, "from": dict(self.old), "to": dict(self.new), "outcome": self.outcome}
+
+
+def id_prefix(text: str) -> str:
+    """The beginning of an id, from that or from a date or time as `history --json` writes it."""
+    time, zone, rest = text.partition("Z")
+    prefix = re.sub("[-:]", "", time) + zone + rest
+    if not re.fullmatch(r"[0-9]{8}(T[0-9]{0,6}(Z(-[A-Za-z0-9]{0,4})?)?)?", prefix):
+        raise InputError(f"{text!r} is not an id from `history`, or a date such as 2026-03-01", "--to")
+    return prefix
 
 
 def read_history(session: Session) -> list[PastChange]:
@@ -81,6 +90,9 @@ def _before_and_after(now: Facts, before: HostLock | None, kept: Kept) -> tuple[
     had = {name: version for exact in locked for name, version in exact.items()}
     members = (row for record in new.values() for row in record.packages.items())
     had |= {name: version for name, version in members if name not in solution.arriving}
+    # A release that was there before it was pinned did not arrive with this change.
+    there = {name: record for name, record in new.items() if _was_there(record, solution)}
+    old = {name: record for name, record in there.items() if not before or name not in before.packages} | old
     has = {name: version for name, version in had.items() if name not in solution.leaving}
 
     def facts(versions: Mapping[str, str], sets: Mapping[str, PinnedSet]) -> Facts:
@@ -89,6 +101,10 @@ def _before_and_after(now: Facts, before: HostLock | None, kept: Kept) -> tuple[
         return Facts(now.os, manager=now.manager, packages=packages, sets=sets)
 
     return facts(had, old), facts(has, new)
+
+
+def _was_there(record: PinnedSet, solution: Solution) -> bool:
+    return bool(record.packages) and solution.arriving.keys().isdisjoint(record.packages)
 
 
 def _records(lines: Iterable[str]) -> dict[str, PinnedSet]:

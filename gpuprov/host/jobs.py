@@ -1,6 +1,5 @@
 """What each command does on one host."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from gpuprov.core.errors import InputError
 from gpuprov.core.findings import blocker, overridden
-from gpuprov.core.settings import as_flags
+from gpuprov.core.settings import Settings, as_flags
 from gpuprov.host.adoption import adopt
 from gpuprov.host.bundled import bundled_goal
 from gpuprov.host.change import ChangeError
 from gpuprov.host.checking import check_health, check_host
 from gpuprov.host.converge import converge, unsettled_change
 from gpuprov.host.goal import Goal
-from gpuprov.host.history import read_history
+from gpuprov.host.history import id_prefix, read_history
 from gpuprov.host.modulefiles import facts_with_modules
 from gpuprov.host.reboot import settle_reboot
 from gpuprov.host.restore import goal_before, recorded_goal, restore
@@ -30,12 +29,15 @@ from gpuprov.vendors.constraints import TITLES
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.installed import installed_stack, reboot_finding
 from gpuprov.vendors.secure_boot import enrolment_findings
+from gpuprov.vendors.stack import Stack
 
 if TYPE_CHECKING:
     from gpuprov.bundle.store import Bundle
 
 REMOVABLE = tuple(TITLES)
 
+_DRIVER_CHECKS = {"amd_driver": "amd_driver", "nvidia_driver": "nvidia_gpus", "cuda": "nvidia_gpus"}
+"""By installed role, the role whose checks show that its driver works."""
 _STILL_ASKED = "The inventory is as it was, so the next apply goes back to what that asks for."
 _DOWNLOADED = "The packages are downloaded, and nothing else has changed."
 
@@ -112,8 +114,7 @@ def remove_job(what: str) -> Job:
 
 
 def rollback_job(bundle: Path | None = None, to: str | None = None) -> Job:
-    if to is not None and not re.fullmatch(r"[0-9]{8}(T[0-9]{0,6}(Z(-[A-Za-z0-9]{0,4})?)?)?", to):
-        raise InputError(f"{to!r} is not an id from `history`, or its beginning from the date on", "--to")
+    to = None if to is None else id_prefix(to)
 
     def goal_of(session: Session) -> Goal:
         if session.settings.names_a_stack and _STILL_ASKED not in session.result.notes:
@@ -160,13 +161,25 @@ def _changing(name: str, asked_goal: Callable[[Session], Goal], argument: str) -
             if session.options.verify and not session.options.check and not session.result.blocked:
                 has_changed = session.result.status == "changed" and bool(converged.stack.roles)
                 health = has_changed or session.outage.is_out
-                check_host(session, converged.goal.settings, converged.stack, health=health)
+                settings, stack = converged.goal.settings, converged.stack
+                if session.kernel and not settings.names_a_stack:
+                    stack = _with_installed_drivers(session, stack)
+                check_host(session, settings, stack, health=health)
                 if session.result.blocked and session.result.change:
                     session.ask_runtime("gp_note_failed_checks", session.result.change)
             if not converged.goal.recorded_as:
                 _forget_return(session)
 
     return Job(name, work, partial(converge, goal_of=goal_of, download_only=True), verifies=True)
+
+
+def _with_installed_drivers(session: Session, asked: Stack) -> Stack:
+    """A new kernel can break a driver that the request does not name, so its checks run too."""
+    found = lock_of(session.settings, session.facts, session.catalog)
+    resolved = resolve(found.over(Settings()), session.facts, session.catalog).stack
+    stack = locked_stack(resolved, found.packages, session.catalog)
+    checked = (check for role, check in _DRIVER_CHECKS.items() if role in stack.roles)
+    return replace(stack, roles=tuple(dict.fromkeys([*asked.roles, *checked])))
 
 
 def _verify(session: Session) -> None:

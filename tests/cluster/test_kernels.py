@@ -62,10 +62,30 @@ def test_a_driver_that_gpuprov_does_not_manage_follows_and_stays_unpinned(lab):
     host.add_packages(meta(OLD))
     host.add_packages(meta(HWE), install=False)
 
-    run(lab, host, "apply", "--upgrade-kernel", "newest", "--reboot")
+    done = run(lab, host, "apply", "--upgrade-kernel", "newest", "--reboot")
 
     assert_runs(host, HWE)
     assert host.run("apt-mark showhold").stdout == ""
+    assert "nvidia_gpus: cuda starts" in done.results("passed")
+
+
+@pytest.mark.parametrize(
+    ("gpu", "stack", "module", "check"),
+    [
+        ("t4", {"nvidia_driver": "535"}, "nvidia", "nvidia_gpus: driver sees every card"),
+        ("mi210", {"rocm": "6.1"}, "amdgpu", "amd_driver: module is loaded"),
+    ],
+)
+def test_a_kernel_alone_fails_a_host_whose_driver_does_not_come_back(lab, gpu, stack, module, check):
+    host = lab.host("ubuntu22.04", gpus=[gpu])
+    host.install_by_hand(**stack)
+    host.reboot()
+    host.write("/etc/modprobe.d/site.conf", f"blacklist {module}\n")
+
+    done = run(lab, host, "apply", "--upgrade-kernel", NEW, "--reboot", code=1)
+
+    assert host.run("uname -r").stdout == f"{NEW}\n"
+    assert check in done.results("failed"), done
 
 
 def test_plan_says_that_a_driver_cannot_take_a_kernel(lab):

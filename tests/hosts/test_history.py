@@ -7,6 +7,7 @@ from datetime import datetime, timezone
 import pytest
 
 from gpuprov import api
+from gpuprov.host.history import id_prefix
 from tests.hosts.support import both_managers, run, trees, unchanged, write_roles
 from tests.release.released import run_released
 
@@ -51,7 +52,7 @@ def test_each_change_is_listed_and_rollback_goes_back_past_several(lab, system):
     assert run(lab, host, "rollback", "--to", to).status == "ok"
     assert history_of(lab, host)[-1]["command"] == f"rollback --to {to}"
 
-    run(lab, host, "rollback", "--to", history[0]["id"][:8])
+    run(lab, host, "rollback", "--to", history[0]["time"][:10])
     assert trees(host, "/usr/local/cud*") == []
 
 
@@ -105,3 +106,28 @@ def test_an_id_that_the_host_lacks_is_refused_and_one_that_is_none_is_bad_input(
     for wrong in ("", "3", "20260101; reboot"):
         with pytest.raises(api.InputError, match="is not an id"):
             api.rollback(lab.inventory(host), to=wrong)
+
+
+@pytest.mark.parametrize(
+    ("given", "prefix"),
+    [
+        ("2026-03-01", "20260301"),
+        ("2026-03-01T09:12", "20260301T0912"),
+        ("2026-03-01T09:12:00Z", "20260301T091200Z"),
+        ("20260301T091200Z-x7Qa", "20260301T091200Z-x7Qa"),
+    ],
+)
+def test_a_date_or_a_time_stands_for_the_beginning_of_an_id(given, prefix):
+    assert id_prefix(given) == prefix
+
+
+def test_a_default_toolkit_that_was_there_before_is_not_listed_as_new(lab):
+    host = lab.host("ubuntu20.04", container=True)
+    host.install_by_hand(cuda="12.2")
+    host.install("cuda-toolkit-11-8")
+    host.run("ln -sfn /usr/local/cuda-11.8 /usr/local/cuda")
+
+    run(lab, host, "adopt")
+
+    (change,) = history_of(lab, host)
+    assert change["from"] == change["to"] == {"cuda": "11.8", "also_cuda": "12.2"}
