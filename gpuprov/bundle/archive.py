@@ -71,7 +71,10 @@ class Archive:
         except tarfile.TarError as error:
             # After a cut between two entries, the manifest says which are lacking.
             if not self._members:
-                message = "is not a plain tar file. If it was compressed, decompress it first"
+                message = (
+                    "is not a plain tar file. If it was compressed, decompress it first. "
+                    "If it is a request, `gpuprov bundle --from` makes its bundle"
+                )
                 raise InputError(message, str(self.path)) from error
 
     def _text(self, name: str) -> str:

@@ -108,7 +108,13 @@ def dump_request(request: Request) -> str:
 
 
 def load_request(path: Path) -> Request:
-    request = formats.parse(_KIND, Request, read_text(path), str(path))
+    try:
+        text = read_text(path)
+    except InputError as error:
+        if path.suffix == ".tar" and path.is_file():
+            raise InputError("is not a request. A bundle is for `apply --bundle`", str(path)) from error
+        raise
+    request = formats.parse(_KIND, Request, text, str(path))
     for name, order in request.hosts.items():
         order.check(f"{path}: {name}")
     for group in request.groups:

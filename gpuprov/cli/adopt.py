@@ -7,6 +7,8 @@ import click
 from gpuprov.cli import options as shared
 from gpuprov.cli.help import SectionedCommand
 from gpuprov.cli.hosts import READING, Invocation, host_command
+from gpuprov.core.redact import printable
+from gpuprov.core.wording import first_few
 from gpuprov.fleet.host_vars import check_directory, write_host_vars
 from gpuprov.host import jobs
 
@@ -33,6 +35,9 @@ def adopt(run: Invocation, output: Path | None) -> int:
     if output:
         check_directory(output)
     report = run.run(jobs.ADOPT)
-    if output and not run.options.check:
-        write_host_vars(report, output)
-    return run.finish(report)
+    written = write_host_vars(report, output) if output and not run.options.check else []
+    code = run.finish(report)
+    if written:
+        names = first_few([path.name for path in written], 3, ", ")
+        click.echo(printable(f"Wrote {names} in {output}"), err=True)
+    return code

@@ -109,6 +109,10 @@ class _Invocation:
         elif export.data and self.output:
             write_bytes(self.output, export.data, executable=kind == "script")
             err().print(cell(f"Wrote {self.output} ({len(export.data):,} bytes)"), soft_wrap=True)
+            if not binary and expanded(export.data) != export.data:
+                err().print(
+                    cell("Its script is compressed to fit. To read that, run `export script` likewise.")
+                )
         elif export.data and self.as_json:
             document["base64" if binary else "text"] = (
                 base64.b64encode(export.data) if binary else export.data

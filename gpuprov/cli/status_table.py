@@ -26,6 +26,8 @@ def print_status(report: Report, *, verbose: bool) -> None:
             for note in result.notes:
                 print_item("", "", note)
             print_findings(result.findings)
+    if len(report.hosts) > 1 and any(result.findings or result.notes for result in report.hosts.values()):
+        out().print()
     print_totals(report, verbose=verbose, word=_outcome)
 
 

@@ -32,6 +32,8 @@ class Meter:
 
     def summary(self) -> str:
         seconds, count = max(time.monotonic() - self._started, 0.01), max(0, self._total - self._first)
+        if not count:
+            return "already downloaded"
         return f"downloaded {human_size(count)} in {_duration(seconds)}, {human_size(count / seconds)}/s"
 
 

@@ -18,8 +18,9 @@ def check_directory(directory: Path) -> None:
     check_writable(directory / "host.yml" if directory.exists() else directory)
 
 
-def write_host_vars(report: Report, directory: Path) -> None:
-    """A file that is there may hold the user's own variables, so its host fails instead."""
+def write_host_vars(report: Report, directory: Path) -> list[Path]:
+    """Returns the new files. An existing one may hold the user's own variables, so its host fails."""
+    written = []
     for name, result in report.hosts.items():
         if not result.variables:
             continue
@@ -40,3 +41,5 @@ def write_host_vars(report: Report, directory: Path) -> None:
         else:
             directory.mkdir(exist_ok=True)
             write_text(path, text)
+            written.append(path)
+    return written

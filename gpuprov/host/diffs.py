@@ -1,6 +1,7 @@
 """What a pending step would change, as people read it."""
 
 import re
+from collections.abc import Mapping, Set, Sized
 from difflib import unified_diff
 
 from gpuprov.core.frames import Frames
@@ -25,18 +26,31 @@ def package_changes(rehearsal: Rehearsal, facts: Facts) -> list[PackageChange]:
 
 def pin_changes(rehearsal: Rehearsal, facts: Facts) -> list[Change]:
     changes = []
+    pinned = {row for record in facts.sets.values() for row in record.packages.items()}
+    held = {(name, version) for name, version in pinned if name in facts.holds and name in facts.pins}
+    staying = held & {row for members in rehearsal.members.values() for row in members.items()}
     for each in rehearsal.program.transaction.sets:
         members = rehearsal.members.get(each.name, {})
         before = facts.sets[each.name].packages if each.name in facts.sets else {}
         if each.name in rehearsal.drifted and (members or before):
-            diff = f"+ {len(members)} packages pinned" if members else f"- {len(before)} packages pinned"
-            changes.append(Change(each.step.role, each.step.title, diff))
+            changes.append(Change(each.step.role, each.step.title, _pin_diff(members, before, staying)))
         if diff := _tree_diff(facts.sets.get(each.name), rehearsal.records.get(each.name)):
             changes.append(Change(each.step.role, each.step.title, diff))
     for gone in rehearsal.program.transaction.unpinning:
         if gone.owner in rehearsal.members:
-            changes.append(Change(gone.step.role, gone.step.title, f"- {len(gone.names)} packages pinned"))
+            changes.append(Change(gone.step.role, gone.step.title, f"- {_packages(gone.names)} pinned"))
     return changes
+
+
+def _pin_diff(members: Mapping[str, str], before: Mapping[str, str], staying: Set[tuple[str, str]]) -> str:
+    """`staying` has the packages that are held now, and will be pinned at the same version in some set."""
+    if (members or before).items() <= staying:
+        return f"~ {_packages(members or before)} still pinned{'' if members else ', in another set'}"
+    return f"+ {_packages(members)} pinned" if members else f"- {_packages(before)} pinned"
+
+
+def _packages(names: Sized) -> str:
+    return f"{len(names)} package{'s' * (len(names) != 1)}"
 
 
 def _tree_diff(old: PinnedSet | None, new: PinnedSet | None) -> str:

@@ -53,7 +53,7 @@ def _last_whole_stack(session: Session) -> Goal:
 def _goal(session: Session, path: str, frames: Frames, *, restoring: bool) -> Goal:
     text = "".join(f"{line}\n" for line in frames.texts("line"))
     if not text:
-        raise HostError("no-rollback", "gpuprov has recorded no change on this host")
+        raise HostError("no-rollback", "gpuprov has recorded no earlier stack on this host")
     try:
         (lock,) = parse_locks(text, path).values()
     except InputError as error:

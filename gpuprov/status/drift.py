@@ -26,9 +26,13 @@ def drift_findings(settings: Settings, host: HostState) -> Iterator[Finding]:
                 yield warning(
                     "drift",
                     f"{asked} is asked for, and the host has {found}.",
-                    f"Run {apply_as_asked(constraints)}.",
+                    _either_way(constraints),
                 )
     yield from _moved_packages(host)
+
+
+def _either_way(constraints: Constraints) -> str:
+    return f"Run {apply_as_asked(constraints)}. If the host is right, correct its variables."
 
 
 def _is_about_a_list(constraints: Constraints) -> bool:
@@ -43,7 +47,7 @@ def _other_list(constraints: Constraints) -> Iterator[Finding]:
     if _is_about_a_list(constraints) and (wanted[:1], set(wanted)) != (present[:1], set(present)):
         asked, pinned = as_setting(toolkit, wanted), as_setting(toolkit, present) or "none"
         message = f"{TITLES[toolkit]} {asked} is asked for, and the host has {pinned} pinned."
-        yield warning("drift", message, f"Run {apply_as_asked(constraints)}.")
+        yield warning("drift", message, _either_way(constraints))
 
 
 def _distributions(host: HostState, title: str) -> str:

@@ -72,6 +72,7 @@ def test_a_bad_bundle_is_refused_by_the_files_name_before_any_host_is_contacted(
         ),
         (gzip.compress(whole), "decompress it"),
         (b"", "not a plain tar"),
+        (b'{"kind": "gpuprov request"}', "If it is a request, `gpuprov bundle --from`"),
         (packed({"notes": b""}), "no manifest.json"),
     ]
     for data, expected in cases:
@@ -99,7 +100,7 @@ def test_a_bad_request_or_usage_is_named(module_lab, made):
     for arguments, expected in [
         (("--from", edited, "-o", "x"), "no HTTP URL"),
         (("--from", cut, "-o", "x"), "is damaged"),
-        (("--from", bundle, "-o", "x"), "not a text file"),
+        (("--from", bundle, "-o", "x"), "A bundle is for `apply --bundle`"),
         (("--from", request, "-o", request), "an input of this command"),
         (("--from", request, "-o", "x", "--rocm", "6.0"), "the request decides"),
         (("--from", request, "-o", "x", "-i", "a,"), "from the request"),

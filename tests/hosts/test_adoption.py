@@ -29,6 +29,8 @@ def test_a_mixed_fleet_is_pinned_as_it_is_with_no_repository(lab):
 
     assert [each["status"] for each in result.json["hosts"].values()] == ["changed", "changed", "skipped"]
     assert [each["status"] for each in again.json["hosts"].values()] == ["ok", "ok", "skipped"]
+    assert f"Wrote {amd.name}.yml, {nvidia.name}.yml in host_vars" in result.stderr
+    assert "Wrote" not in again.stderr
     assert (amd.packages(), nvidia.packages()) == packages
     assert variables_of(lab, amd)["gpuprov_rocm"] == "6.0"
     assert variables_of(lab, nvidia).items() >= {"gpuprov_cuda": "11.2", "gpuprov_cudnn": "8.1.0"}.items()
@@ -39,7 +41,9 @@ def test_a_mixed_fleet_is_pinned_as_it_is_with_no_repository(lab):
         inexact = [
             each for each in result.json["hosts"][host.name]["findings"] if each["code"] == "adoption-inexact"
         ]
-        moved = run(lab, host, "apply").packages
+        done = run(lab, host, "apply")
+        moved = done.packages
+        assert moved or any("still pinned" in each["diff"] for each in done.changes), done
         assert bool(moved) == bool(inexact) and not [each for each in moved if each["from"]], moved
 
 
@@ -54,7 +58,8 @@ def test_on_dnf_only_the_versionlock_plugin_arrives_and_every_toolkit_is_pinned(
     assert adopted.variables["gpuprov_cuda"] == "12.2,11.8"
     assert_survives_an_upgrade(host, "11-8", "12-2")
     (change,) = run(lab, host, "history").history
-    assert (change["command"], change["from"]["cuda"], change["to"]["cuda"]) == ("adopt", "12.2", "12.2")
+    assert change["command"] == "adopt"
+    assert change["from"] == change["to"] == {"cuda": "12.2", "also_cuda": "11.8"}
 
 
 @pytest.mark.remedy("adoption-inexact")

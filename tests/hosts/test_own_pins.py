@@ -79,7 +79,7 @@ def test_one_package_leaves_and_the_rest_stays_pinned(lab, host):
     request = absent(lab, "name: [site-viewer]")
     with unchanged(host):
         plan = run(lab, host, "plan", *request)
-    assert [change["diff"] for change in plan.changes] == ["- 1 packages pinned"]
+    assert [change["diff"] for change in plan.changes] == ["- 1 package pinned"]
 
     apply(lab, host, *request)
     host.upgrade()

@@ -167,4 +167,5 @@ class Drain:
 
 
 def busy(jobs: list[Job]) -> Finding:
-    return blocker("slurm-busy", f"Slurm has jobs on it: {describe(jobs)}")
+    remedy = "Pass a --wait that outlasts them, or run again when they have ended."
+    return blocker("slurm-busy", f"Slurm has jobs on it: {describe(jobs)}", remedy)

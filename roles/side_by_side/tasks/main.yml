@@ -33,7 +33,7 @@
   loop: "{{ stack.unpacked_cudnn }}"
   notify: Rebuild the loader's cache
 
-- name: Remove the set {{ item.pin }}
+- name: Drop the set {{ item.pin }}
   packages:
     pin: "{{ item.pin }}"
     state: absent
