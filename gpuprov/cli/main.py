@@ -22,7 +22,7 @@ _COMMANDS = {
     "status": ("status:status", "Show what each host has, and what is wrong with it."),
     "remove": ("hosts:remove", "Take ROCm or CUDA off, with its sources and pins."),
     "lock": ("hosts:lock", "Record the exact packages, for apply --lock."),
-    "rollback": ("history:rollback", "Go back to the packages before the last change."),
+    "rollback": ("history:rollback", "Go back to the packages before the last change, or an earlier one."),
     "history": ("history:history", "Show who changed what on each host."),
     "adopt": ("adopt:adopt", "Pin what each host has, and move no package."),
     "bundle": ("bundle:bundle", "Put all that hosts need into one file, for an air gap."),

@@ -197,7 +197,7 @@ class Settings:
     users: tuple[str, ...] = _setting(
         (), _many(_account), "NAMES", "Accounts that get access to the GPUs; default: the login user."
     )
-    amd_mirror: str = _setting("", _mirror, "URL", "Replaces https://repo.radeon.com.")
+    amd_mirror: str = _setting("", _mirror, "URL", "Replaces repo.radeon.com and AMD's other sites.")
     nvidia_mirror: str = _setting("", _mirror, "URL", "Replaces https://developer.download.nvidia.com.")
     pip_mirror: str = _setting("", _mirror, "URL", "One package index that replaces every wheel index.")
     trusted_keys: tuple[str, ...] = _setting(
@@ -210,7 +210,7 @@ class Settings:
     no_proxy: tuple[str, ...] = _setting(
         (), _many(_matching(r"[A-Za-z0-9_.:/*-]+", "a host or domain")), "HOSTS", "Hosts fetched directly."
     )
-    reboot: bool = _setting(False, parse_boolean, "", "Reboot when a driver needs it.")
+    reboot: bool = _setting(False, parse_boolean, "", "Reboot when a driver or a kernel needs it.")
     upgrade_kernel: str = _setting(
         "",
         _matching(

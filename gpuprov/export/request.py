@@ -27,12 +27,6 @@ from gpuprov.vendors.nvidia.driver_packages import with_locked_driver
 
 NO_SECRETS = "an export can be read by whoever gets the file, so it holds no secrets"
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s]*@")
-_NEEDS_EPEL = warning(
-    "repository-disabled",
-    "The driver needs dkms, which is in EPEL, and a fresh host has no such repository.",
-    "Install epel-release first; in user-data, merge a file with `packages: [epel-release]`. On RHEL, name "
-    "https://dl.fedoraproject.org/pub/epel/epel-release-latest-9.noarch.rpm instead.",
-)
 _NO_KERNEL = warning(
     "inventory", "an export leaves the kernel alone, whatever upgrade_kernel and hold_kernel say", ""
 )
@@ -134,10 +128,19 @@ def resolve_request(request: Request) -> tuple[Resolved | None, list[Finding]]:
     findings += [_NO_KERNEL] if request.settings.names_the_kernel else []
     findings += [each for role in context.roles() for each in unread_in(role)]
     if facts.manager == "dnf" and any(each.kind == "module" for each in program.calls):
-        findings.append(_NEEDS_EPEL)
+        findings.append(_needs_epel(facts.os.version.partition(".")[0]))
     for where, secret in _secrets(program):
         raise InputError(f"{secret}; {NO_SECRETS}", where)
     return Resolved(context, catalog, program, packages), findings
+
+
+def _needs_epel(major: str) -> Finding:
+    return warning(
+        "repository-disabled",
+        "The driver needs dkms, which is in EPEL, and a fresh host has no such repository.",
+        "Install epel-release first; in user-data, merge a file with `packages: [epel-release]`. On RHEL, "
+        f"name https://dl.fedoraproject.org/pub/epel/epel-release-latest-{major}.noarch.rpm instead.",
+    )
 
 
 def _chosen_lock(request: Request, catalog: Catalog) -> HostLock | None:

@@ -15,7 +15,7 @@ from gpuprov.core.state import state_directory
 KEPT_RUNS = 100
 """Of each kind: runs that changed a host, those that could have and did not, and those that only read."""
 
-_CHANGING = ("apply", "remove", "rollback")
+_CHANGING = ("apply", "remove", "rollback", "adopt")
 _NO_CHANGE = ".no-change"
 
 

@@ -26,6 +26,10 @@ def export(*arguments):
     return result.return_value, result.stdout
 
 
+def said(*arguments):
+    return CliRunner().invoke(command, arguments, standalone_mode=False, catch_exceptions=False).stderr
+
+
 def write_lock(**hosts):
     entries = {
         name: {
@@ -160,3 +164,15 @@ def test_secrets_are_refused(task, flags):
 def test_bad_input_is_named(arguments, said):
     with pytest.raises(InputError, match=said):
         export(*arguments)
+
+
+@pytest.mark.parametrize("major", ["9", "10"])
+def test_epel_is_named_for_the_systems_own_release(major):
+    request = ("--os", f"rhel{major}", "--gpu", "mi210", "--rocm", "7.2", "--amd-driver", "dkms")
+
+    assert f"epel-release-latest-{major}.noarch.rpm" in said("script", *request)
+
+
+def test_compressed_user_data_comes_with_the_way_to_read_it():
+    assert "`export script`" in said("cloud-init", *ROCM, "-o", "small")
+    assert "`export script`" not in said("cloud-init", *ROCM, "--max-bytes", "99999", "-o", "clear")

@@ -23,7 +23,7 @@ def run(command, changes=False):
 
 
 def test_only_changes_push_out_the_logs_of_changes():
-    changes = [run(command, changes=True) for command in ("apply", "remove", "rollback")]
+    changes = [run(command, changes=True) for command in ("adopt", "remove", "rollback")]
     others = [run(command) for command in ("status", "plan", "apply", "verify", "lock") * 4]
 
     assert set(changes[0].parent.iterdir()) == {*changes, *others[-2:], others[-4], *others[7::5]}

@@ -65,6 +65,8 @@ def test_two_toolkits_arrive_swap_places_and_one_leaves(lab, system):
     with mirror_off(lab):
         swapped = run(lab, host, "apply", "--cuda", "11.8,12.2")
     assert (swapped.status, swapped.packages, host.packages()) == ("changed", [], packages)
+    pins = [each["diff"] for each in swapped.changes if " pinned" in each["diff"]]
+    assert pins and all("still pinned" in diff for diff in pins), pins
     assert (toolkit_in_use(host), target_of(host, "/usr/local/cuda")) == ("11.8", "/usr/local/cuda-11.8")
     assert "/cudnn-for-cuda-11.8/" in host.run(FIND_CUDNN).stdout
     assert as_user(host, "echo $CUDNN_VERSION") == unpacked[1].partition("-")[0]
