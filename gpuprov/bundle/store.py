@@ -8,6 +8,7 @@ from typing import IO, Any
 from gpuprov.bundle.archive import Archive
 from gpuprov.bundle.manifest import Entry
 from gpuprov.bundle.order import WHAT, Order
+from gpuprov.catalog.model import Catalog
 from gpuprov.core.errors import HostError, InputError
 from gpuprov.core.settings import flag_of
 from gpuprov.core.wording import first_few
@@ -47,7 +48,7 @@ class Bundle:
         order = self._manifest.hosts.get(name)
         return order is not None and not order.asks_for_something
 
-    def order_for(self, name: str, system: str, gpus: Sequence[str]) -> Order:
+    def order_for(self, name: str, system: str, gpus: Sequence[str], catalog: Catalog) -> Order:
         """The host's own entry, or else that of the hosts like it."""
         hosts = {host: order for host, order in self._manifest.hosts.items() if order.asks_for_something}
         fitting = {host: order for host, order in hosts.items() if order.os == system}
@@ -55,10 +56,8 @@ class Bundle:
             return fitting[name]
         alike = {host: order for host, order in fitting.items() if list(order.gpus) == list(gpus)}
         if not alike:
-            kinds = dict.fromkeys(
-                f"{each.os} with {', '.join(each.gpus) or 'no GPU'}" for each in hosts.values()
-            )
-            this = f"{system} with {', '.join(gpus) or 'no GPU'}"
+            kinds = dict.fromkeys(_kind_of_host(each.os, each.gpus, catalog) for each in hosts.values())
+            this = _kind_of_host(system, gpus, catalog)
             raise HostError(
                 "bundle-mismatch", f"the bundle is for {first_few(list(kinds), 4)}; this is {this}"
             )
@@ -88,3 +87,10 @@ class Bundle:
         paths = self._manifest.wheels[str(request)]
         entries = {entry.path: entry for entry in self._manifest.files}
         return [_Member(self._archive, entries[path]) for path in paths]
+
+
+def _kind_of_host(system: str, gpus: Sequence[str], catalog: Catalog) -> str:
+    """With the PCI ids, since two cards of one name may differ in them."""
+    cards = catalog.cards_by_id
+    names = (f"{cards[gpu].name} ({gpu})" if gpu in cards else gpu for gpu in gpus)
+    return f"{system} with {', '.join(names) or 'no GPU'}"

@@ -21,7 +21,8 @@ def bundled_goal(session: Session) -> Goal:
     bundle, before = session.supply.bundle, session.settings
     assert bundle
     found = installed_stack(session.facts, session.catalog)
-    order = bundle.order_for(session.host.name, found.os, gpu_ids(session.facts, session.catalog))
+    gpus = gpu_ids(session.facts, session.catalog)
+    order = bundle.order_for(session.host.name, found.os, gpus, session.catalog)
     session.settings = order.over(before)
     if session.settings.venv != before.venv:
         session.probe()

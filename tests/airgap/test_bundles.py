@@ -72,6 +72,7 @@ def test_one_bundle_serves_a_mixed_fleet_and_has_a_shared_file_once(lab):
         "other": "refused",
     }
     assert "this is ubuntu24.04" in done["other"].said("bundle-mismatch")
+    assert "MI210 (1002:740f)" in done["other"].said("bundle-mismatch")
     assert "libcudnn8" in nvidia.packages() and twin.packages() == amd[0].packages()
 
 

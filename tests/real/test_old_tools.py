@@ -25,6 +25,7 @@ from tests.hosts.support import (
     unchanged,
     write_roles,
 )
+from tests.hosts.test_ansible_roles import BANNER, LOOK, SITE, prepared
 from tests.hosts.test_faults import HOLD_DPKG
 from tests.lab import Package, cache
 
@@ -248,3 +249,15 @@ def test_toolkits_stand_side_by_side_and_the_history_leads_back(lab):
         run_script(scripted, export(lab, "script", "--os", "ubuntu18.04", "--gpu", "v100", *both)).code == 0
     )
     assert_apply_finds_nothing(lab, scripted, *both)
+
+
+def test_ansibles_modules_leave_a_host_as_they_do_with_newer_tools(lab):
+    old, scripted = (prepared(old_host(lab, "v100")) for _ in range(2))
+    new, request = prepared(lab.host("ubuntu18.04")), ("--roles", "site", *write_roles(lab, SITE), *BANNER)
+
+    for host in (old, new):
+        apply(lab, host, *request)
+    assert run_script(scripted, export(lab, "script", "--os", "ubuntu18.04", *request)).code == 0
+
+    assert old.read("/srv/conf").startswith("Port 2200\n# BEGIN")
+    assert old.run(LOOK).stdout == scripted.run(LOOK).stdout == new.run(LOOK).stdout

@@ -239,8 +239,8 @@ def other_toolkits(host: HostState, wanted: Collection[str]) -> list[Finding]:
     others += [f"{version} of the distribution (/usr/bin/nvcc)"] if (version := cuda_version(host)) else []
     if not others:
         return []
-    message = f"CUDA {listed(others)} was installed by someone else, and stays."
-    return [warning("other-toolkits", message, "Remove it by hand if nothing needs it.")]
+    message = f"Someone else installed CUDA {listed(others)}, which gpuprov leaves in place."
+    return [warning("other-toolkits", message, "Remove by hand what nothing needs.")]
 
 
 def unseen_roles(host: HostState, roles: Collection[str]) -> list[Finding]:
