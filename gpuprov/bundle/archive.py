@@ -1,4 +1,4 @@
-"""A bundle's tar file. It is read where it lies and never unpacked, so no entry can land anywhere."""
+"""A bundle's tar file. It is read in place and never extracted, so no entry can write outside it."""
 
 import io
 import tarfile
@@ -32,7 +32,7 @@ def write_bundle(path: Path, manifest: Manifest, contents: Mapping[str, Blob]) -
 
 class Archive:
     def __init__(self, path: Path) -> None:
-        """Reads all of it, and raises InputError unless every file is as the manifest says."""
+        """Reads the whole archive, and raises InputError unless every file matches the manifest."""
         self.path = path
         self._members: dict[str, tarfile.TarInfo] = {}
         try:
@@ -44,7 +44,7 @@ class Archive:
 
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
-        """Each reader has the file to itself, so threads can read at once."""
+        """Opens the tar file anew for each reader, so that threads can read at once."""
         with tarfile.open(self.path, "r:") as archive:
             content = archive.extractfile(self._members[name])
             assert content
@@ -69,7 +69,7 @@ class Archive:
                         raise self._refuse(f"it is cut short in {name}")
                     self._members[name] = member
         except tarfile.TarError as error:
-            # After a cut between two entries, the manifest says which are lacking.
+            # An archive that is truncated between two entries is reported by the check against the manifest.
             if not self._members:
                 message = "is not a plain tar file. If it was compressed, decompress it first"
                 raise InputError(message, str(self.path)) from error

@@ -1,4 +1,4 @@
-"""Fetches what a request needs, and puts it together. No host is contacted."""
+"""Fetches the files that a request needs, and writes the bundle. No host is contacted."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -50,7 +50,7 @@ class Contents:
             digest = _sha256_of(blob)
             name = re.sub(r"[^\w.+~-]", "_", file.name, flags=re.A).lstrip(".")[-200:]
             where = by_digest.setdefault(digest, f"files/{digest[:16]}-{name}")
-            # A signed link has its secret in the query, and a file with a checksum is known by that.
+            # The query of a signed link is a secret. A file with a checksum is looked up by that instead.
             url = without_credentials(file.url.partition("?")[0] if file.checksum else file.url)
             entries[file] = Entry(
                 where, url, blob.arrived(), digest, file.checksum, self.packages.get(file, "")
@@ -72,7 +72,7 @@ def _sha256_of(blob: Blob) -> str:
 
 
 class _Recorder:
-    """A Store that notes the documents which were read on the way to an index, such as a mirror list."""
+    """A Store that records the documents read while fetching an index, such as a mirror list."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -91,7 +91,7 @@ class _Recorder:
 
 @dataclass
 class Gatherer:
-    """Gathers for one group of hosts."""
+    """Adds to `contents` the indexes, packages and wheels for one group of hosts."""
 
     store: Store
     contents: Contents
@@ -100,7 +100,7 @@ class Gatherer:
     _unreadable: set[Source] = field(default_factory=set)
 
     def gather(self, needs: Needs, installed: Sequence[Package], *, way_back: bool) -> list[Candidate]:
-        """The packages that the hosts may take. Raises HostError."""
+        """Returns the packages that the hosts may install. Raises HostError."""
         arriving: list[Candidate] = []
         if needs.change:
             answer = self._solve(needs, needs.change, installed, set())
@@ -134,7 +134,7 @@ class Gatherer:
                 self.warn(warning("no-way-back", f"the present stack cannot be bundled: {error.message}"))
 
     def _solve(self, needs: Needs, change: Change, installed: Sequence[Package], gone: set[str]) -> Answer:
-        """As on the host, disabled repositories count only where the others lack something."""
+        """As on the host, disabled repositories are used only if the enabled ones cannot solve it."""
 
         def among(sources: Sequence[Source]) -> Problem:
             candidates = [each for source in sources for each in self._candidates(source)]

@@ -1,4 +1,4 @@
-"""The packages that a host's own solver can meet a request with, worked out without that host.
+"""The dependency closure of a request, computed on the controller without the host's solver.
 
 The answer may have more than that solver takes, and other alternatives than it would prefer: where the
 bundle lacks its first choice, the host solves again with the bundle's packages alone.
@@ -29,7 +29,7 @@ class Available:
                 self._providers[name].append((version, candidate))
 
     def meeting(self, relation: Relation) -> list[Candidate]:
-        """The best first. Of two that are as good, the earlier source's."""
+        """The candidates that meet the relation, best first. In a tie, the earlier source wins."""
         offered = self._providers.get(relation.name, ())
         found = dict.fromkeys(each for version, each in offered if self.notation.meets(version, relation))
         by_version = cmp_to_key(self.notation.compare)
@@ -63,7 +63,7 @@ def _conflicts(notation: Notation, package: Package) -> Iterator[Relation]:
 
 
 class _System:
-    """Some packages together on a host."""
+    """The packages that are installed on a host, indexed by what they provide and conflict with."""
 
     def __init__(self, notation: Notation, packages: Iterable[Package]) -> None:
         self._notation = notation
@@ -81,7 +81,7 @@ class _System:
             self._rivals[relation.name].append((relation, package))
 
     def clashing(self, package: Package) -> list[Package]:
-        """Those that conflict with it, or it with them. A conflict spans all architectures."""
+        """The packages that conflict with this one, in either direction and of any architecture."""
         notation = self._notation
         found = [
             other
@@ -116,7 +116,7 @@ class _System:
         return test(self.meets(part, user) for part in self.in_force(requirement, user))
 
     def in_force(self, compound: Compound, user: Package) -> Sequence[Requirement]:
-        """The parts that count, once a condition has been looked at."""
+        """The parts of a rich dependency that apply, once its `if` or `unless` is evaluated."""
         word, parts = compound
         if word in ("if", "unless"):
             return parts[:1] if self.meets(parts[1], user) == (word == "if") else parts[2:]
@@ -133,23 +133,23 @@ class Closure:
         *,
         is_lenient: bool = False,
     ) -> None:
-        """If it `is_lenient`, a dependency that cannot be met is only noted in `unmet`."""
+        """With `is_lenient`, a dependency that cannot be met is listed in `unmet` and raises nothing."""
         self._available, self._notation = available, available.notation
         self._is_allowed, self._is_lenient = is_allowed, is_lenient
         self._before = _System(self._notation, installed)
         self._after = _System(self._notation, (each for each in installed if not leaves(each)))
         self._impossible: dict[Candidate, UnmetError] = {}
         self._settled: set[int] = set()
-        """The ids of the packages that an upgrade on their account must not displace."""
+        """During `_upgrade`, the ids of the arriving packages, which it must not replace."""
         self.arriving: list[Candidate] = []
         self.unmet: list[str] = []
 
     def install(self, candidates: Iterable[Candidate], what: str) -> None:
-        """The first of them whose dependencies can be met. Raises UnmetError, and then adds nothing."""
+        """Adds the first candidate whose dependencies can be met. Else raises UnmetError, adding none."""
         self._add_one_of(candidates, f"no repository has {what}")
 
     def settle(self) -> list[Package]:
-        """Adds what the host's other packages need because of the change. Gives those that it breaks."""
+        """Adds what the installed packages need after the change. Returns those that stay broken."""
         count, broken = -1, []
         while count != (count := len(self.arriving)):
             present = list(self._after.slots.values())
@@ -207,7 +207,7 @@ class Closure:
                 self._require(part, user, text)
 
     def _providers(self, requirement: Requirement, user: Package) -> list[Candidate]:
-        """Those that meet it by themselves, the best first."""
+        """The candidates that meet the whole requirement alone, best first."""
         if isinstance(requirement, Relation):
             found = self._available.meeting(requirement)
             return [each for each in found if self._notation.serves(each.package, user, requirement)]
@@ -221,11 +221,11 @@ class Closure:
         return [each for each in first if all(each in some for some in others)]
 
     def _disturbance(self, candidate: Candidate) -> tuple[bool, bool]:
-        """A newer libcurl-minimal is better than the libcurl that would replace it."""
+        """A sort key that prefers upgrades: a newer libcurl-minimal before the conflicting libcurl."""
         return self._after.occupant(candidate.package) is None, bool(self._after.clashing(candidate.package))
 
     def _mend(self, package: Package) -> bool:
-        """False if one of the host's packages has lost a dependency for good."""
+        """Adds the dependencies that a package has lost. False if an installed one stays broken."""
         is_old, is_whole = self._before.has(package), True
         if is_old and self._is_outdated(package) and self._upgrade(package):
             return True
@@ -235,7 +235,7 @@ class Closure:
                 is_old and not self._before.meets(requirement, package)
             ):
                 continue
-            # A package that needs one exact version of another moves on with it.
+            # A package that needs an exact version of an upgraded one is upgraded with it.
             if is_old and self._lost_to_an_upgrade(requirement, package) and self._upgrade(package):
                 return True
             try:
@@ -245,7 +245,7 @@ class Closure:
         return is_whole
 
     def _is_outdated(self, package: Package) -> bool:
-        """Whether it clashes with a package that arrives, or its other architecture has moved on."""
+        """Whether it conflicts with an arriving package, or another architecture of it is upgraded."""
         siblings = (self._after.occupant(replace(package, arch=arch)) for arch in ("amd64", "i386", "i686"))
         others = [
             *self._after.clashing(package),
@@ -261,7 +261,7 @@ class Closure:
         )
 
     def _upgrade(self, package: Package) -> bool:
-        """To the newest version that goes with what arrives."""
+        """Upgrades to the newest version that suits the arriving packages. False if there is none."""
         versions = self._available.named(package.name, package.architecture)
         newer = (
             each for each in versions if self._notation.compare(each.package.version, package.version) > 0
@@ -274,5 +274,5 @@ class Closure:
 
 
 def _is_unlisted_file(relation: Relation, available: Available) -> bool:
-    """Indexes and the host's report list programs, and few other files. The host is taken to have those."""
+    """A file outside bin/ is assumed to exist: indexes and the host's report list few of those."""
     return relation.name.startswith("/") and "bin/" not in relation.name and not available.meeting(relation)

@@ -12,7 +12,7 @@ from gpuprov.bundle.relations import Package
 from gpuprov.downloads.indexes import Index
 from gpuprov.downloads.store import RemoteFile, UnavailableError, checksum_of
 
-# rpm meets the first itself. The others are a kernel's tens of thousands of symbols.
+# rpm itself provides rpmlib(). The others are a kernel's symbols, of which there are tens of thousands.
 _IGNORED = ("rpmlib(", "kernel(", "ksym(", "modalias(")
 _FLAGS = {"LT": "<", "LE": "<=", "EQ": "=", "GE": ">=", "GT": ">"}
 _COMMON, _RPM = "{http://linux.duke.edu/metadata/common}", "{http://linux.duke.edu/metadata/rpm}"

@@ -20,7 +20,7 @@ class Entry:
     size: int
     sha256: str
     checksum: str = ""
-    """The one by which an index names it, as `sha256:HEX`. Without one, it is known by its URL."""
+    """The index's checksum, as `sha256:HEX`, by which the file is looked up. If empty, the URL is used."""
     package: str = ""
     """`NAME VERSION`."""
 

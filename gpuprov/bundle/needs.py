@@ -76,7 +76,8 @@ class Problem:
         except UnmetError as error:
             raise HostError("solver-failed", str(error)) from error
         packages, warnings = closure.arriving, list(self._foreign_removals(closure.settle()))
-        # The newest dependency may move packages that the host holds, pins or excludes. An older one may not.
+        # The newest version of a dependency may upgrade packages that the host holds, pins or excludes, so a
+        # solution that keeps those is bundled too.
         moved = {self._names(each.package)[0] for each in packages} & self._needs.installed.keys()
         moved -= {*self._rules.purge, *self._gone, *self._picks.install}
         for kept in dict.fromkeys(map(frozenset, (moved, moved.intersection(self._needs.holds)))):
@@ -86,7 +87,7 @@ class Problem:
         return Answer(list(dict.fromkeys([*packages, *self._unpacked])), warnings)
 
     def solve_in_part(self, local: Sequence[str]) -> Answer:
-        """What no bundled source has is left to those that only the host can read."""
+        """Leaves what the bundled sources lack to `local`, the sources that only the host can read."""
         closure = self._closure(kept=(), is_lenient=True)
         closure.settle()
         missing = [each.spec.name for each in self._picks.missing if each.spec.kind != "optional"]
@@ -129,7 +130,7 @@ class Problem:
 
 
 def names_of(manager: str, package: Package) -> list[str]:
-    """What the rules may call it, its usual name first: see `Apt` and `Dnf` in packages/managers.py."""
+    """The package's names in the rules, the usual one first. See packages/managers.py."""
     if package.architecture:
         return [f"{package.name}:{package.architecture}"]
     is_kernel = manager == "dnf" and package.name.startswith("kernel")
@@ -146,7 +147,7 @@ def _roots(rules: Rules, picks: Picks) -> dict[str, bool]:
 
 
 def _offers(manager: str, candidates: Iterable[Candidate], query: Query) -> Iterator[Offer]:
-    """Those that gp_index would report."""
+    """The offers that the runtime's gp_index would report on the host."""
     asked, pattern = set(query.names), re.compile(any_of(query.globs))
     for candidate in candidates:
         repository, version = candidate.index.source.repository, candidate.package.version

@@ -26,9 +26,9 @@ WHAT = (
 )
 """The settings that say what is installed."""
 WHERE_FROM = ("amd_mirror", "nvidia_mirror", "pip_mirror")
-"""A bundle knows its files by their URLs. It never has `trusted_keys`, or it could vouch for itself."""
+"""Bundled files are looked up by URL. `trusted_keys` is left out, or a bundle could vouch for itself."""
 
-# These allow harm to what else is on the host, which only whoever applies the bundle may.
+# These overrides can harm other software or jobs on the host, so only the user who applies may give them.
 _NEVER_ALLOWED = ("foreign-removal", "package-held", "disk-space", "read-only", "gpu-busy", "slurm-busy")
 
 

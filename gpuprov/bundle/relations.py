@@ -85,7 +85,7 @@ class Deb:
 
     @staticmethod
     def slot(package: Package) -> tuple[str, ...]:
-        """A host has at most one package for each."""
+        """Two packages with the same slot cannot both be installed."""
         return package.name, package.architecture
 
 
@@ -112,7 +112,7 @@ class Rpm:
 
     @staticmethod
     def serves(provider: Package, user: Package, relation: Relation) -> bool:
-        """A capability's name says its architecture."""
+        """Always true: an rpm capability has its architecture in its name."""
         return True
 
     @staticmethod
@@ -126,7 +126,7 @@ NOTATIONS: dict[str, Notation] = {"apt": Deb, "dnf": Rpm}
 
 
 def _rich(words: Iterator[str]) -> Compound:
-    """Reads up to the closing bracket. `(a if b else c)` has the word `if` and three parts."""
+    """Parses up to the closing bracket. `(a if b else c)` has the operator `if` and three parts."""
     joining = ""
     parts: list[Requirement] = []
     plain: list[str] = []

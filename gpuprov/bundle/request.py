@@ -1,4 +1,4 @@
-"""A request: what leaves an air gap. It describes the hosts and what is asked of them, and has no secret.
+"""The request file that is carried out of an air gap: the hosts and their orders, with no secrets.
 
 These classes, with Rules, PinnedSet and Source, are the file's format. A new field needs a default.
 """
@@ -35,17 +35,17 @@ class Change:
 
 @dataclass(frozen=True)
 class Needs:
-    """What some hosts that are alike lack."""
+    """What a group of identical hosts has installed, and what it needs."""
 
     manager: Literal["apt", "dnf"]
     installed: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Versions by name, oldest first."""
     holds: tuple[str, ...] = ()
-    """Those that are not gpuprov's."""
+    """The packages that someone other than gpuprov holds."""
     sets: dict[str, PinnedSet] = field(default_factory=dict)
     change: Change | None = None
     way_back: Change | None = None
-    """To the stack that the hosts have now."""
+    """The change that would roll back to the hosts' present stack."""
     wheels: tuple[WheelRequest, ...] = ()
 
 
@@ -57,7 +57,7 @@ class Description:
     needs: Needs
     packages: tuple[Package, ...] = ()
     logins: tuple[Login, ...] = ()
-    """For a bundle that is made at once. No request has them."""
+    """Used only when the same run builds the bundle. They are never written to a request."""
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,11 @@ class Request:
     hosts: dict[str, Order]
     groups: tuple[Group, ...] = ()
     packages: tuple[Package, ...] = ()
-    """Those that any of the hosts has installed."""
+    """The packages that are installed on any of the hosts."""
 
     @classmethod
     def of(cls, descriptions: Mapping[str, Description | None]) -> "Request":
-        """None stands for a host that the request passes over."""
+        """None stands for a host of which nothing is asked."""
         described = {name: each for name, each in descriptions.items() if each}
         groups: list[tuple[list[str], Needs]] = []
         for name, description in described.items():

@@ -1,4 +1,4 @@
-"""An open bundle, in the place of the network."""
+"""A Store that reads from a bundle instead of the network."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -25,7 +25,7 @@ class _Member(Blob):
 
 class Bundle:
     def __init__(self, path: Path) -> None:
-        """Raises InputError unless it is whole."""
+        """Raises InputError if the bundle is incomplete or damaged."""
         self.path = path
         self._archive = Archive(path)
         self._manifest = manifest = self._archive.manifest
@@ -48,7 +48,7 @@ class Bundle:
         return order is not None and not order.asks_for_something
 
     def order_for(self, name: str, system: str, gpus: Sequence[str]) -> Order:
-        """The host's own entry, or else that of the hosts like it."""
+        """The host's own order, or else that of the hosts with the same system and GPUs."""
         hosts = {host: order for host, order in self._manifest.hosts.items() if order.asks_for_something}
         fitting = {host: order for host, order in hosts.items() if order.os == system}
         if name in fitting:

@@ -45,7 +45,7 @@ class ModuleSystem(Row):
     manager: str
     package: str
     directory: str
-    """One that it searches by default, and that is meant for the site's own files."""
+    """A directory that it searches by default, and that is meant for the site's own files."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +123,7 @@ class System(Row):
     pythons: tuple[str, ...]
     drivers: bool = True
     desktop: bool = True
-    """Whether its repositories have the libraries that programs with windows need."""
+    """Whether its repositories have the libraries that graphical programs need."""
     marker: str = ""
 
     @property

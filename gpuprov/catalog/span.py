@@ -54,5 +54,5 @@ def leading(version: str, count: int) -> str:
 
 
 def upstream(version: str) -> str:
-    """A package's version without its epoch and revision."""
+    """A version without its epoch, up to the first dash. packages/versions.py cuts at the last one."""
     return version.rpartition(":")[2].partition("-")[0]

@@ -1,4 +1,4 @@
-"""How the controller reaches one host's repositories: the proxy, the logins, and any stand-in addresses."""
+"""How the controller reaches one host's repositories: the proxy, the logins and any mirrors."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -42,7 +42,7 @@ class Access:
     no_proxy: tuple[str, ...] = ()
     logins: tuple[Login, ...] = ()
     mirrors: tuple[tuple[str, str], ...] = field(default=(), repr=False)
-    """The beginning of a URL as the hosts know it, and what the controller asks in its place."""
+    """Pairs of a URL prefix as the hosts know it, and the prefix that the controller fetches instead."""
 
     def route(self, url: str) -> "Route":
         for old, new in self.mirrors:
@@ -57,7 +57,7 @@ class Access:
 
 @dataclass(frozen=True)
 class Route:
-    """All that one request needs."""
+    """The URL, login and proxy of one HTTP request."""
 
     url: str
     login: Login | None

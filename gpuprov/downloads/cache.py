@@ -28,7 +28,7 @@ class Cache:
             fcntl.flock(self._lock, fcntl.LOCK_SH)
 
     def close(self, limit: int) -> bool:
-        """Deletes the least recently used files down to `limit` bytes. False if another run is at work."""
+        """Deletes the least recently used files down to `limit` bytes. False if another run uses it."""
         if self._lock is None:
             return True
         with self._lock, self.writing():
@@ -49,7 +49,7 @@ class Cache:
         return sum(status.st_size for _, status in self._entries())
 
     def path_of(self, file: RemoteFile) -> Path:
-        """By content where that is known, so that every mirror's copy is the same file."""
+        """Named by checksum where there is one, so that all mirrors share one cached copy."""
         return self._files / (file.checksum.replace(":", "-") or f"url-{_digest(file.url)}")
 
     def path_of_document(self, url: str) -> Path:

@@ -1,4 +1,4 @@
-"""Fetches a key or the top of an index. These change, so the server is asked whether the cached one holds."""
+"""Fetches a file that may change, such as a key or an InRelease, with a conditional request."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from gpuprov.downloads.store import CHUNK_BYTES, UnavailableError
 MAX_BYTES = 64 * 1024 * 1024
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
-# A host may have several dead sources, and waits for each.
+# Short, because a host may have several dead sources and waits for each.
 _PATIENCE_SECONDS = 2
 
 
@@ -26,7 +26,7 @@ class Fetched:
     conditions: dict[str, str]
     """The headers that ask whether it has changed."""
     unconfirmed: str = ""
-    """Why the cached copy had to be taken without the server's word."""
+    """Why the server could not revalidate the cached copy. Empty if it answered."""
 
 
 def fetch_document(http: Http, cache: Cache, route: Route) -> Fetched:

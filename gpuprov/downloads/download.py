@@ -1,4 +1,4 @@
-"""One file on its way into the cache. It resumes, and can be read while it arrives."""
+"""One download into the cache. It resumes after a break, and can be read while it is in progress."""
 
 import os
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from gpuprov.downloads.cache import Cache
 from gpuprov.downloads.http import Http
 from gpuprov.downloads.store import Blob, RemoteFile, UnavailableError, hash_file
 
-# What has arrived of a chunk is lost when the link breaks, and a slow link takes long to fill one.
+# Small, because a partial chunk is lost when the link breaks, and a slow link takes long to fill one.
 _CHUNK_BYTES = 64 * 1024
 
 
@@ -60,7 +60,7 @@ class Download(Blob):
             raise failures[0]
 
     def _fetch(self, route: Route) -> None:
-        # What an earlier try left may be damaged, and only a checksum would show that.
+        # A partial file from an earlier try may be damaged, so it is resumed only if there is a checksum.
         if self.file.checksum and self._part.exists() and self._complete(route):
             return
         self._part.unlink(missing_ok=True)
@@ -68,7 +68,7 @@ class Download(Blob):
             raise UnavailableError(f"{route.url} does not have the checksum that its index gives")
 
     def _complete(self, route: Route) -> bool:
-        """Fetches what the partial file lacks. False if it then is not the right file."""
+        """Fetches the rest of the partial file. False if the result has the wrong checksum."""
         with self._part.open("ab") as part:
             self._http.retrying(lambda: self._append(route, part), self._http.timeout, part.tell)
             os.fsync(part.fileno())
@@ -85,7 +85,7 @@ class Download(Blob):
         with self._http.get(route, {"Accept-Encoding": "identity", **rest}) as response:
             if response.status_code == 416:
                 return
-            # A server that cannot resume starts again. Hosts may have read the beginning, so that stays.
+            # If the server ignores Range, the known bytes are skipped: hosts may be reading the file.
             known = 0 if response.status_code == 206 else part.tell()
             for chunk in response.raw.stream(_CHUNK_BYTES, decode_content=False):
                 self._http.pause()

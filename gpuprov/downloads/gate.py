@@ -12,7 +12,7 @@ class Gate:
         self._changed = threading.Condition()
         self._inside = 0
         self._due = 0
-        """The waiting hosts whose batch has begun."""
+        """The number of waiting hosts whose batch has begun. They go before those that download ahead."""
 
     @contextmanager
     def turn(self, while_waiting: Callable[[], None], *, is_ahead: bool) -> Iterator[None]:

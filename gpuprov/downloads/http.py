@@ -28,7 +28,7 @@ class NoAnswerError(UnavailableError):
 
 
 class Http:
-    """Thread-safe. Without a proxy or a login of ours, the environment's and ~/.netrc apply."""
+    """Thread-safe. Where a route has no proxy or login, the environment and ~/.netrc supply them."""
 
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
@@ -65,7 +65,7 @@ class Http:
                 headers={"User-Agent": f"gpuprov/{__version__}", **headers},
                 auth=(login.user.encode(), login.password.encode()) if login else None,
                 proxies=_proxies(route),
-                # The system's authorities, as apt and dnf use, so that a site's own counts.
+                # The system's CA store, as apt and dnf use, so that a site's own CA is trusted.
                 verify=authorities.cafile or authorities.capath or True,
                 timeout=self.timeout,
                 stream=True,
@@ -74,7 +74,7 @@ class Http:
                 message = f"the controller cannot fetch {route.url}: {status} {response.reason}"
                 if status >= 500 or status in (408, 429):
                     raise NoAnswerError(message)
-                # 416 answers a request for the rest of a file that has no rest.
+                # 416 is the answer to a Range request for a file that is already complete.
                 if status >= 400 and status != 416:
                     raise UnavailableError(message, is_missing=status in _MISSING)
                 yield response

@@ -36,9 +36,9 @@ class Index:
     files: Mapping[str, Blob]
     """By path in the host's copy of the repositories."""
     lists: tuple[Blob, ...]
-    """Those that list the packages."""
+    """The files that list the packages: Packages or primary.xml."""
     top: str = ""
-    """The URL of the file that vouches for the others."""
+    """The URL of the Release file or repomd.xml, which has the other files' checksums."""
     expires: datetime | None = None
     is_optional: bool = False
     """Whether apt takes a package from it only on request, as from backports."""
@@ -59,7 +59,7 @@ def url_below(root: str, location: str) -> str:
 
 
 def _inside(top: str, path: str) -> str:
-    """An unsigned file may name any path, and none may lead out of the host's copy."""
+    """Joins the paths and refuses a traversal: the index's signature has not been checked yet."""
     whole = normpath(f"{top}/{path}")
     if not whole.startswith(f"{top}/") or not whole.isprintable():
         raise UnavailableError(f"an index names {path!r}, which is outside its repository")
@@ -97,14 +97,14 @@ def _apt_index(store: Store, source: Source, wait: Await) -> Index:
 def _apt_list(
     store: Store, suite: str, name: str, fields: Mapping[str, str], wait: Await
 ) -> tuple[str, Blob] | None:
-    """The best packed form that can be had. None if the repository lacks that component or architecture."""
+    """The best-compressed form on offer. None if the repository lacks that component or architecture."""
     algorithm = "SHA256" if "SHA256" in fields else "SHA512"
     rows = re.findall(r"^ +(\w+) +([0-9]+) +(\S+)", fields.get(algorithm, ""), re.M)
     sums = {normpath(path): (digest, int(size)) for digest, size, path in rows}
     failures = []
     for path in filter(sums.__contains__, (name + suffix for suffix in _COMPRESSIONS)):
         digest, size = sums[path]
-        # The name by hash still has the right file while a mirror is being updated.
+        # The by-hash URL is tried first: it stays right while a mirror is being updated.
         by_hash = [f"{dirname(path)}/by-hash/{algorithm}/{digest}"] * (fields.get("Acquire-By-Hash") == "yes")
         for location in (*by_hash, path):
             file = RemoteFile(url_below(suite, location), checksum_of(algorithm, digest), size)
@@ -128,7 +128,7 @@ def _unlisted(store: Store, suite: str, name: str) -> Blob:
 
 
 def _apt_path(url: str) -> str:
-    """As gp_apt_use_copies spells it."""
+    """The file's path in the host's copy of the repositories, where gp_apt_use_copies expects it."""
     parts = urlsplit(url)
     return _inside(re.sub(r"[\[\]]", "", parts.netloc), unquote(parts.path))
 
@@ -168,7 +168,7 @@ def _dnf_index_at(store: Store, source: Source, root: str, listing: str, wait: A
         if signature := _optional(store, f"{repomd.file.url}.asc"):
             files["repodata/repomd.xml.asc"] = signature
         for number, url in enumerate(source.keys):
-            # The host may have imported the key long ago, and then never reads it.
+            # A missing key is no error: the host may have imported it already.
             with suppress(UnavailableError):
                 files |= {f"key-{number}": store.document(url)} if is_remote(url) else {}
     paths = {_inside(source.name, location): blob for location, blob in files.items()}

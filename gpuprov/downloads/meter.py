@@ -11,7 +11,7 @@ TICK_SECONDS = 1.0
 
 class Meter:
     def __init__(self, announce: Callable[[str], None], total: int, done: int = 0, what: str = "") -> None:
-        """`done` was there already, and does not count towards the rate. A `total` of 0 is unknown."""
+        """`done` bytes were there before, and do not count for the rate. `total` is 0 if unknown."""
         self._announce, self._total, self._first = announce, total, done
         self._what = f"downloading {what}".strip()
         self._started = self._shown = time.monotonic()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 def is_remote(url: str) -> bool:
-    """Any other URL, such as file:, is the host's own to read."""
+    """Whether the controller can fetch it. Only the host can read any other URL, such as file:."""
     return url.startswith(("http://", "https://"))
 
 

@@ -1,4 +1,4 @@
-"""The one interface behind which the network and a bundle look alike."""
+"""Store, the interface that the network and a bundle both implement, and the types that it uses."""
 
 import hashlib
 import io
@@ -24,7 +24,7 @@ class UnavailableError(HostError):
     def __init__(self, message: str, *, is_missing: bool = False, code: str = "mirror-failed") -> None:
         super().__init__(code, message)
         self.is_missing = is_missing
-        """Whether there is simply no such file, so that it is worth asking for another."""
+        """Whether the file does not exist, as opposed to a failure. A caller may then try another name."""
 
 
 def checksum_of(algorithm: str, digest: str) -> str:
@@ -71,11 +71,11 @@ class Blob(ABC):
         return self.file.size
 
     def wait(self, seconds: float) -> bool:
-        """Whether it is whole, after at most so long. Raises HostError once it never will be."""
+        """Waits up to `seconds`. True once the file is complete. Raises HostError if it failed."""
         return True
 
     def checksum(self) -> str:
-        """The index's, if that gave one."""
+        """The index's checksum, or else the SHA-256 of the content."""
         if self.file.checksum:
             return self.file.checksum
         with self.open() as content:
@@ -88,7 +88,7 @@ class Document(Blob):
     def __init__(self, url: str, data: bytes, location: str = "") -> None:
         super().__init__(RemoteFile(url, size=len(data)))
         self.location = location or url
-        """What its relative links start from."""
+        """The base URL for its relative links."""
         self.data = data
 
     @property
@@ -100,7 +100,7 @@ class Document(Blob):
 
 
 Await = Callable[[Sequence[Blob]], None]
-"""Returns when all are whole, and shows their progress until then."""
+"""Waits until the blobs are complete, and shows their progress meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class WheelRequest:
     """The one in the host's pip.conf, if any."""
 
     def __str__(self) -> str:
-        """It is the task's key in a manifest. One version can have another build on each page of links."""
+        """The task's key in a manifest. It names the sources, since each may have another build."""
         places = " ".join(filter(None, (self.index, self.links))) or "the usual index"
         return (
             f"{' '.join(self.requirements)} for Python {self.python} with glibc {self.glibc}, from {places}"
@@ -133,4 +133,4 @@ class Store(Protocol):
         """Returns at once. An urgent file does not queue behind the packages."""
 
     def wheels(self, request: WheelRequest, wait: Await) -> Sequence[Blob]:
-        """All that pip needs for the request, whole."""
+        """Every file that pip needs for the request, fully downloaded."""

@@ -21,7 +21,7 @@ from pypi_simple import RepositoryPage
 from gpuprov.downloads.store import Blob, Document, RemoteFile, UnavailableError, checksum_of
 
 _OLD_PLATFORMS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
-# What pip takes to build a source package that names nothing itself.
+# What pip installs to build an sdist that declares no build requirements.
 _USUAL_BUILD_REQUIREMENTS = ("setuptools>=40.8.0", "wheel")
 _DESCRIPTIONS = ("PKG-INFO", "pyproject.toml", "requires.txt")
 _MAX_DESCRIPTION_BYTES = 16 * 1024 * 1024
@@ -29,7 +29,7 @@ _MAX_DESCRIPTION_BYTES = 16 * 1024 * 1024
 
 @dataclass(frozen=True)
 class Interpreter:
-    """CPython on a host. pip would answer these questions for the machine that it runs on."""
+    """The tags and markers of a host's CPython. `packaging` would give the controller's by default."""
 
     python: str
     glibc: str
@@ -54,7 +54,7 @@ class Interpreter:
 
     @property
     def full_version(self) -> str:
-        """The patch release is unknown, and distributions ship late ones."""
+        """The patch release is unknown. A late one is assumed, as distributions ship those."""
         return f"{self.python}.99"
 
     def needs(self, requirement: Requirement, extras: Sequence[str]) -> bool:
@@ -109,7 +109,7 @@ def releases_on(page: Document, interpreter: Interpreter) -> Iterator[Release]:
 
 
 class Description(Distribution):
-    """What a wheel or a source package says of itself. Nothing of it is run."""
+    """The metadata of a wheel or an sdist, read without running any of its code."""
 
     def __init__(self, blob: Blob) -> None:
         name = blob.file.name
@@ -122,7 +122,7 @@ class Description(Distribution):
                     if name.endswith(".metadata")
                     else read(content)
                 )
-                # The shallowest comes last and wins: a package may have others inside.
+                # The shallowest file comes last and wins, since a package may vendor others.
                 texts = sorted(found, key=lambda item: -item[0].count("/"))
         except (zipfile.BadZipFile, tarfile.TarError, EOFError) as error:
             raise UnavailableError(f"{blob.file.url} is not a Python package: {error}") from error

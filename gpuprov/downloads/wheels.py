@@ -74,7 +74,7 @@ class _Provider(_AbstractProvider):
         self._built: set[Release] = set()
 
     def closure(self, requirements: Iterable[str]) -> list[Blob]:
-        """With what it takes to build those that come as source."""
+        """The files that meet the requirements, with the build requirements of any sdists."""
         try:
             resolver = resolvelib.Resolver(self, _Reporter())
             result = resolver.resolve(self._needed(requirements, ()), _MAX_ROUNDS)
@@ -102,7 +102,7 @@ class _Provider(_AbstractProvider):
     def get_preference(
         self, identifier: _Key, resolutions: Any, candidates: Any, information: Any, backtrack_causes: Any
     ) -> tuple[bool, _Key]:
-        """The narrowest first, since a wrong guess costs a download."""
+        """Requirements with a version specifier come first, since a wrong guess costs a download."""
         return not any(each.requirement.specifier for each in information[identifier]), identifier
 
     def find_matches(
@@ -124,7 +124,7 @@ class _Provider(_AbstractProvider):
                 best.setdefault(release.version, _Candidate(release, extras))
         unusable = set(incompatibilities[identifier])
         matches = [best[version] for version in sorted(specifier.filter(best), reverse=True)]
-        # Lazily, because each that is looked at may have to be downloaded.
+        # Lazy, because checking a candidate's Requires-Python may need a download.
         return lambda: (
             each
             for each in matches

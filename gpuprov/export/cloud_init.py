@@ -64,13 +64,13 @@ def read_user_data(text: str, file: str) -> OwnUserData:
 
 
 def gzipped(data: bytes) -> bytes:
-    """With no time and no name of a system in its header, which Python's versions write differently."""
+    """Reproducible: the header has no time, and a fixed OS byte, which Python's versions set differently."""
     zipped = gzip.compress(data, mtime=0)
     return zipped[:9] + b"\xff" + zipped[10:]
 
 
 def expanded(data: bytes) -> bytes:
-    """An export with all that is compressed spelt out, since builds of zlib compress differently."""
+    """An export with its compressed parts expanded, for comparing: zlib's builds compress differently."""
 
     def gunzipped(zipped: bytes) -> bytes:
         return zlib.decompressobj(wbits=31).decompress(zipped, MAX_BYTES)

@@ -98,7 +98,7 @@ def run_of(call: Call, manager: str = "") -> str:
 
 
 def _with_runtime(kind: str, arguments: Sequence[str]) -> str:
-    """A command substitution would drop the line breaks at a word's end, so such a word is set with a dot."""
+    """A word that ends in a line break gets a dot appended, or command substitution would drop the break."""
     ended = {index: word for index, word in enumerate(arguments) if word.endswith("\n")}
     lines = [f'text{index}="$({_printed(word)}; echo .)";' for index, word in ended.items()]
     words = (
@@ -122,7 +122,7 @@ def _words(*words: str) -> str:
 
 
 def _printed(text: str) -> str:
-    """A command that prints the text, which has a line of the Dockerfile for each of its own."""
+    """A command that prints the text, with one line of the Dockerfile for each line of the text."""
     *lines, rest = text.split("\n")
     if rest or not lines:
         return command("printf", "%b", _escaped(text))

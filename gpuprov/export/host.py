@@ -81,7 +81,7 @@ class ExpectedHost:
 def _module_version(driver: Driver) -> str:
     if driver.mode != "dkms":
         return ""
-    # Where no version was asked for, a DKMS module at least has one, unlike the kernel's own.
+    # With no version asked for, any version will do: the kernel's own module has none.
     globs = [spec.partition("=")[2] for spec in driver.packages if "=" in spec]
     return globs[0] if globs else "[0-9]*"
 

@@ -103,7 +103,7 @@ class PackageLists:
 
     @property
     def unpinned_drivers(self) -> dict[str, tuple[str, ...]]:
-        """By set, the exact packages of a driver that follows the kernel. Their arrival owes a reboot too."""
+        """By set, the packages of a driver that follows the kernel. Installing them needs a reboot too."""
         return {each.name: parts for each in self.pinned if (parts := each.rules.unpinned_parts)}
 
     @property
@@ -141,7 +141,7 @@ class PackageLists:
 
     @property
     def lockstep(self) -> list[tuple[str, list[str]]]:
-        """For each such set, its members and its wanted specs."""
+        """For each set in lockstep, its members and its wanted specs."""
         sets = [each for each in self.pinned if each.packages.lockstep and each.named]
         return [
             (

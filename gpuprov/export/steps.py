@@ -11,7 +11,7 @@ from gpuprov.steps.program import RIVALS, Program
 from gpuprov.steps.step import Call
 
 RUNTIME_KINDS = (*PATH_CALLS, "unit", "daemon_reload", "account")
-"""Those that an export runs with the runtime's own functions. No built-in role has one."""
+"""The kinds that an export runs with the runtime's own functions. No built-in role uses one."""
 
 _PLAIN_FILE = ("644", "root", "root")
 

@@ -53,7 +53,7 @@ def _words(words: Iterable[str]) -> Shell:
 
 
 def _continued(block: str) -> Shell:
-    """The lines of one RUN as a builder wants them. Each has to end as if the next stood beside it."""
+    """Joins the lines of one RUN with backslashes. The shell sees one line, so each needs its `;`."""
     *lines, last = [line for line in block.replace("\n  ;", ";").split("\n") if line.strip()]
     # A builder drops a comment's line before the shell sees it.
     ended = [line if line.lstrip().startswith("#") else f"{line} \\" for line in lines]

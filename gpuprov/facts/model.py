@@ -91,7 +91,7 @@ class PinnedSet:
     """Those of them that were held before gpuprov pinned them."""
     repositories: tuple[str, ...] = ()
     relayed: tuple[str, ...] = ()
-    """Those that are not on the host, because the controller or a bundle stood in for them."""
+    """Repositories that are not configured on the host, because its downloads were relayed."""
     changed_in_boot: str = ""
     """The boot id under which a package of the set last changed. The record outlives the set for this."""
     unavailable: frozenset[str] = frozenset()
@@ -99,7 +99,7 @@ class PinnedSet:
     tree: str = ""
     """The directory of a set that is unpacked, and not installed."""
     unpacked: Mapping[str, str] = field(default_factory=dict)
-    """The packages that the directory holds, as it says itself."""
+    """The packages in `tree`, according to the list that is kept there."""
 
     @property
     def is_only_pinned(self) -> bool:
@@ -139,7 +139,7 @@ class Facts:
     """Under Secure Boot, the file on the host with that key's certificate."""
     pci: tuple[PciDevice, ...] = ()
     passed_through: tuple[PciDevice, ...] = ()
-    """Those that are bound to vfio-pci, for a virtual machine. `pci` leaves them out."""
+    """Devices that are bound to vfio-pci, for a virtual machine. `pci` leaves them out."""
     modules: Mapping[str, str] = field(default_factory=dict)
     """Loaded watched modules and their versions. An in-tree module has none."""
     new_modules: tuple[str, ...] = ()

@@ -25,7 +25,7 @@ from gpuprov.host.supply import Supply
 from gpuprov.inventory.ranges import fold_names
 
 OUTSIDE_SETTINGS = ("proxy", "no_proxy", *WHERE_FROM)
-"""Those that still count once the request is written: they say how the fetching machine gets out."""
+"""The settings that apply when a request file is built: how the fetching machine reaches the network."""
 
 _ELSEWHERE = (
     "If this machine cannot reach a source of the hosts', pass --fetch-from ITS_URL=ANOTHER_URL, "
@@ -42,7 +42,7 @@ class Bundling:
     way_back: bool = True
 
     def write_request(self, report: Report) -> Report:
-        """Nothing is written unless every host has answered, here and in the other two."""
+        """Like the other two methods, it writes nothing unless every host has succeeded."""
         if report.exit_code:
             return report
         write_text(self.output, dump_request(_request_of(report)))

@@ -16,7 +16,7 @@ def before_change(session: Session) -> list[Finding]:
 
 
 def after_change(session: Session, status: str) -> list[Finding]:
-    """Ctrl-C does not end it, since it is what gives the host back."""
+    """Ctrl-C does not stop this hook, since it returns the host to service."""
     variables = {"GPUPROV_STATUS": status}
     return _run(session, "--after-change", session.options.after_change, variables, is_stoppable=False)
 

@@ -19,7 +19,7 @@ def check_directory(directory: Path) -> None:
 
 
 def write_host_vars(report: Report, directory: Path) -> None:
-    """A file that is there may hold the user's own variables, so its host fails instead."""
+    """An existing file may hold the user's own variables, so it is kept and its host fails."""
     for name, result in report.hosts.items():
         if not result.variables:
             continue

@@ -22,7 +22,7 @@ from gpuprov.transport.shell import Runner
 
 
 class ManagedOutage(Outage):
-    """It lasts through all of a host's sessions in one run."""
+    """One object serves all of a host's sessions in a run."""
 
     def __init__(
         self, target: Target, options: Options, slots: Slots, controller: SlurmController | None
@@ -34,13 +34,13 @@ class ManagedOutage(Outage):
         """Whether a busy host gives way to the others, to be tried again after them."""
         self.is_put_off = False
         self.seconds_left = 0.0
-        """Of its longest job, when it was put off."""
+        """The time left of the host's longest job, when the host was put off."""
         self._was_put_off = False
         self._has_hooked = False
-        """Whether the second hook is due."""
+        """Whether --after-change is still to run."""
         self._has_begun = False
         self._is_lost = False
-        """Whether it has failed after the first hook, and so is taken to stay out of service."""
+        """Whether the change failed after --before-change. The host then counts as out of service."""
         self._drain: Drain | None = None
         self._inherited = ""
         """The reason of the drain that an earlier run left."""
@@ -77,7 +77,7 @@ class ManagedOutage(Outage):
         except HostError as error:
             if error.code != "slurm-failed":
                 raise
-            # It blocks only a host that has something to change.
+            # Slurm's failure blocks only a host that has something to change, so it is a warning here.
             session.result.findings.append(warning(error.code, error.message))
         if self.is_out:
             self._slots.hold(self._name, at_work=True)
@@ -99,7 +99,7 @@ class ManagedOutage(Outage):
             return self._put_off(session)
         if jobs is not None and not wait:
             return [busy(jobs)]
-        # Where nothing keeps new jobs away, a host waits for the present ones in service, and without a slot.
+        # Without a drain or a hook, the host stays in service while it waits, and takes no slot.
         if not self.evicts and _blocks(found := in_the_way(wait)):
             return self._put_off(session) if self.is_called_off else found
         if not self._slots.take(self._name, unless_closed=self._was_put_off):
@@ -119,7 +119,7 @@ class ManagedOutage(Outage):
         return found
 
     def _insist_on_slurm(self, session: Session) -> None:
-        """Raises what `open` made a warning of."""
+        """Asks Slurm again after a failure that `open` only warned of, and raises if it persists."""
         findings = session.result.findings
         if any(each.code == "slurm-failed" for each in findings):
             session.result.findings = [each for each in findings if each.code != "slurm-failed"]
@@ -149,7 +149,7 @@ class ManagedOutage(Outage):
             yield None
 
     def close(self, session: Session) -> None:
-        """Gives the host back if it is well or unchanged. It ends every session that was not interrupted."""
+        """Returns a healthy or unchanged host to service. Called after every uninterrupted session."""
         result = session.result
         try:
             if session.options.check:
@@ -168,14 +168,14 @@ class ManagedOutage(Outage):
                 result.out_of_service = time.monotonic() - self._since
 
     def park(self) -> None:
-        """Its slot comes free, unless the host stays out of service."""
+        """Frees the host's slot, unless the host stays out of service."""
         if self.is_out:
             self._slots.hold(self._name, at_work=False)
         else:
             self._slots.release(self._name)
 
     def tidy(self, session: Session) -> None:
-        """For a host that the run has left before its end."""
+        """Cleans up after a run that stopped before this host was done."""
         self._call_last_hook(session, "failed")
         if self._drain and self._drain.is_reserved:
             self._drain.end_reservation(session)
@@ -206,7 +206,7 @@ class ManagedOutage(Outage):
             drain.resume(session, await_answer=False)
             return
         if self._inherited and not result.failed:
-            # This request may be for less than the one that failed, and so have checked less.
+            # This request may have checked less than the one that failed, so the host is diagnosed.
             faults = diagnose(session.settings, session.facts, session.catalog)
             _fail(session, [each for each in overridden(faults, session.settings.allow) if each.blocks])
         if cause := next((each for each in result.findings if each.blocks), None):

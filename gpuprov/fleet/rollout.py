@@ -43,7 +43,7 @@ def roll_out(
     interrupted = False
     try:
         rollout.go()
-        # The results stand by now, and to report an interruption would ask for a rerun.
+        # The results are final here, and reporting an interruption would suggest a needless rerun.
         with suppress(KeyboardInterrupt):
             rollout.conclude()
     except KeyboardInterrupt:
@@ -55,7 +55,7 @@ def roll_out(
         target.host.name: rollout.results.get(target.host.name) or _not_reached(target, interrupted)
         for target in targets
     }
-    # A second Ctrl-C gives this up, and a rerun then finds the drains.
+    # A second Ctrl-C skips the cleanup. A rerun then finds the drains.
     with suppress(KeyboardInterrupt):
         rollout.tidy(results)
     rollout.report_leftovers(results)
@@ -84,7 +84,7 @@ class _Rollout:
         self._slots = Slots(self._batch)
         self._outages = _outages(targets, options, self._slots) if job.changes_hosts else {}
         self._is_staged = staged
-        # Otherwise all hosts start at once, and one that waits is in nobody's way.
+        # Otherwise all hosts start at once, so a waiting host delays no other.
         self._idle_first = bool(options.wait) and (staged or total > options.forks)
         self.results: dict[str, HostResult] = {}
         logs = new_run_directory("plan" if options.check else job.name)
@@ -153,7 +153,7 @@ class _Rollout:
             pool.shutdown(cancel_futures=True)
 
     def tidy(self, results: dict[str, HostResult]) -> None:
-        """Gives back the unchanged hosts that are still out of service, on new connections."""
+        """Returns to service the unchanged hosts that are still out of it, over new connections."""
         if untidy := [t for t in self._targets if (o := self._outages.get(t.host.name)) and o.needs_tidying]:
             run = replace(self.run, connector=self.run.connector.reopened(), stopping=threading.Event())
             with ThreadPoolExecutor(run.options.forks) as pool, closing(run.connector):
@@ -224,7 +224,7 @@ def _outages(targets: Sequence[Target], options: Options, slots: Slots) -> dict[
 
 
 def _is_only_busy(result: HostResult) -> bool:
-    """Such a host is unchanged, and says nothing against the change."""
+    """A host that was refused only as busy is unchanged, and does not count as a failure."""
     return result.status == "refused" and {each.code for each in result.findings if each.blocks} <= _BUSY
 
 

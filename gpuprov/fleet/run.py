@@ -66,7 +66,7 @@ class Run:
                 self._attempt(session, session.outage.close)
         finally:
             session.disconnect()
-        # The last probe of a change that failed is from before it, or from before its restore.
+        # After a failed change the facts are stale: they are from before the change or its restore.
         if result.facts and (
             result.checks or result.installed or not result.failed or result.status == "refused"
         ):

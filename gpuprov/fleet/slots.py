@@ -8,7 +8,7 @@ class Slots:
         self._limit = limit
         self._changed = threading.Condition()
         self._at_work: dict[str, bool] = {}
-        """The hosts that are out of service. One that is not at work will not come back by itself."""
+        """The hosts that are out of service. False for one that no thread is working to bring back."""
         self.is_closed = False
 
     @property

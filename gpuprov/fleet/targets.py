@@ -35,7 +35,7 @@ def targets_of(
     select: Callable[[str], Sequence[Host]] = lambda pattern: (),
     tags: Tags = EVERY_TASK,
 ) -> list[Target]:
-    """`flags` are parsed settings, which win over the inventory's. `select` reaches past `--limit`."""
+    """`flags` are parsed settings, which win over the inventory's. `select` ignores `--limit`."""
     controller_named = cache(partial(_slurm_controller, select))
     if job.locked:
         refuse_versions(flags)

@@ -1,4 +1,4 @@
-"""The sets in which `adopt` pins someone else's stack. They are those that `apply` would go on with."""
+"""The sets in which `adopt` pins someone else's stack. They match the sets that `apply` would use."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -16,7 +16,7 @@ from gpuprov.vendors.stack import Component, Stack, set_name
 
 
 def describing_settings(host: HostState) -> dict[str, object]:
-    """Those that ask for what the host has, with every release that came from packages."""
+    """The settings that ask for the host's present stack, with every release that came from packages."""
     settings = dict(installed_stack(host.facts, host.catalog).settings)
     if further := _further_toolkits(host):
         settings["cuda"] = ",".join([str(settings["cuda"]), *further])
@@ -59,7 +59,7 @@ def _unpinned_sets(host: HostState) -> Iterator[Component]:
 
 
 def out_of_step(rules: Rules, facts: Facts) -> Iterator[str]:
-    """Members that a set in lockstep would bring to its own version, once the solver runs."""
+    """Installed members of a lockstep set whose version differs from the set's. A solve moves them."""
     for owner, spec in rules.requirements():
         if rules.in_lockstep(owner, spec) and spec.name in facts.packages:
             version = upstream(facts.packages[spec.name].version)

@@ -14,7 +14,7 @@ from gpuprov.packages.versions import any_matches, upstream
 @dataclass(frozen=True)
 class Divergence:
     unmet: tuple[str, ...] = ()
-    """Packages that only the solver can put right."""
+    """Packages that are missing, unwanted or at the wrong version."""
     drifted: tuple[str, ...] = ()
     """Sets whose record, pins or holds must be written again."""
     updating: bool = False

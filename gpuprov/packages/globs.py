@@ -9,7 +9,7 @@ def is_glob(text: str) -> bool:
 
 
 def any_of(globs: Iterable[str]) -> str:
-    """An extended regular expression that Python, grep and mawk 1.3.3 read alike. No globs match no name."""
+    """An ERE that Python, grep and mawk 1.3.3 read alike. An empty list matches no name."""
     body = "|".join(re.sub(r"\[!?[^]]*\]|[*?.+]", _translate, glob) for glob in globs)
     return f"^({body})$" if body else "^$"
 

@@ -1,4 +1,4 @@
-"""What speaks against the picks, and against the solver's answer."""
+"""Findings on the picked versions and on the solver's answer."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -38,7 +38,7 @@ def _foreign_removals(rules: Rules, solution: Solution, ours: set[str]) -> Itera
         if not removal.purged and name not in ours and not any(each.claims(name) for each in rules.sets)
     ]
     if any(each.is_kernel for each in rules.sets):
-        # Precompiled modules for a new kernel may need a driver that those for the old one cannot have.
+        # Precompiled modules for an old kernel may go if the same package arrives for the new one.
         successors = {KERNEL_RELEASE.sub("", name) for name in solution.arriving}
         foreign = [name for name in foreign if KERNEL_RELEASE.sub("", name) not in successors]
     if foreign:
@@ -75,7 +75,7 @@ def _unwanted_arrivals(rules: Rules, solution: Solution) -> Iterator[Finding]:
 
 
 def _unasked_kernels(rules: Rules, solution: Solution) -> Iterator[Finding]:
-    """Precompiled modules bring their kernel's image alone. It would boot next, without its other modules."""
+    """Precompiled modules pull in only a kernel's image, which would boot without its other modules."""
     if any(each.unpinned_parts for each in rules.sets) and not any(each.is_kernel for each in rules.sets):
         for name in solution.arriving:
             if name.startswith("linux-image-") and KERNEL_RELEASE.search(name):
@@ -93,7 +93,7 @@ def _disabled_repositories(solution: Solution) -> Iterator[Finding]:
 
 
 def _broken_limits(rules: Rules, facts: Facts, solution: Solution) -> Iterator[Finding]:
-    """The solver is told a limit only where some version meets it."""
+    """A limit that no offer meets is never given to the solver, so its answer is checked here."""
     for name, version in versions_after(facts, solution).items():
         versions = (version,) if name in solution.arriving else facts.packages[name].versions
         for limit in rules.limits_on(name):
@@ -103,14 +103,14 @@ def _broken_limits(rules: Rules, facts: Facts, solution: Solution) -> Iterator[F
 
 
 def _left_unconfigured(rules: Rules, facts: Facts, solution: Solution) -> Iterator[Finding]:
-    """Only a change that moves packages has dpkg finish what it had begun."""
+    """dpkg configures half-installed packages only in a change that installs or removes some."""
     present = {spec.name for _, spec in rules.requirements()} & facts.packages.keys()
     if not solution.moving and (stuck := sorted(n for n in present if not facts.packages[n].configured)):
         yield blocker("packages-unconfigured", f"dpkg has not finished installing {', '.join(stuck)}")
 
 
 def judge_substitutes(exact: Mapping[str, str], solution: Solution) -> Iterator[Finding]:
-    """For the restore after a failed change, where nobody is there to agree to another version."""
+    """Refuses any other version than the exact one: an automatic restore has no user to approve it."""
     if others := [
         f"{name} {exact[name]} (only {each.version})"
         for name, each in solution.arriving.items()

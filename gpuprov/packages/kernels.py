@@ -25,7 +25,7 @@ def kernel_query(facts: Facts) -> Query:
 
 
 def newest_kernel(facts: Facts, offers: Iterable[Offer], dependencies: Iterable[Dependencies]) -> str:
-    """On apt the meta packages say where the line leads, which for Ubuntu's HWE is a later series."""
+    """On apt it is the one that the installed meta packages depend on: for HWE, a later series."""
     releases = [kernel.release for kernel in facts.kernels]
     if facts.manager == "dnf":
         releases += [f"{offer.version}.{facts.arch}" for offer in offers]

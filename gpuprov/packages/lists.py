@@ -43,13 +43,13 @@ def for_change(
     arriving, leaving = solution.arriving.keys(), solution.leaving
     kernel = _new_kernel(rules, facts, solution)
     lists = {
-        # Where the old kernel loses its precompiled modules, the new one is the only one with a driver.
+        # A failed change removes the new kernel, unless the old one has lost its precompiled modules.
         "kernel": set() if any(map(KERNEL_RELEASE.search, leaving)) else kernel,
         "unhold": facts.holds & solution.moving,
         "remove": {name for name, each in leaving.items() if not each.purged},
         "purge": {name for name, each in leaving.items() if each.purged},
         "new-members": arriving & members,
-        # apt keeps the running and the newest kernels, and removes an older one that is marked so.
+        # A new kernel is marked automatic, so that apt may remove it once it is neither running nor new.
         "automatic": (arriving - members - picks.install.keys() - facts.packages.keys())
         | (kernel & arriving),
         "discard": set(abandoned_trees(rules, facts)),

@@ -44,7 +44,7 @@ def pinned_part(packages: Mapping[str, Mapping[str, str]], stack: Stack) -> dict
 
 
 def lock_findings(stack: Stack, packages: Mapping[str, Mapping[str, str]], host: HostState) -> list[Finding]:
-    """A lock from a host with other cards may have no code for these."""
+    """A ROCm that was locked on a host with other cards may lack libraries for this host's."""
     return [
         blocker("lock-mismatch", f"the lock's ROCm {release.name} has no libraries for {listed(families)}")
         for toolkit in stack.releases("rocm")
@@ -65,7 +65,7 @@ def lock_of(settings: Settings, facts: Facts, catalog: Catalog) -> HostLock:
 
 
 def with_other_toolkits(lock: HostLock, host: HostState) -> tuple[HostLock, list[Finding]]:
-    """Adds the toolkits that are not in use. No change moves those, so only a user's lock has them."""
+    """Adds the CUDA toolkits that are not in use. No change moves them, so a rollback needs none."""
     others = packages_of_other_toolkits(host, {name for role in lock.packages.values() for name in role})
     exact = {name: version for packages in others.values() for name, version in packages.items()}
     if exact:

@@ -1,4 +1,4 @@
-"""Where apt and dnf differ in what is decided. The runtime's gp_pm_* functions are the host's side."""
+"""The differences between apt and dnf on the controller. The gp_pm_* functions are those on the host."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -39,7 +39,7 @@ class Manager(Protocol):
         """A sort key for versions."""
 
     def adapt(self, rules: Rules, facts: Facts) -> tuple[Rules, Facts]:
-        """Both as the decisions take them: with the running kernel filled in, and in this manager's names."""
+        """Fills in the running kernel, and spells the packages of both as this manager does."""
 
     def query(self, rules: Rules, facts: Facts) -> Query:
         """Covers every offer that could affect a pick."""
@@ -107,7 +107,7 @@ def transitional(packages: Iterable[Dependencies]) -> list[tuple[str, str]]:
 
 
 def without_transitional(offers: Iterable[Offer], builds: Sequence[tuple[str, str]]) -> list[Offer]:
-    """They keep the retired branch's version, and would bring another branch into a set in lockstep."""
+    """A transitional build has the old branch's version, and would pull another branch into the set."""
     unusable = {Offer(name, version, SYSTEM) for name, version in builds}
     return [offer for offer in offers if offer not in unusable]
 

@@ -19,7 +19,7 @@ def recorded_unavailable(facts: Facts) -> set[str]:
 
 
 def standing_pins(rules: Rules, facts: Facts) -> dict[str, str]:
-    """The recorded versions that still hold. A new release of the set ends them, as does an update."""
+    """The recorded pins that stay. An update, or a new release of their set, drops them."""
     if rules.update:
         return {}
     # A half-installed package is purged only to be installed afresh.
@@ -59,7 +59,8 @@ def owners(rules: Rules, facts: Facts, solution: Solution) -> dict[str, str]:
 
 def _repository_owners(rules: Rules) -> dict[str, str]:
     """By repository, the set that gets the dependencies which arrive from it."""
-    # A set in lockstep, such as a driver, lists all its members. So it comes last for a shared repository.
+    # A lockstep set, such as a driver, lists all its members. So where sets share a repository, its other
+    # packages go to another set.
     sets = sorted(rules.pinning, key=lambda each: each.lockstep)
     return {repository: each.name for each in reversed(sets) for repository in each.repositories}
 
@@ -106,13 +107,13 @@ def records_after(
 
 def _moves(each: SetRules, members: Collection[str], rules: Rules, solution: Solution) -> bool:
     purged = any(rules.purge.get(name) == each.name for name in solution.leaving)
-    # What a driver needs of the system, such as firmware, also takes effect only at the next boot.
+    # A driver's system packages, such as firmware, count too: they take effect only at the next boot.
     needs = [spec.name for spec in each.requirements] if each.pinned and each.is_driver else []
     return purged or any(name in solution.arriving for name in (*members, *needs))
 
 
 def _origins(rules: Rules, facts: Facts, solution: Solution) -> Mapping[str, str]:
-    """As `PinnedSet.origin` gives them. Any other package is adopted."""
+    """Each known package's origin, as in `PinnedSet.origin`. Any other package is adopted."""
     origins = dict.fromkeys(facts.holds - facts.pins.keys(), "held")
     origins |= {name: record.origin(name) for record in facts.sets.values() for name in record.packages}
     return origins | {name: "adopted" if name in rules.adopted else "own" for name in solution.arriving}

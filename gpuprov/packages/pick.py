@@ -32,7 +32,7 @@ class Missing:
     available: tuple[str, ...] = ()
     """The versions that exist, oldest first."""
     is_in_the_way: bool = False
-    """For an optional package that exists, and with which the request cannot be met."""
+    """True for an optional package that exists, but that makes the request unsolvable."""
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def _lockstep_versions(rules: Rules, candidates: _Candidates) -> dict[str, set[s
 def _of_other_versions(
     rules: Rules, candidates: _Candidates, shared: Mapping[str, set[str]]
 ) -> Iterator[str]:
-    """The members of a module that exist only in other versions of it, as after a renaming.
+    """The members of a dnf module that exist only in its other versions, as after a renaming.
 
     The rehearsal turns dnf's filter by stream off, and dnf would prefer such a package to the one that it
     obsoletes. A member whose versions are its own, such as an SELinux policy, is left alone.
@@ -189,7 +189,7 @@ def _pick_required(
 def _pick_unpacked(
     rules: Rules, facts: Facts, candidates: _Candidates
 ) -> tuple[dict[str, dict[str, str]], list[Missing]]:
-    """Each set gets the newest version that all its required packages have. What is installed is no offer."""
+    """Each set gets the newest version that the repositories offer for all its required packages."""
 
     def offered(name: str, globs: Sequence[str] = ()) -> set[str]:
         return {each.version for each in candidates.matching(name, globs) if each.repository != _INSTALLED}

@@ -53,9 +53,9 @@ class SetRules:
     apart: tuple[str, ...] = ()
     repositories: tuple[str, ...] = ()
     staying_repositories: tuple[str, ...] = ()
-    """Those that are left on the host, and that the set's record therefore names."""
+    """The repositories that are left on the host, and that the set's record therefore names."""
     relayed_repositories: tuple[str, ...] = ()
-    """Those that would be, if the host downloaded for itself."""
+    """The repositories that would be left on the host if its downloads were not relayed."""
     stream: str = ""
     location: str = "/usr"
     is_driver: bool = False
@@ -68,7 +68,7 @@ class SetRules:
     """Unpacked in `tree`, all in one version. The package manager never learns of them."""
 
     def continues(self, name: str, record: PinnedSet) -> bool:
-        """Whether this set has the release of that record. `cuda` and `cuda-11.8` may have each other's."""
+        """Whether this set has that record's release. `cuda` and `cuda-11.8` may swap releases."""
         suffix = f"-{self.release}"
         is_kin = name == self.name or (
             not self.absent and name.removesuffix(suffix) == self.name.removesuffix(suffix)
@@ -104,7 +104,7 @@ class Rules:
     update: bool = False
 
     def after_change(self) -> "Rules":
-        """Without the orders that a change carries out once."""
+        """The rules without the parts that a change carries out only once."""
         return replace(self, purge={}, adopted=frozenset(), update=False)
 
     @cached_property
@@ -117,7 +117,7 @@ class Rules:
         return tuple(each for each in self.sets if each.pinned and not each.absent and not each.tree)
 
     def heir(self, name: str, facts: Facts) -> SetRules | None:
-        """The set that goes on with the release of a recorded one, which the request declares too."""
+        """The set that takes over the release of the recorded set `name`, if the request declares `name`."""
         heirs = (each for each in self.sets if each.continues(name, facts.sets[name]))
         return next(heirs, None) if name in self.by_name else None
 

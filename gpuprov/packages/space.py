@@ -26,9 +26,9 @@ class Disk:
     mount: str
     free_bytes: int
     paths: tuple[str, ...]
-    """Those of the needs' paths that are on it."""
+    """The paths that the change writes to and that are on this file system."""
     free_inodes: int | None = None
-    """None where the file system makes them as it needs them."""
+    """None where the file system allocates inodes on demand."""
     writable: bool = True
 
 
@@ -43,7 +43,7 @@ def own_needs(manager: str, *, moves_packages: bool) -> Counter[str]:
 
 
 def initramfs_needs(sizes: Iterable[int]) -> dict[str, int]:
-    """The new image is written beside the old, and may grow by a driver. It is put together uncompressed."""
+    """The new initramfs is staged uncompressed, written beside the old, and may grow by a driver."""
     largest = max(sizes, default=0)
     return {BOOT: max(BOOT_BYTES, largest * 5 // 4), "/var/tmp": 2 * largest}
 
@@ -78,7 +78,7 @@ def build_needs(facts: Facts) -> dict[str, int]:
 
 def judge_space(needs: Counter[str], disks: Iterable[Disk]) -> Iterator[Finding]:
     for disk in disks:
-        # The download is complete before anything leaves, so what leaves makes no room for it.
+        # The download ends before anything is removed, so removals make no room for it.
         downloading = needs[CACHE] if CACHE in disk.paths else 0
         installing = sum(needs[path] for path in disk.paths if path != CACHE)
         needed = max(downloading, 0) + max(installing, 0)

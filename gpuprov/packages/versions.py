@@ -14,7 +14,7 @@ def upstream(version: str) -> str:
 
 
 def rank(version: str, globs: Sequence[str]) -> int:
-    """0 if no glob matches, and the highest number for the first. No globs match any version.
+    """0 if no glob matches; an earlier glob gives a higher rank. An empty list matches every version.
 
     Epochs are ignored on both sides: vendors add one to some builds of a release and not to others.
     """

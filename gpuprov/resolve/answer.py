@@ -1,4 +1,4 @@
-"""What `explain` answers about a host that is only stated."""
+"""The answer of `explain`, for a host that is described by flags and not probed."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -105,7 +105,7 @@ def choose(constraints: Constraints) -> Candidate:
 
 
 def _stays(constraints: Constraints, installed: Candidate) -> bool:
-    """A kernel that NVIDIA's driver fails on calls for another driver, and not for another toolkit."""
+    """Whether the installed release is kept. CUDA is kept even if its driver fails on a kernel."""
     faults = {verdict.code for verdict in installed.verdicts if verdict.level is Level.BROKEN}
     return not faults or (constraints.toolkit == "cuda" and faults == {"kernel-unsupported"})
 

@@ -38,7 +38,7 @@ def add_rocm(draft: Draft, system: System, selection: Selection) -> None:
         override, findings = rocm.gfx_override(constraints, candidate.release)
         overrides.append(override)
         draft.findings += findings + rocm.rocm_findings(each[-1])
-    # Where the names are the same alone as side by side, the last release stays when the others are dropped.
+    # If the names are the same alone as side by side, this also keeps the last release of several.
     if len(each) > 1 or (host.has_several("rocm") and not each[0].repository.versioned):
         _add_toolkits(
             draft, "rocm", several_toolkits(each, overrides, lead_sources, driver, locked.get("rocm", {}))
@@ -79,7 +79,7 @@ def add_cuda(draft: Draft, system: System, selection: Selection) -> None:
 def _cuda_toolkits(draft: Draft, sources: NvidiaSources, releases: Sequence[CudaRelease]) -> list[Toolkit]:
     host, keys, toolkits = sources.host, [release.key for release in releases], []
     pinned = host.pinned_releases("cuda")
-    # A default that is new takes the place of an old one that leaves.
+    # A newly installed default replaces the old default, if that one is dropped.
     replaced = "" if keys[0] in pinned or host.pinned_release("cuda") in keys else host.pinned_release("cuda")
     for release in releases:
         is_default = release is releases[0]
@@ -96,7 +96,7 @@ def _cuda_toolkits(draft: Draft, sources: NvidiaSources, releases: Sequence[Cuda
 
 
 def add_for_toolkits(draft: Draft) -> None:
-    """What goes with whichever toolkits stay, arrive or leave."""
+    """Adds the side-by-side links and the module files for the toolkits that stay, arrive or leave."""
     host, stack = draft.host, draft.stack()
     toolkits = {
         role: stack.releases(role) for role in TITLES if role in stack.components or role in draft.removals

@@ -41,7 +41,7 @@ ROLES = (
 
 @dataclass
 class Draft:
-    """A Stack in the making, and its findings. With no system, as in `explain`, there are only versions."""
+    """A Stack under construction, and its findings. Without a system it has only versions."""
 
     settings: Settings
     host: HostState

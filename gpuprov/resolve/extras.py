@@ -70,7 +70,7 @@ def _add_for_amd_containers(draft: Draft, system: System) -> None:
 def _findings(
     settings: Settings, request: VendorConstraints, host: HostState, remove: Collection[str]
 ) -> Iterator[Finding]:
-    """What is asked for without the thing that it goes with."""
+    """Blockers for an extra that is asked for without the toolkit that it needs."""
     cuda = next((constraints for constraints in request.active if constraints.toolkit == "cuda"), None)
     is_amd_host = bool(request.active and host.gpus) and not host.gpus_of("nvidia")
     if "nccl" in settings.roles and "nccl" not in remove and not is_amd_host:
@@ -94,7 +94,7 @@ def wants_amd_toolkit(settings: Settings, host: HostState, remove: Collection[st
 
 
 def _wants_nvidia_toolkit(settings: Settings, host: HostState) -> bool:
-    # When CUDA leaves, that role takes over the guard of a kept driver against NVIDIA's repository.
+    # Once CUDA is removed, this role must keep NVIDIA's repository from replacing a kept driver.
     takes_over = settings.profile == "driver" and host.is_pinned(CONTAINER_TOOLKIT)
     return CONTAINER_TOOLKIT in settings.roles or takes_over
 

@@ -78,14 +78,14 @@ def constraints_per_vendor(
 
 
 def _several(host: HostState, toolkit: str, version: str, asked: tuple[str, ...]) -> tuple[str, ...]:
-    """`auto`, which a framework implies too, only picks the default: it takes no release from anyone."""
+    """The releases to install side by side. `auto` only picks the default, and keeps all pinned ones."""
     pinned = (key for key in host.pinned_releases(toolkit) if host.catalog.release(toolkit, key))
     keys = tuple(pinned) if version == "auto" else asked if version else ()
     return keys if len(keys) > 1 else ()
 
 
 def _modules(settings: Settings) -> str:
-    """Whoever brings a key, or accepts a module that waits for its key, wants DKMS."""
+    """A signing key or `--allow secure-boot` means DKMS, so `auto` must not choose signed modules."""
     wants_dkms = settings.signing_key or "secure-boot" in settings.allow
     return "keep" if settings.nvidia_modules == "auto" and wants_dkms else settings.nvidia_modules
 

@@ -55,7 +55,7 @@ def resolve(
     locked: Mapping[str, Mapping[str, str]] | None = None,
     kernel: str | None = None,
 ) -> Resolution:
-    """`locked` has a lock's exact packages, by role. `kernel` is to boot next; empty, it is only held."""
+    """`locked` has a lock's packages, by role. `kernel` is the release to boot next; "" only holds it."""
     host = HostState(with_kernel(facts, kernel) if kernel else facts, catalog)
     draft = Draft(settings, host, remove, locked or {})
     try:
@@ -124,7 +124,7 @@ def _add_kernel(draft: Draft, present: Facts, release: str) -> None:
 
 
 def _add_signing(draft: Draft) -> None:
-    """A key that the host does not trust must not take the place of one that it does."""
+    """Also judges Secure Boot, so that an untrusted key does not replace one that the host trusts."""
     if signing := module_signing(draft.settings, draft.host, draft.components):
         draft.components["module_signing"] = signing
         draft.findings += [verdict.finding() for verdict in judge_secure_boot(draft.host)]

@@ -71,7 +71,7 @@ def rocm_version(version: str, catalog: Catalog) -> str:
 
 
 def cuda_version(version: str, catalog: Catalog) -> str:
-    """The catalog's key for a toolkit, or a major version. Which patches exist is for the index to say."""
+    """The catalog's key for a toolkit, or a major version. Patches are checked against the index later."""
     if version in ("", "auto") or any(version in (row.key, row.major) for row in catalog.cuda.values()):
         return version
     row = catalog.cuda.get(leading(version, 2))

@@ -88,7 +88,7 @@ def _add_known_amd_driver(draft: Draft, constraints: Constraints) -> None:
 
 
 def _add_driver_for(draft: Draft, release: RocmRelease | CudaRelease, choice: DriverChoice) -> None:
-    """The profile `driver`. What gpuprov installed of the toolkit leaves."""
+    """Adds only the driver, for the profile `driver`, and removes gpuprov's packages of the toolkit."""
     host = draft.host
     if not host.system:
         return

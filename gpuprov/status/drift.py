@@ -37,7 +37,7 @@ def _is_about_a_list(constraints: Constraints) -> bool:
 
 
 def _other_list(constraints: Constraints) -> Iterator[Finding]:
-    """Only the first place counts in the order."""
+    """Compares the lists of releases. Their order matters only for the first, the default."""
     toolkit, wanted = constraints.toolkit, constraints.releases or (constraints.version,)
     present = constraints.host.pinned_releases(toolkit)
     if _is_about_a_list(constraints) and (wanted[:1], set(wanted)) != (present[:1], set(present)):

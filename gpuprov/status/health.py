@@ -1,4 +1,4 @@
-"""Faults of the cards themselves, which no package mends."""
+"""Hardware faults of the cards, which no change of packages can fix."""
 
 from collections import defaultdict
 

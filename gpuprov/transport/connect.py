@@ -56,7 +56,7 @@ class Connector:
         self._attempts.close()
 
     def reopened(self) -> "Connector":
-        """Another, for tidying up after `close`. It keeps the passwords that were typed."""
+        """A new connector, for cleaning up after `close`. It keeps the passwords that were typed."""
         other = copy.copy(self)
         other._attempts, other._network = Attempts(self._timeout), None
         return other

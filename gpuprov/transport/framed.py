@@ -109,7 +109,7 @@ class FramedShell:
         while True:
             if (completed := reply.feed(self._receive(silence, is_feeding))) is not None:
                 return completed
-            # Only now has the shell read all of the request, and will not take the data for more of it.
+            # The data waits for the begin mark. Sent earlier, the shell could read it as part of the request.
             if data and reply.has_begun and not is_feeding:
                 self._outbox.put(data)
                 is_feeding = True

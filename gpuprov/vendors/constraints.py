@@ -39,7 +39,7 @@ class Constraints:
     version: str
     """A release, the leading numbers of several, or `auto`."""
     releases: tuple[str, ...] = ()
-    """All that are to stand side by side, if there are several. With `auto`, those that the host has."""
+    """The releases to install side by side, if there are several. With `auto`, those that the host has."""
     system: System | None
     gpus: tuple[Gpu, ...] = ()
     frameworks: tuple[FrameworkSpec, ...] = ()
@@ -48,7 +48,7 @@ class Constraints:
     driver: str = ""
     """The driver's setting; empty when the driver is to be ignored."""
     modules: str = "auto"
-    """The setting `nvidia_modules`; or `keep`, which is `auto` but for never turning to signed modules."""
+    """The setting `nvidia_modules`; or `keep`, which is like `auto` but never chooses signed modules."""
     pythons: tuple[str, ...] = ()
     """The Python versions that the frameworks may use, best first; empty when any will do."""
     profile: str = "full"

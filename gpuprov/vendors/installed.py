@@ -140,7 +140,7 @@ def _exact(host: HostState, versions: Mapping[str, str]) -> dict[str, str]:
 
 
 def _beside(host: HostState, role: str) -> list[str]:
-    """The pinned releases that are still there, but for the one in use."""
+    """The pinned releases that are still installed, except the one in use."""
     present = host.rocm.releases if role == "rocm" else host.toolkits
     return [
         key

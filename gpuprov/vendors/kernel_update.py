@@ -108,7 +108,7 @@ def kernel_findings(present: Facts, host: HostState, update: KernelUpdate) -> It
 
 
 def _not_booted(facts: Facts, release: str) -> Iterator[Finding]:
-    """A loader that boots the newest kernel takes up a newer one. Any other choice is its owner's."""
+    """A blocker if the boot loader would not start the release. gpuprov never changes its default."""
     if not facts.kernels:
         return
     newest, default = facts.kernels[-1].release, facts.boot_kernel or facts.kernels[-1].release

@@ -62,19 +62,19 @@ def other_kernel(role: str) -> str:
 
 
 def kernel_compilers(host: HostState, system: System) -> list[str]:
-    """The gccs that built the host's kernels, if newer than the default and to be had. Oldest first."""
+    """The installable gccs, newer than the default, that built the host's kernels. Oldest first."""
     facts = host.facts
     banners = [facts.kernel_banner if facts.kernel in facts.kernel_banner else ""]
     banners += [kernel.compiler for kernel in facts.kernels]
     majors = {match[2] for banner in banners if (match := re.search(rf"{BUILT_WITH}(\d+)\.", banner))}
-    # A kernel that is yet to come cannot be asked. Ubuntu's dkms names the compiler of its later series.
+    # A planned kernel's compiler is unknown. Ubuntu's dkms depends on the one for its later series.
     if any(one.is_planned and leading(one.release, 2) != leading(facts.kernel, 2) for one in facts.kernels):
         majors.add(system.dkms_gcc)
     return sorted(majors.intersection(newer_compilers(facts, system)), key=int)
 
 
 def module_compiler(host: HostState, system: System) -> str:
-    """The one that a build gets when it asks for plain gcc. It knows the options of all the older ones."""
+    """The gcc that stands in for plain gcc in a build: the newest, which takes the older ones' options."""
     return "".join(kernel_compilers(host, system)[-1:])
 
 

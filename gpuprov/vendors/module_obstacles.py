@@ -9,7 +9,7 @@ from gpuprov.core.wording import listed
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.stack import Driver
 
-# The role amd_driver removes it.
+# The role amd_driver removes this file, so it is no obstacle.
 _LIFTED = "/etc/modprobe.d/blacklist-amdgpu.conf"
 _ON_COMMAND_LINE = re.compile(r"(?:modprobe\.blacklist|module_blacklist|rd\.driver\.blacklist)=(.*)")
 _QUOTED_LINES = 3
@@ -50,7 +50,7 @@ def other_driver(host: HostState, vendor: str, module: str) -> Iterator[Obstacle
 
 
 def kernel_log(host: HostState, module: str) -> Iterator[Obstacle]:
-    """The last resort."""
+    """Quotes the kernel's log, for when no other cause is found."""
     other = "amdgpu|kfd" if module == "nvidia" else "nvidia|NVRM"
     if lines := [
         line.partition("] ")[2] or line for line in host.facts.kernel_log if not re.search(other, line)
@@ -60,7 +60,7 @@ def kernel_log(host: HostState, module: str) -> Iterator[Obstacle]:
 
 
 def obstacles_ahead(host: HostState, driver: Driver) -> list[Finding]:
-    """For a driver that gpuprov sets up. They are said before the reboot that would show them."""
+    """What would keep a driver that gpuprov sets up from loading, reported before the reboot."""
     facts, module = host.facts, driver.module
     if driver.mode == "keep":
         return []

@@ -13,7 +13,7 @@ _RECORDS = "/var/lib/gpuprov/modulefiles"
 def toolkit_modules(
     setting: str, host: HostState, toolkits: Mapping[str, Sequence[Toolkit]]
 ) -> tuple[ToolkitModules | None, list[str]]:
-    """With notes for the plan. `toolkits` has the releases that stay, for each role that the run covers."""
+    """The module files, and notes for the plan. `toolkits` has the releases that stay, by role."""
     modules, defaults, obsolete, notes = [], {}, [], []
     records: dict[str, tuple[str, ...]] = {}
     for role, releases in toolkits.items():
@@ -32,7 +32,7 @@ def toolkit_modules(
                 else:
                     modules.append(module)
                     paths.append(path)
-            # Where the site has modules of this name, the choice of a default is its own.
+            # If the site has its own modules of this name, gpuprov does not set the default.
             if len(releases) > 1 and not theirs:
                 defaults[f"{directory}/{role}/.version"] = releases[0].release
                 paths.append(f"{directory}/{role}/.version")
@@ -49,7 +49,7 @@ def toolkit_modules(
 
 
 def unwatched_directories(setting: str, host: HostState) -> list[str]:
-    """Those in which a site's own modules may be in the way, and at which the probe has not looked."""
+    """The module directories that the probe has not read, and that may hold a site's own modules."""
     known = {row.directory for row in host.catalog.module_systems.values()}
     return [
         f"{directory}/{role}"
@@ -64,7 +64,7 @@ def _recorded(host: HostState, role: str) -> list[str]:
 
 
 def _directories(setting: str, host: HostState, recorded: Collection[str]) -> list[str]:
-    """`auto` keeps to a directory that was once named, so a rollback without the setting moves nothing."""
+    """`auto` keeps a directory that an earlier run named, so that a rollback moves no module file."""
     if setting != "auto":
         return [] if setting == "none" else [setting]
     rows = host.catalog.module_systems.values()

@@ -6,7 +6,7 @@ from gpuprov.facts.model import Facts
 
 
 def surplus(facts: Facts, name: str, wanted: Iterable[str], larger: Collection[str]) -> tuple[str, ...]:
-    """The set's packages that gpuprov installed and `wanted` does not name. What the rest needs will stay.
+    """The set's packages that gpuprov installed and `wanted` does not name. Any still needed will stay.
 
     `larger` has the names that larger profiles ask for. There is a surplus only while gpuprov's own packages
     include one of those, so that a host which has the profile is converged.

@@ -11,15 +11,15 @@ from gpuprov.vendors.stack import CDI_ROLE, CDI_UNIT, Stack
 @dataclass(frozen=True, kw_only=True)
 class Reload:
     modules: tuple[str, ...]
-    """Each comes before those that it needs."""
+    """In the order of unloading: each comes before those that it needs."""
     devices: tuple[str, ...]
     services: tuple[str, ...]
     """They have the devices open, and are stopped meanwhile."""
     programs: tuple[str, ...]
-    """Those of the services, cut as the kernel cuts a name."""
+    """The services' process names, cut to the kernel's 15 characters."""
     wanted_services: tuple[str, ...]
     unless: str
-    """A glob. A match means that the loaded driver holds something which only a boot sets up again."""
+    """A glob. A match forbids the reload: the driver has state, such as MIG instances, that would be lost."""
 
 
 def reload_for(host: HostState, stack: Stack) -> Reload | None:

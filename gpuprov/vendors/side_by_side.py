@@ -34,7 +34,7 @@ def collisions(role: str, toolkits: Sequence[Toolkit]) -> Iterator[Finding]:
 
 
 def dropped_sets(host: HostState, role: str, wanted: Sequence[Toolkit]) -> list[Component]:
-    """The sets to take off: each release that leaves, and each name that a new order leaves empty."""
+    """The sets to remove: each dropped release, and each set that a reordered list leaves empty."""
     keys = [one.release for one in wanted]
     if len(wanted) < 2 and not host.has_several(role):
         return []
@@ -47,7 +47,7 @@ def dropped_sets(host: HostState, role: str, wanted: Sequence[Toolkit]) -> list[
 
 
 def _leaving(host: HostState, role: str, release: str, *, is_replaced: bool) -> Component:
-    """Of CUDA only gpuprov's own packages go. A request for ROCm names all that the host is to have."""
+    """Of CUDA, only gpuprov's own packages are removed. Of a replaced ROCm, anyone's are."""
     record = host.facts.sets.get(host.set_with(role, release))
     own = sorted(record.packages.keys() - record.adopted) if record and record.release == release else []
     repository = host.rocm_repository(release) if role == "rocm" else host.cuda_repository(release)

@@ -37,6 +37,6 @@ def make_source(
 
 
 def unconfirmed_keys(sources: Iterable[Source]) -> list[Finding]:
-    """A key that was only downloaded proves nothing, so a source needs a fingerprint from elsewhere."""
+    """A downloaded key cannot vouch for itself, so a source needs a known fingerprint."""
     urls = dict.fromkeys(without_credentials(each.key_url) for each in sources if not each.fingerprints)
     return [blocker("key-unconfirmed", f"The catalog has no fingerprint for the key {url}.") for url in urls]

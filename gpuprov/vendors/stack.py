@@ -165,7 +165,7 @@ class ModuleSigning(Component):
     pair: SigningPair
     modules: tuple[str, ...]
     as_shims: bool
-    """Whether the pair must stand in the place of shim's, which is all that this DKMS reads."""
+    """Whether the pair must be installed as shim's key, the only one that an old DKMS signs with."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""A testinfra backend on a host's root shell. Checks run side by side, and their commands travel together."""
+"""A testinfra backend on a host's root shell. Checks run concurrently, and their commands are batched."""
 
 import re
 import secrets
@@ -24,7 +24,7 @@ _Question = str | LoginCommand
 
 
 class Batcher:
-    """Sends what the checks have asked for as soon as every one of them is waiting or has ended."""
+    """Sends the checks' commands in one round trip, as soon as every check is waiting or has ended."""
 
     def __init__(self, shell: Runner) -> None:
         self._shell = shell
@@ -118,7 +118,7 @@ class _Backend(BaseBackend):  # type: ignore[misc]
 
 
 def testinfra_host(batcher: Batcher, name: str, facts: Facts) -> Host:
-    """One for each check: `host.sudo()` changes the backend."""
+    """Each check needs its own host, because `host.sudo()` changes the backend."""
     backend = _Backend(batcher, name)
     host = Host(backend)
     backend.set_host(host)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 HIDDEN = "a cgroup hides"
-"""It begins the detail of a check that was skipped for that."""
+"""The start of the detail of a check that was skipped because a cgroup hides the GPU's device."""
 
 
 @dataclass(frozen=True)

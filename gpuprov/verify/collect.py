@@ -1,4 +1,4 @@
-"""Finds the checks in a role's verify.py as pytest would, and names what only pytest could honour."""
+"""Finds the checks in a role's verify.py as pytest would, and warns of features that need pytest."""
 
 import ast
 import inspect
@@ -35,7 +35,7 @@ def tests_of(roles: Iterable[Role]) -> list[Test]:
 
 
 def role_warnings(roles: Iterable[Role]) -> list[Finding]:
-    """What has no effect in these roles. Raises the mistakes in their checks."""
+    """Warnings for what has no effect in these roles. Raises InputError for a mistake in a verify.py."""
     return [each for role in roles for each in (*unread_in(role), *_load(role.path / "verify.py")[1])]
 
 
@@ -89,7 +89,7 @@ def _fixture_options(item: Any) -> Any:
 
 
 def _members(owner: type) -> dict[str, Any]:
-    """With the inherited ones, in the order of their definition."""
+    """A class's members, inherited ones included, in the order of their definition."""
     return {name: getattr(owner, name, None) for base in owner.__mro__[-2::-1] for name in vars(base)}
 
 
@@ -115,7 +115,7 @@ def _test(path: Path, name: str, item: Any, prefix: str, owner: Any) -> Test:
     deferring = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
     if hasattr(item, "pytestmark") or any(defers(item) for defers in deferring):
         raise InputError(_NO_MARKS, where)
-    # As in pytest, each method has an instance of its own. Here each host has too.
+    # As in pytest, each test method gets a new instance; here also on each host.
     function = (lambda **given: getattr(owner(), name)(**given)) if owner else item
     parameters = inspect.signature(getattr(owner(), name) if owner else item).parameters.values()
     names = tuple(each.name for each in parameters if each.name in _ARGUMENTS or each.default is each.empty)

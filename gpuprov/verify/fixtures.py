@@ -69,13 +69,13 @@ def skip_unless_wanted(wanted: Iterable[str], *prefixes: str) -> None:
 
 
 def skip_unless_managed(facts: Facts, role: str, absent: str) -> None:
-    """For pins, whose absence from someone else's installation is no fault."""
+    """Skips a check of pins on a stack that someone else installed."""
     if role not in facts.sets:
         pytest.skip(f"{absent}, as gpuprov did not install this")
 
 
 def skip_unless_set_up(facts: Facts, role: str, absent: str) -> None:
-    """Likewise for what a role sets up by convention, which an adopted stack lacks too."""
+    """Skips a check of what a role sets up, on a stack that gpuprov did not install or only adopted."""
     skip_unless_managed(facts, role, absent)
     if facts.sets[role].is_only_pinned:
         pytest.skip(f"{absent}, as gpuprov has only pinned this")

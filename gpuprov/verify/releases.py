@@ -44,7 +44,7 @@ def with_setup(login: Login, setup: str) -> Login:
 def each_release(
     toolkits: Sequence[Toolkit], login: Login, check_each: CheckEach, work: Callable[[Login, Toolkit], None]
 ) -> None:
-    """Of several releases, each is a part of the check, in a login that is pointed at it."""
+    """Runs `work` for each release. With several, each is a sub-check in a login with its paths."""
     if len(toolkits) == 1:
         work(login, toolkits[0])
         return

@@ -44,7 +44,7 @@ def run_checks(shell: Runner, name: str, context: Context) -> tuple[list[Check],
             checks.append(whole)
 
     def find(compiler: str) -> None:
-        """For the survey alone. A login that fails is the checks' to report."""
+        """Looks the compiler up only so that the survey sees it. The checks report a login that fails."""
         attempt(compiler, lambda: fixture("which", new_host())(compiler))
 
     def ask_shells() -> None:
@@ -52,7 +52,7 @@ def run_checks(shell: Runner, name: str, context: Context) -> tuple[list[Check],
 
     jobs = [partial(run, test, checks) for test, checks in zip(tests, outcomes, strict=True)]
     jobs += [partial(find, compiler) for role, compiler in _COMPILERS.items() if role in context.stack.roles]
-    # The survey comes last, to travel with the checks' first questions; and again, for any later ones.
+    # The survey runs last, to share the checks' first round trip; and again, for their later look-ups.
     batcher.run_all([*jobs, ask_shells])
     batcher.run_all([ask_shells])
     results = [

@@ -18,7 +18,7 @@ from gpuprov.steps.context import Context
 
 _MAX_ACCOUNTS = 5
 _SECONDS = 10
-# By gp_ask_shells' names.
+# The keys are the names that gp_ask_shells prints.
 _SHELLS = {
     "login": "a login shell",
     "interactive": "an interactive shell",
@@ -43,7 +43,7 @@ class ShellSurvey:
         self._shells_found: dict[tuple[str, _Lookup, str], str] = {}
 
     def watching(self, function: str, look_up: Callable[[str], str]) -> Callable[[str], str]:
-        """`look_up` is a check's way to the runtime's `function`. The shells get the same questions."""
+        """Wraps a check's `look_up`, which calls the runtime's `function`, to record what it is asked."""
 
         def watched(name: str) -> str:
             lookup = _Lookup(function, name)
@@ -56,7 +56,7 @@ class ShellSurvey:
         return watched
 
     def ask(self, host: Host) -> None:
-        """Puts to the shells what the checks have looked up since the last time."""
+        """Repeats in the users' shells the look-ups that the checks have made since the last call."""
         lookups, self._unasked = self._unasked, []
         if not lookups:
             return

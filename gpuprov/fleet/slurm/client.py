@@ -41,7 +41,7 @@ class Client:
     controller: SlurmController | None
 
     def attempt(self, *command: str, stdin: str = "", silence: float = 120) -> Completed:
-        """A link may have dropped during hours of waiting, so it is opened once more."""
+        """Reconnects once, since the connection may have dropped during hours of waiting."""
         feed = f"{call('printf', '%s', stdin)} | " if stdin else ""
         script = library("", _RUNTIME) + feed + call("gp_slurm", *command)
         try:

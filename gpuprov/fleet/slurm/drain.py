@@ -24,7 +24,7 @@ class Drain:
     def __init__(self, name: str, controller: SlurmController | None) -> None:
         self.name, self._controller = name, controller
         self.reason = ""
-        """Ours, as it was last read or written. Empty while the node is not drained by us."""
+        """gpuprov's reason, as last read or written. Empty unless gpuprov has drained the node."""
         self.foreign_reason = ""
         self.is_reserved = False
         self._reservation = f"gpuprov-{name}"
@@ -123,7 +123,7 @@ class Drain:
         """A drained node runs nothing, so it is resumed inside a reservation that keeps other jobs off it."""
         node, client = self.read(session), self._client(session)
         self.restart_slurmd(session)
-        # It has no end, so that a killed run does not hand an unverified node to the queue.
+        # The reservation never expires, so that a killed run does not hand an unverified node to the queue.
         terms = ("users=root", "starttime=now", "duration=infinite", "flags=maint,ignore_jobs")
         name = f"reservationname={self._reservation}"
         self.is_reserved = True

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 PREFIX = "gpuprov: "
-"""It begins the reason of every drain of ours."""
+"""The prefix of the reason of every drain that gpuprov sets."""
 
 SQUEUE_FORMAT = "%i|%u|%L"
 
@@ -25,7 +25,7 @@ class Node:
 
     @property
     def is_foreign(self) -> bool:
-        """Someone else has taken it out. Slurm's own mark on a silent node is no drain."""
+        """Whether someone else took the node out of service. Slurm's own "Not responding" does not count."""
         is_only_silent = self.reason == "Not responding" and "DRAIN" not in self.states
         return not self.is_ours and not is_only_silent and bool(self.states & {"DRAIN", "DOWN", "FAIL"})
 
@@ -87,7 +87,7 @@ def _seconds(text: str) -> float:
 
 
 def _time_left(seconds: float) -> str:
-    """Coarse, because each new wording is a line of progress."""
+    """Rounded, because each change of this text prints a line of progress."""
     if seconds == math.inf:
         return "no time limit"
     minutes = math.ceil(seconds / 60)

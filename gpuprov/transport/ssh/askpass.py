@@ -60,7 +60,7 @@ def pipes_in(directory: Path) -> Iterator[Pipes]:
 
 
 class Answers:
-    """For one run of `ssh`."""
+    """Answers the prompts of one `ssh` process."""
 
     def __init__(self, attempt: Attempt, credentials: Credentials) -> None:
         self._attempt = attempt
@@ -98,7 +98,7 @@ class Answers:
         raise unknown_key_error(endpoint, key, ", and you did not accept it")
 
     def _passphrase(self, path: str) -> str:
-        """Every host goes through the same answers in turn, so a person gives each one once."""
+        """Answers are cached by key and try, so the user types each once however many hosts ask."""
         tries = self._passphrase_tries[path] = self._passphrase_tries.get(path, -1) + 1
         if not (questions := self._credentials.questions):
             return ""

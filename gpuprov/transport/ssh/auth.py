@@ -93,7 +93,7 @@ class LoginStrategy(AuthStrategy):
             yield offer
 
     def _next_offer(self, offers: Sequence[_Offer]) -> _Offer:
-        """Before a person is asked or a password is spent, `ssh` gets its turn if it has more to offer."""
+        """Hands over to `ssh`, if that has more methods, before prompting or risking a wrong password."""
         offer = next((offer for offer in offers if offer.method in self._server_methods), None)
         is_free_key = offer and offer.identity and not offer.identity.is_locked
         if not (is_free_key or self._password_refused) and ssh_program() and self._openssh_has_more():

@@ -96,7 +96,7 @@ def _ask_openssh(destination: Destination, timeout: float) -> _Options:
 
 
 def _read_flags(destination: Destination) -> _Options:
-    """The options without OpenSSH. A configuration file is an error: it could name another host."""
+    """The options where `ssh` is missing. A configuration file is an error: it could name another host."""
     for file in destination.values("-F")[-1:] or [str(Path.home() / ".ssh/config")]:
         if Path(file).is_file():
             raise config_error(f"reading {file} needs the `ssh` program", "Install the OpenSSH client.")

@@ -77,7 +77,7 @@ class HostKeyPolicy(paramiko.MissingHostKeyPolicy):
         self._verify(key.public_blob.key_blob if key.public_blob else key.asbytes())
 
     def adopt(self, key: paramiko.PKey) -> None:
-        """For a connection that its owner has opened, and so trusts: only a contradicted key is refused."""
+        """Trusts the key of a fabfile's open connection, unless known_hosts revokes or contradicts it."""
         blob = key.asbytes()
         self._refuse_revoked(blob, {blob})
         self._is_listed(

@@ -75,6 +75,6 @@ class _Session(ProcessStream):
     def close(self) -> None:
         super().close()
         self._errors.close()
-        # The end of its input does not reach a terminal on the host, and a closed channel does.
+        # A terminal on the host does not see the end of input, so ssh is ended to close the channel.
         if self._process:
             self._process.terminate()

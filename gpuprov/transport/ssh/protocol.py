@@ -56,7 +56,7 @@ class _LoginPacketizer(Packetizer):
         return kind, message
 
     def start_handshake(self, timeout: float) -> None:
-        """No timer thread: the Attempt keeps the time."""
+        """Starts no timer thread, since the Attempt enforces the timeout."""
 
     def close(self) -> None:
         super().close()

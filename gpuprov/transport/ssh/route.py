@@ -84,7 +84,7 @@ class Routes:
 
 
 def _destination_in(connection: Any) -> Destination:
-    """It leads where Fabric would go, whatever ssh would make of the name."""
+    """Fabric's address for the connection, spelt out so that ssh_config cannot redirect it."""
     command = connection.gateway if isinstance(connection.gateway, str) else ""
     options = [f"HostName={connection.host.replace('%', '%%')}", f"ProxyCommand={command or 'none'}"]
     if seconds := connection.connect_timeout or connection.connect_kwargs.get("timeout"):

@@ -64,7 +64,7 @@ def choose_amd_driver(constraints: Constraints, release: RocmRelease) -> DriverC
 def choose_shared_driver(
     constraints: Constraints, releases: Sequence[RocmRelease], present: RocmRelease | None
 ) -> tuple[DriverChoice, RocmRelease]:
-    """One driver for several releases, and the one that it comes with. That of `present` stays if it can."""
+    """One driver for several releases, and the release that it comes from: `present`, if that suits."""
     newest, *older = sorted(releases, key=lambda release: numbers(release.key), reverse=True)
     leads = [row for row in (present, newest, *older) if row and all(_pairs(row, one) for one in releases)]
     if present in leads and (choice := choose_amd_driver(constraints, leads[0])).mode == "dkms":

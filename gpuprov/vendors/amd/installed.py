@@ -25,7 +25,7 @@ class InstalledRocm:
     versioned: bool
     """Whether any is named after its release, as rocm-dev6.1.0 is."""
     trees: tuple[str, ...]
-    """Also those that were deleted by hand."""
+    """ROCm's directories, including those that were deleted by hand."""
     damaged: bool = False
     """Whether packages have lost their tree."""
 
@@ -35,7 +35,7 @@ class InstalledRocm:
 
 
 def stand_side_by_side(installed: InstalledRocm, catalog: Catalog) -> bool:
-    """Whether it is several releases, each under names of its own, and no mixture."""
+    """Whether there are several releases, each in versioned packages that belong to no other."""
     plain = (has_plain_name(name, catalog) for name in installed.releases_of)
     is_unmixed = all(len(found) == 1 for found in installed.releases_of.values())
     return len(installed.releases) > 1 and is_unmixed and not any(plain)
@@ -92,7 +92,7 @@ def amdrocm_parts(name: str) -> tuple[str, str, str]:
 
 
 def plain_name(name: str) -> tuple[str, str]:
-    """hip-dev6.1.0 is the component hip, and is hip-dev where releases do not stand side by side."""
+    """The component and the unversioned name: hip and hip-dev for hip-dev6.1.0."""
     parts = _NAME.fullmatch(name)
     return (parts[1], name.removesuffix(parts[2] or "")) if parts else (name, name)
 
@@ -104,12 +104,12 @@ def has_plain_name(name: str, catalog: Catalog) -> bool:
 
 
 def _trees(facts: Facts, catalog: Catalog, amdrocm: Mapping[str, str]) -> dict[str, str]:
-    """ROCm's directories, each with its release. The oldest lie at a link's path, which names none."""
+    """ROCm's directories, each with its release. The oldest releases use /opt/rocm itself, and get ""."""
     paths = [path for path in (*facts.owners, *facts.deleted) if path not in facts.links]
     pinned = [record.release for record in records_of(facts, "rocm").values()]
     trees: dict[str, str] = {}
     for link, home in {(row.link, row.home) for row in catalog.amd_repositories.values() if row.home}:
-        # Other packages put files there too, and it also holds the homes of amdrocm's releases.
+        # The link's path may also hold other packages' files, or the homes of amdrocm's releases.
         owners = facts.owners.get(link, ()) if link in paths and not amdrocm else ()
         if any(plain_name(name)[0] in catalog.names["rocm"] for name in owners):
             trees[link] = ""
@@ -147,7 +147,7 @@ class InstalledAmdDriver:
 
     @property
     def with_metas(self) -> tuple[str, ...]:
-        """All that leaves when the driver does."""
+        """Every package that is removed with the driver."""
         return (*self.packages, *self.metas) if self.packages else ()
 
 

@@ -31,7 +31,7 @@ def module_packages(host: HostState, system: System, mode: str) -> tuple[tuple[s
         return needs, ()
     if facts.stated:
         return (), (running,)
-    # One that an export did not find stays on the list, so that its record stands.
+    # A package recorded as unavailable, as by an export, stays on the list so that the record is stable.
     unavailable = facts.sets["amd_driver"].unavailable if "amd_driver" in facts.sets else ()
     kernels = {facts.kernel, host.next_kernel} - ({facts.kernel} if needs else set())
     wanted = [

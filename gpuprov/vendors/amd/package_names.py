@@ -25,7 +25,7 @@ def expand(patterns: Iterable[str], release: RocmRelease, **lists: Sequence[str]
 
 
 def gpu_families(host: HostState, release: RocmRelease) -> tuple[str, ...]:
-    """What the names of the packages for the host's known cards end in."""
+    """The GPU families of the host's known cards, as package names end in them."""
     targets = compile_targets(host.gpus_of("amd"), release, host.catalog)
     return tuple(dict.fromkeys(map(release.family_of, targets)))
 
@@ -52,7 +52,7 @@ def family_findings(sources: AmdSources) -> list[Finding]:
 
 
 def uncovered_families(host: HostState, release: RocmRelease, names: Iterable[str]) -> list[str]:
-    """The host's families of GPUs for which these packages, if they are by GPU at all, have no code."""
+    """The host's GPU families that these packages lack. Empty if none is specific to a family."""
     covered = {amdrocm_parts(name)[2] for name in host.catalog.names["amdrocm"].among(names)} - {""}
     targets = compile_targets(host.gpus_of("amd"), release, host.catalog) if covered else []
     return sorted(
@@ -61,7 +61,7 @@ def uncovered_families(host: HostState, release: RocmRelease, names: Iterable[st
 
 
 def carried_over(sources: AmdSources, leaving: Iterable[str]) -> tuple[str, ...]:
-    """What the new release would not bring by itself: extras, and others' packages in the old tree."""
+    """The packages to install again with a new release: AMD's extras, and third parties' in its tree."""
     names, carried = sources.host.catalog.names, []
     for name in leaving:
         if name in names["amdrocm"]:
@@ -76,7 +76,7 @@ def carried_over(sources: AmdSources, leaving: Iterable[str]) -> tuple[str, ...]
 
 
 def _renamed(sources: AmdSources, name: str) -> list[str]:
-    """amdrocm-hpc7.14-gfx942 as amdrocm-hpc10.1-gfx942. A name without a series is an empty pointer."""
+    """amdrocm-hpc7.14-gfx942 as amdrocm-hpc10.1-gfx942. An empty package with no series is left out."""
     component, series, family = amdrocm_parts(name)
     if not series or not sources.repository.by_target:
         return [component] if series else []

@@ -28,7 +28,7 @@ def several_toolkits(
         for name, found in host.rocm.releases_of.items()
         if found.isdisjoint(keys) and _stays_with_rocm(name, driver)
     ]
-    # What an old release had besides is asked of a default that is new. Other makers' packages always are.
+    # An old release's extras are carried over only to a new default. Third parties' packages always are.
     is_new = default.release not in host.rocm.releases
     carried = [name for name in strays if is_new or not _is_amds(host, name)]
     trees = old_directories(host, default.home) if strays or dirname(default.home) in host.facts.links else ()
@@ -45,7 +45,7 @@ def several_toolkits(
 
 
 def _locked_graphics(lead: AmdSources, locked: Mapping[str, str]) -> list[Source]:
-    """libdrm stays as releases come and go, so a lock may have another release's."""
+    """libdrm outlives the release that brought it, so a lock may need another release's repository."""
     catalog = lead.host.catalog
     versions = (version for name, version in locked.items() if name in catalog.names["amd-graphics"])
     keys = {key for version in versions for key in driver_releases(version, catalog)[:1]}
@@ -60,7 +60,7 @@ def _locked_graphics(lead: AmdSources, locked: Mapping[str, str]) -> list[Source
 
 
 def _alone(sources: AmdSources, driver: Driver | None, override: str) -> Toolkit:
-    """One release, with no regard to the packages of the others."""
+    """The toolkit of one release, ignoring the packages of the others."""
     host, release, toolkit = sources.host, sources.release, rocm_toolkit(sources, driver, override)
     present = packages_of(host, release.key, driver)
     stale = _is_stale(sources, toolkit.home, present)
@@ -69,7 +69,7 @@ def _alone(sources: AmdSources, driver: Driver | None, override: str) -> Toolkit
         *expand(sources.repository.members, release, name=release.packages),
     ]
     if driver and sources.rocm in driver.sources and sources.is_versioned:
-        # The driver shares this repository, and would get all that comes from it.
+        # The driver shares this repository, and its set would otherwise own every package from it.
         members += expand([sources.repository.versioned], release, name=["*"])
     return replace(
         toolkit,
@@ -105,7 +105,7 @@ def packages_of(host: HostState, release: str, driver: Driver | None = None) -> 
 
 
 def _stays_with_rocm(name: str, driver: Driver | None) -> bool:
-    """A meta package may leave with the old driver instead."""
+    """False for a meta package that is removed with the old driver instead."""
     return not driver or name not in driver.replace
 
 

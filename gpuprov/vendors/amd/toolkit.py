@@ -83,14 +83,14 @@ def rocm_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> T
 
 
 def _is_stale(sources: AmdSources) -> bool:
-    """Whether the installed packages must make way, even if some are of this release."""
+    """Whether the installed packages must be purged first, even if some are of this release."""
     installed, release, repository = sources.host.rocm, sources.release, sources.repository
     if installed.damaged or any(found != {release.key} for found in installed.releases_of.values()):
         return True
     if not repository.by_target:
         # rocm-dev6.1.0 has the same files as rocm-dev.
         return installed.versioned
-    # Where a host can have only one family's build, that of a card which is gone must leave.
+    # Where only one GPU family's build can be installed, the build for a removed card must go.
     return not repository.all_targets and bool(
         uncovered_families(sources.host, release, installed.releases_of)
     )
@@ -105,7 +105,7 @@ def _layouts(host: HostState) -> dict[str, str]:
 
 
 def old_directories(host: HostState, home: str = "") -> tuple[str, ...]:
-    """One layout's link is the directory of the other's homes, so a change of layout must clear that path."""
+    """The directories to clear. One layout has a link where the other has the parent of its homes."""
     facts, trees = host.facts, host.rocm.trees
     in_the_way = [
         link
@@ -256,7 +256,7 @@ def amd_removals(
 
 
 def own_rocm_removal(host: HostState) -> Toolkit:
-    """Takes off only what gpuprov installed."""
+    """Removes only what gpuprov installed."""
     repository = host.rocm_repository(host.in_use("rocm"))
     return Toolkit(
         directories=old_directories(host), link=repository.link, home_prefix=repository.home_prefix

@@ -48,7 +48,7 @@ def best_branch(constraints: Constraints, release: CudaRelease | None) -> Branch
 
 
 def all_kernels(constraints: Constraints) -> list[str]:
-    """DKMS builds for every one, and one failure leaves packages unconfigured."""
+    """The running and the installed kernels. DKMS builds for all, and one failure fails the install."""
     installed = (one.release for one in constraints.host.facts.kernels)
     return list(filter(None, dict.fromkeys([running_kernel(constraints), *installed])))
 
@@ -57,7 +57,7 @@ def _failing(constraints: Constraints, branch: Branch, kernels: Iterable[str]) -
     # A distribution patches its own build for its kernels.
     if archive_branches(constraints):
         return []
-    # An assumed 5.14.0 says nothing of 5.14.0-687.
+    # A kernel that is less exact than the range is not judged: 5.14.0 says nothing of 5.14.0-687.
     return [
         kernel
         for kernel in kernels

@@ -100,7 +100,7 @@ def cudnn_findings(host: HostState) -> Iterator[Finding]:
 
 
 def _cudnn_copies(host: HostState) -> Iterator[Finding]:
-    """Those that gpuprov has unpacked for further toolkits are meant to be there."""
+    """Duplicate or unowned copies of cuDNN. Those that gpuprov unpacked for further toolkits do not count."""
     facts = host.facts
     trees = [f"/{basename(record.tree)}/" for record in host.sets_of("cudnn").values() if record.tree]
     found = {

@@ -25,7 +25,7 @@ _SERVICE_PACKAGES = {
 _BRANCH_SUFFIX = re.compile(r"-\d{3}(-server)?$")
 
 PRECOMPILED = "precompiled"
-"""The release of a driver that follows the kernel. Under this label, what was pinned is released."""
+"""The release label of a driver that follows the kernel. A set with this label is unpinned."""
 
 
 def nvidia_driver(sources: NvidiaSources, choice: DriverChoice) -> Driver | None:

@@ -9,7 +9,7 @@ from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.runtime import call
 from gpuprov.vendors.host_state import HostState
 
-# Those that fail a node in Azure/azurehpc-health-checks, and 95. Most others are a job's own fault.
+# The Xids that fail a node in Azure/azurehpc-health-checks, and 95. Most others are a job's own fault.
 _FATAL_XIDS = {48, 56, 57, 58, 62, 63, 64, 65, 68, 69, 73, 74, 79, 80, 81, 92, 95, 119, 120}
 _XID_MEANINGS = {
     48: "a double-bit memory error",
@@ -22,7 +22,7 @@ _XID = r"NVRM: Xid \((PCI:)?([0-9a-fA-F:.]+)[^)]*\): ([0-9]+)"
 _ECC = "ecc.errors.uncorrected.volatile.total"
 _SLOWDOWN = "clocks_throttle_reasons.hw_slowdown"
 _WIDTHS = ("pcie.link.width.current", "pcie.link.width.max")
-# One field that a driver does not know fails its whole query, so the later ones are asked apart.
+# An unknown field fails the whole query, so the fields of newer drivers have queries of their own.
 _QUERIES = (
     ("gpu", ("pci.bus_id", "pstate", _ECC, "retired_pages.pending", *_WIDTHS, _SLOWDOWN)),
     ("remapped-rows", ("gpu_bus_id", "remapped_rows.pending", "remapped_rows.failure")),

@@ -88,7 +88,7 @@ class InstalledNvidiaDriver:
 
     @property
     def foreign_nvml(self) -> tuple[str, ...]:
-        """Those of another version, with which nvidia-smi fails."""
+        """The NVML packages whose version is not the driver's. They make nvidia-smi fail."""
         return tuple(name for name, version in self.nvml.items() if self.packaged and version != self.version)
 
 

@@ -42,7 +42,7 @@ def with_own_cudnn(each: Sequence[Constraints], locked: Mapping[str, Mapping[str
 
 
 def _packaged_for(host: HostState, keys: Sequence[str], installed: Sequence[InstalledCudnn]) -> str:
-    """The installed build stays with its toolkit, so that a new order of the list moves no package."""
+    """The toolkit that gets the packaged cuDNN: the one that it suits, whatever the list's order."""
 
     def fit(key: str) -> list[tuple[bool, bool]]:
         return [(begins_with(key, one.tag), serves(host.catalog, one, key)) for one in installed if one.tag]
@@ -94,7 +94,7 @@ def nccl_for(sources: NvidiaSources, releases: Sequence[CudaRelease]) -> Library
 
 
 def shared_packages(host: HostState) -> tuple[str, ...]:
-    """Those that gpuprov installed with a toolkit, and that another one may need too, such as Nsight."""
+    """The packages that gpuprov installed with a toolkit and that another may need, such as Nsight."""
     records = host.sets_of("cuda").values()
     own = {name for record in records for name in record.packages.keys() - record.adopted}
     for record in records:

@@ -11,7 +11,7 @@ from gpuprov.vendors.verdict import DriverChoice, Verdict
 
 
 def wants_signed(constraints: Constraints, is_there: bool) -> bool:
-    """`auto` leaves alone a DKMS driver that is there, and only waits for its key to be enrolled."""
+    """`auto` keeps an installed DKMS driver, even one whose key is not enrolled yet."""
     host = constraints.host
     if constraints.modules != "auto":
         return constraints.modules == "signed"

@@ -42,7 +42,7 @@ def _wanted(host: HostState, release: CudaRelease, profile: str) -> tuple[tuple[
 
 
 def _all_metas(host: HostState, release: CudaRelease) -> set[str]:
-    """Those of every profile."""
+    """The meta packages of every profile."""
     whole = fill_all(host.cuda_repository(release.key).toolkit, **cuda_values(release.key))
     return {
         *whole,
