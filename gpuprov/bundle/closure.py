@@ -34,7 +34,7 @@ class Available:
         found = dict.fromkeys(each for version, each in offered if self.notation.meets(version, relation))
         by_version = cmp_to_key(self.notation.compare)
         newest_first = sorted(found, key=lambda each: by_version(each.package.version), reverse=True)
-        return sorted(newest_first, key=lambda each: _drawbacks(each, relation.name))
+        return sorted(newest_first, key=lambda each: _rank(each, relation.name))
 
     def named(self, name: str, architecture: str = "") -> list[Candidate]:
         found = self.meeting(Relation(name))
@@ -43,7 +43,7 @@ class Available:
         ]
 
 
-def _drawbacks(candidate: Candidate, asked: str) -> tuple[bool | int | str, ...]:
+def _rank(candidate: Candidate, asked: str) -> tuple[bool | int | str, ...]:
     package, index = candidate.package, candidate.index
     # dnf hides the packages of a module's streams that are not enabled.
     is_modular = ".module" in package.version and not index.source.repository
@@ -69,7 +69,7 @@ class _System:
         self._notation = notation
         self.slots: dict[tuple[str, ...], Package] = {}
         self._providers: dict[str, list[tuple[str, Package]]] = defaultdict(list)
-        self._rivals: dict[str, list[tuple[Relation, Package]]] = defaultdict(list)
+        self._conflicting: dict[str, list[tuple[Relation, Package]]] = defaultdict(list)
         for package in packages:
             self.put(package)
 
@@ -78,9 +78,9 @@ class _System:
         for name, version in _provided(self._notation, package):
             self._providers[name].append((version, package))
         for relation in _conflicts(self._notation, package):
-            self._rivals[relation.name].append((relation, package))
+            self._conflicting[relation.name].append((relation, package))
 
-    def clashing(self, package: Package) -> list[Package]:
+    def conflicting(self, package: Package) -> list[Package]:
         """The packages that conflict with this one, in either direction and of any architecture."""
         notation = self._notation
         found = [
@@ -92,35 +92,39 @@ class _System:
         found += [
             other
             for name, version in _provided(notation, package)
-            for relation, other in self._rivals.get(name, ())
+            for relation, other in self._conflicting.get(name, ())
             if notation.meets(version, relation)
         ]
         return [other for other in found if self.has(other) and other.name != package.name]
 
-    def occupant(self, package: Package) -> Package | None:
+    def in_slot_of(self, package: Package) -> Package | None:
         return self.slots.get(self._notation.slot(package))
 
     def has(self, package: Package) -> bool:
-        return self.occupant(package) is package
+        return self.in_slot_of(package) is package
 
-    def meeting(self, relation: Relation, user: Package) -> Iterator[Package]:
+    def meeting(self, relation: Relation, dependent: Package) -> Iterator[Package]:
         notation = self._notation
         for version, each in self._providers.get(relation.name, ()):
-            if self.has(each) and notation.meets(version, relation) and notation.serves(each, user, relation):
+            if (
+                self.has(each)
+                and notation.meets(version, relation)
+                and notation.serves(each, dependent, relation)
+            ):
                 yield each
 
-    def meets(self, requirement: Requirement, user: Package) -> bool:
+    def meets(self, requirement: Requirement, dependent: Package) -> bool:
         if isinstance(requirement, Relation):
-            return any(self.meeting(requirement, user))
-        test = any if requirement.word == "or" else all
-        return test(self.meets(part, user) for part in self.in_force(requirement, user))
+            return any(self.meeting(requirement, dependent))
+        test = any if requirement.operator == "or" else all
+        return test(self.meets(part, dependent) for part in self.active_parts(requirement, dependent))
 
-    def in_force(self, compound: Compound, user: Package) -> Sequence[Requirement]:
+    def active_parts(self, compound: Compound, dependent: Package) -> Sequence[Requirement]:
         """The parts of a rich dependency that apply, once its `if` or `unless` is evaluated."""
-        word, parts = compound
-        if word in ("if", "unless"):
-            return parts[:1] if self.meets(parts[1], user) == (word == "if") else parts[2:]
-        return parts[:1] if word == "without" else parts
+        operator, parts = compound
+        if operator in ("if", "unless"):
+            return parts[:1] if self.meets(parts[1], dependent) == (operator == "if") else parts[2:]
+        return parts[:1] if operator == "without" else parts
 
 
 class Closure:
@@ -139,7 +143,7 @@ class Closure:
         self._before = _System(self._notation, installed)
         self._after = _System(self._notation, (each for each in installed if not leaves(each)))
         self._impossible: dict[Candidate, UnmetError] = {}
-        self._settled: set[int] = set()
+        self._locked: set[int] = set()
         """During `_upgrade`, the ids of the arriving packages, which it must not replace."""
         self.arriving: list[Candidate] = []
         self.unmet: list[str] = []
@@ -153,7 +157,7 @@ class Closure:
         count, broken = -1, []
         while count != (count := len(self.arriving)):
             present = list(self._after.slots.values())
-            broken = [each for each in present if self._after.has(each) and not self._mend(each)]
+            broken = [each for each in present if self._after.has(each) and not self._repair(each)]
         return broken
 
     def _add_one_of(self, candidates: Iterable[Candidate], otherwise: str) -> None:
@@ -177,7 +181,7 @@ class Closure:
             raise self._impossible[candidate]
         if candidate in self.arriving:
             return
-        if id(self._after.occupant(package)) in self._settled:
+        if id(self._after.in_slot_of(package)) in self._locked:
             raise UnmetError(f"{package.name} is needed in another version")
         self.arriving.append(candidate)
         self._after.put(package)
@@ -190,43 +194,47 @@ class Closure:
                     raise
                 self.unmet.append(text)
 
-    def _require(self, requirement: Requirement, user: Package, text: str) -> None:
-        if self._after.meets(requirement, user):
+    def _require(self, requirement: Requirement, dependent: Package, text: str) -> None:
+        if self._after.meets(requirement, dependent):
             return
-        lack = f"{user.name} {user.version} needs {text}, which no repository has"
+        lack = f"{dependent.name} {dependent.version} needs {text}, which no repository has"
         if isinstance(requirement, Relation) and _is_unlisted_file(requirement, self._available):
             return
-        if found := self._providers(requirement, user):
-            self._add_one_of(sorted(found, key=self._disturbance), lack)
+        if found := self._providers(requirement, dependent):
+            self._add_one_of(sorted(found, key=self._upgrades_first), lack)
         elif isinstance(requirement, Relation):
             raise UnmetError(lack)
-        elif requirement.word == "or":
-            self._first_of([partial(self._require, part, user, text) for part in requirement.parts], lack)
+        elif requirement.operator == "or":
+            self._first_of(
+                [partial(self._require, part, dependent, text) for part in requirement.parts], lack
+            )
         else:
-            for part in self._after.in_force(requirement, user):
-                self._require(part, user, text)
+            for part in self._after.active_parts(requirement, dependent):
+                self._require(part, dependent, text)
 
-    def _providers(self, requirement: Requirement, user: Package) -> list[Candidate]:
+    def _providers(self, requirement: Requirement, dependent: Package) -> list[Candidate]:
         """The candidates that meet the whole requirement alone, best first."""
         if isinstance(requirement, Relation):
             found = self._available.meeting(requirement)
-            return [each for each in found if self._notation.serves(each.package, user, requirement)]
-        if requirement.word not in ("or", "with") or not all(
+            return [each for each in found if self._notation.serves(each.package, dependent, requirement)]
+        if requirement.operator not in ("or", "with") or not all(
             isinstance(p, Relation) for p in requirement.parts
         ):
             return []
-        first, *others = (self._providers(part, user) for part in requirement.parts)
-        if requirement.word == "or":
+        first, *others = (self._providers(part, dependent) for part in requirement.parts)
+        if requirement.operator == "or":
             return [*first, *(each for some in others for each in some)]
         return [each for each in first if all(each in some for some in others)]
 
-    def _disturbance(self, candidate: Candidate) -> tuple[bool, bool]:
+    def _upgrades_first(self, candidate: Candidate) -> tuple[bool, bool]:
         """A sort key that prefers upgrades: a newer libcurl-minimal before the conflicting libcurl."""
-        return self._after.occupant(candidate.package) is None, bool(self._after.clashing(candidate.package))
+        return self._after.in_slot_of(candidate.package) is None, bool(
+            self._after.conflicting(candidate.package)
+        )
 
-    def _mend(self, package: Package) -> bool:
+    def _repair(self, package: Package) -> bool:
         """Adds the dependencies that a package has lost. False if an installed one stays broken."""
-        is_old, is_whole = self._before.has(package), True
+        is_old, is_satisfied = self._before.has(package), True
         if is_old and self._is_outdated(package) and self._upgrade(package):
             return True
         for text in package.requires:
@@ -241,23 +249,24 @@ class Closure:
             try:
                 self._require(requirement, package, text)
             except UnmetError:
-                is_whole = not is_old
-        return is_whole
+                is_satisfied = not is_old
+        return is_satisfied
 
     def _is_outdated(self, package: Package) -> bool:
         """Whether it conflicts with an arriving package, or another architecture of it is upgraded."""
-        siblings = (self._after.occupant(replace(package, arch=arch)) for arch in ("amd64", "i386", "i686"))
+        siblings = (self._after.in_slot_of(replace(package, arch=arch)) for arch in ("amd64", "i386", "i686"))
         others = [
-            *self._after.clashing(package),
+            *self._after.conflicting(package),
             *(s for s in siblings if s and s.version != package.version),
         ]
         return not all(map(self._before.has, others))
 
-    def _lost_to_an_upgrade(self, requirement: Requirement, user: Package) -> bool:
+    def _lost_to_an_upgrade(self, requirement: Requirement, dependent: Package) -> bool:
         if isinstance(requirement, Compound):
-            return any(self._lost_to_an_upgrade(part, user) for part in requirement.parts)
+            return any(self._lost_to_an_upgrade(part, dependent) for part in requirement.parts)
         return any(
-            self._after.occupant(each) not in (None, each) for each in self._before.meeting(requirement, user)
+            self._after.in_slot_of(each) not in (None, each)
+            for each in self._before.meeting(requirement, dependent)
         )
 
     def _upgrade(self, package: Package) -> bool:
@@ -266,10 +275,10 @@ class Closure:
         newer = (
             each for each in versions if self._notation.compare(each.package.version, package.version) > 0
         )
-        impossible, self._settled = dict(self._impossible), {id(each.package) for each in self.arriving}
+        impossible, self._locked = dict(self._impossible), {id(each.package) for each in self.arriving}
         with suppress(UnmetError):
             self.install(newer, package.name)
-        self._impossible, self._settled = impossible, set()
+        self._impossible, self._locked = impossible, set()
         return not self._after.has(package)
 
 

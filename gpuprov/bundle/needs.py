@@ -27,7 +27,7 @@ from gpuprov.packages.pick import ANY, Offer, Picks, pick
 from gpuprov.packages.rules import Rules
 from gpuprov.packages.solution import SYSTEM
 
-_NAMED = 12
+_NAMED_AT_MOST = 12
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Problem:
         self._exact = {name: one for name, one in {**picks.limit, **picks.install}.items() if one != ANY}
         self._avoided = {(branch_of(name), version) for name, version in retired}
         self._available = Available(NOTATIONS[needs.manager], candidates)
-        self._meant = {name: each.package for each in candidates for name in self._names(each.package)}
+        self._by_name = {name: each.package for each in candidates for name in self._names(each.package)}
         unpacked = {row for exact in picks.unpack.values() for row in exact.items()}
         self._unpacked = [
             each for each in candidates if (self._names(each.package)[0], each.package.version) in unpacked
@@ -91,7 +91,7 @@ class Problem:
         closure = self._closure(kept=(), is_lenient=True)
         closure.settle()
         missing = [each.spec.name for each in self._picks.missing if each.spec.kind != "optional"]
-        left = first_few(list(dict.fromkeys([*missing, *closure.unmet])), _NAMED, ", ")
+        left = first_few(list(dict.fromkeys([*missing, *closure.unmet])), _NAMED_AT_MOST, ", ")
         message = f"the host must find these in {listed(list(local), 'or')}: {left}"
         return Answer([*closure.arriving, *self._unpacked], [warning("source-unbundled", message)])
 
@@ -101,7 +101,7 @@ class Problem:
 
         closure = Closure(self._available, self._installed, self._leaves, is_allowed, is_lenient=is_lenient)
         for name, is_required in _roots(self._rules, self._picks).items():
-            meant = self._meant.get(name)
+            meant = self._by_name.get(name)
             versions = self._available.named(meant.name, meant.architecture) if meant else []
             try:
                 closure.install((each for each in versions if name in self._names(each.package)), name)

@@ -9,7 +9,7 @@ from gpuprov.core.packages import is_package_name, is_package_version
 from gpuprov.core.redact import without_credentials
 from gpuprov.core.settings import SETTINGS, Settings, parse_setting
 
-WHAT = (
+STACK_SETTINGS = (
     "rocm",
     "cuda",
     "cudnn",
@@ -25,7 +25,7 @@ WHAT = (
     "hold_kernel",
 )
 """The settings that say what is installed."""
-WHERE_FROM = ("amd_mirror", "nvidia_mirror", "pip_mirror")
+SOURCE_SETTINGS = ("amd_mirror", "nvidia_mirror", "pip_mirror")
 """Bundled files are looked up by URL. `trusted_keys` is left out, or a bundle could vouch for itself."""
 
 # These overrides can harm other software or jobs on the host, so only the user who applies may give them.
@@ -47,7 +47,7 @@ class Order:
         return bool(self.settings or self.lock)
 
     def check(self, where: str) -> None:
-        if unknown := self.settings.keys() - {*WHAT, *WHERE_FROM, "allow"}:
+        if unknown := self.settings.keys() - {*STACK_SETTINGS, *SOURCE_SETTINGS, "allow"}:
             raise InputError(f"a bundle may not set {', '.join(sorted(unknown))}", where)
         for name, value in self.settings.items():
             parse_setting(name, value, where)
@@ -62,13 +62,13 @@ class Order:
     def over(self, settings: Settings) -> Settings:
         allow = tuple(dict.fromkeys((*settings.allow, *_harmless(self.value_of("allow")))))
         return settings.overlaid(
-            {name: self.value_of(name) for name in (*WHAT, *WHERE_FROM)} | {"allow": allow}
+            {name: self.value_of(name) for name in (*STACK_SETTINGS, *SOURCE_SETTINGS)} | {"allow": allow}
         )
 
 
 def carried(settings: Settings) -> dict[str, Any]:
-    values = {name: getattr(settings, name) for name in WHAT}
-    values |= {name: without_credentials(getattr(settings, name)) for name in WHERE_FROM}
+    values = {name: getattr(settings, name) for name in STACK_SETTINGS}
+    values |= {name: without_credentials(getattr(settings, name)) for name in SOURCE_SETTINGS}
     values["allow"] = _harmless(settings.allow)
     return {name: value for name, value in values.items() if value != SETTINGS[name].default}
 

@@ -51,7 +51,7 @@ class Relation(NamedTuple):
 class Compound(NamedTuple):
     """Alternatives, or one of rpm's rich dependencies."""
 
-    word: str
+    operator: str
     parts: tuple["Requirement", ...]
 
 
@@ -76,12 +76,12 @@ class Deb:
         return bool(version) and _OPERATORS[relation.operator](compare_deb(version, relation.version), 0)
 
     @staticmethod
-    def serves(provider: Package, user: Package, relation: Relation) -> bool:
+    def serves(provider: Package, dependent: Package, relation: Relation) -> bool:
         if relation.arch == "any":
-            return provider.multi_arch == "allowed" or provider.architecture == user.architecture
+            return provider.multi_arch == "allowed" or provider.architecture == dependent.architecture
         if relation.arch:
             return provider.arch == relation.arch
-        return provider.multi_arch == "foreign" or provider.architecture == user.architecture
+        return provider.multi_arch == "foreign" or provider.architecture == dependent.architecture
 
     @staticmethod
     def slot(package: Package) -> tuple[str, ...]:
@@ -111,7 +111,7 @@ class Rpm:
         return _OPERATORS[relation.operator](compare_rpm(version, asked), 0)
 
     @staticmethod
-    def serves(provider: Package, user: Package, relation: Relation) -> bool:
+    def serves(provider: Package, dependent: Package, relation: Relation) -> bool:
         """Always true: an rpm capability has its architecture in its name."""
         return True
 
@@ -127,7 +127,7 @@ NOTATIONS: dict[str, Notation] = {"apt": Deb, "dnf": Rpm}
 
 def _rich(words: Iterator[str]) -> Compound:
     """Parses up to the closing bracket. `(a if b else c)` has the operator `if` and three parts."""
-    joining = ""
+    joiner = ""
     parts: list[Requirement] = []
     plain: list[str] = []
     for word in words:
@@ -138,7 +138,7 @@ def _rich(words: Iterator[str]) -> Compound:
             plain = []
             if word == ")":
                 break
-            joining = joining or word
+            joiner = joiner or word
         else:
             plain.append(word)
-    return Compound(joining if len(parts) > 1 else "and", tuple(parts))
+    return Compound(joiner if len(parts) > 1 else "and", tuple(parts))

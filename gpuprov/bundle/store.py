@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from gpuprov.bundle.archive import Archive
 from gpuprov.bundle.manifest import Entry
-from gpuprov.bundle.order import WHAT, Order
+from gpuprov.bundle.order import STACK_SETTINGS, Order
 from gpuprov.core.errors import HostError, InputError
 from gpuprov.core.settings import flag_of
 from gpuprov.core.wording import first_few
@@ -35,7 +35,7 @@ class Bundle:
         self.checksums = [entry.checksum for entry in manifest.files if entry.package]
 
     def refuse_other_request(self, flags: Mapping[str, Any]) -> None:
-        for name in WHAT:
+        for name in STACK_SETTINGS:
             if name in flags and all(
                 flags[name] != each.value_of(name) for each in self._manifest.hosts.values()
             ):

@@ -32,7 +32,7 @@ class Cache:
         if self._lock is None:
             return True
         with self._lock, self.writing():
-            if not _lock_alone(self._lock):
+            if not _try_exclusive_lock(self._lock):
                 return False
             for path, status in sorted(self._entries(), key=lambda entry: -entry[1].st_mtime):
                 limit -= status.st_size
@@ -59,7 +59,7 @@ class Cache:
     def claim(self, path: Path, pause: Callable[[float], None]) -> Iterator[None]:
         """Waits while another thread or run fetches this file."""
         with self.writing(), path.with_suffix(".lock").open("ab") as lock:
-            while not _lock_alone(lock):
+            while not _try_exclusive_lock(lock):
                 pause(0.1)
             yield
 
@@ -77,7 +77,7 @@ class Cache:
                 yield path, path.stat()
 
 
-def _lock_alone(file: IO[bytes]) -> bool:
+def _try_exclusive_lock(file: IO[bytes]) -> bool:
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -15,7 +15,7 @@ MAX_BYTES = 64 * 1024 * 1024
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 # Short, because a host may have several dead sources and waits for each.
-_PATIENCE_SECONDS = 2
+_RETRY_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Fetched:
     """Its URL after any redirection."""
     conditions: dict[str, str]
     """The headers that ask whether it has changed."""
-    unconfirmed: str = ""
+    stale_reason: str = ""
     """Why the server could not revalidate the cached copy. Empty if it answered."""
 
 
@@ -34,11 +34,11 @@ def fetch_document(http: Http, cache: Cache, route: Route) -> Fetched:
     with cache.claim(path, http.pause):
         cached = _read(path)
         try:
-            fetched = http.retrying(lambda: _ask(http, route, cached), 0 if cached else _PATIENCE_SECONDS)
+            fetched = http.retrying(lambda: _ask(http, route, cached), 0 if cached else _RETRY_SECONDS)
         except NoAnswerError as error:
             if cached is None:
                 raise
-            return replace(cached, unconfirmed=error.message)
+            return replace(cached, stale_reason=error.message)
         head = [hashlib.sha256(fetched.data).hexdigest(), fetched.location, fetched.conditions]
         path.write_bytes(json.dumps(head).encode() + b"\n" + fetched.data)
         return fetched

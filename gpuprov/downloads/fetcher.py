@@ -40,10 +40,10 @@ class Fetcher:
                 ours.set_result(work())
             except BaseException as error:
                 ours.set_exception(error)
-            self.forget_silence(key, ours)
+            self.forget_if_unanswered(key, ours)
         return answer.result()
 
-    def forget_silence(self, key: Hashable, outcome: Future[Any]) -> None:
+    def forget_if_unanswered(self, key: Hashable, outcome: Future[Any]) -> None:
         if not outcome.cancelled() and isinstance(outcome.exception(), NoAnswerError):
             with self._lock:
                 self._answers.pop(key, None)
@@ -66,16 +66,16 @@ class NetworkStore:
     def document(self, url: str) -> Document:
         fetcher, route = self.fetcher, self.access.route(url)
         fetched = fetcher.once(route, lambda: fetch_document(fetcher.http, fetcher.cache, route))
-        if fetched.unconfirmed:
-            self.warn(warning("index-cached", f"{fetched.unconfirmed}; its cached copy is used"))
+        if fetched.stale_reason:
+            self.warn(warning("index-cached", f"{fetched.stale_reason}; its cached copy is used"))
         return Document(url, fetched.data, fetched.location)
 
     def file(self, file: RemoteFile, *, is_urgent: bool = False) -> Blob:
-        fetcher, routes = self.fetcher, tuple(map(self.access.route, (file.url, *file.elsewhere)))
+        fetcher, routes = self.fetcher, tuple(map(self.access.route, (file.url, *file.mirror_urls)))
 
         def start() -> Download:
             download = Download(file, routes, fetcher.http, fetcher.cache, fetcher.pools[is_urgent])
-            download.future.add_done_callback(partial(fetcher.forget_silence, (file, routes)))
+            download.future.add_done_callback(partial(fetcher.forget_if_unanswered, (file, routes)))
             return download
 
         return fetcher.once((file, routes), start)

@@ -10,7 +10,7 @@ class Gate:
         """0 is no limit."""
         self._limit = limit
         self._changed = threading.Condition()
-        self._inside = 0
+        self._active = 0
         self._due = 0
         """The number of waiting hosts whose batch has begun. They go before those that download ahead."""
 
@@ -20,15 +20,15 @@ class Gate:
         with self._changed:
             self._due += not is_ahead
             try:
-                while self._limit and (self._inside >= self._limit or (is_ahead and self._due)):
+                while self._limit and (self._active >= self._limit or (is_ahead and self._due)):
                     while_waiting()
                     self._changed.wait(0.5)
             finally:
                 self._due -= not is_ahead
-            self._inside += 1
+            self._active += 1
         try:
             yield
         finally:
             with self._changed:
-                self._inside -= 1
+                self._active -= 1
                 self._changed.notify_all()

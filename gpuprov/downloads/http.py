@@ -58,7 +58,7 @@ class Http:
         """A failure while the body is read is also turned into an UnavailableError."""
         if not hasattr(self._local, "session"):
             self._local.session = requests.Session()
-        login, authorities = route.login, ssl.get_default_verify_paths()
+        login, ca_paths = route.login, ssl.get_default_verify_paths()
         try:
             with self._local.session.get(
                 route.url,
@@ -66,7 +66,7 @@ class Http:
                 auth=(login.user.encode(), login.password.encode()) if login else None,
                 proxies=_proxies(route),
                 # The system's CA store, as apt and dnf use, so that a site's own CA is trusted.
-                verify=authorities.cafile or authorities.capath or True,
+                verify=ca_paths.cafile or ca_paths.capath or True,
                 timeout=self.timeout,
                 stream=True,
             ) as response:
@@ -79,7 +79,7 @@ class Http:
                     raise UnavailableError(message, is_missing=status in _MISSING)
                 yield response
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            message = f"the controller cannot fetch {route.url}: {_first_cause(error)}"
+            message = f"the controller cannot fetch {route.url}: {_root_cause(error)}"
             raise NoAnswerError(message) from error
 
 
@@ -91,7 +91,7 @@ def _proxies(route: Route) -> dict[str, str]:
     return {"http": route.proxy, "https": route.proxy} if route.proxy else {}
 
 
-def _first_cause(error: BaseException) -> str:
+def _root_cause(error: BaseException) -> str:
     while cause := error.__cause__ or error.__context__:
         error = cause
     return "it stalls" if isinstance(error, TimeoutError) else getattr(error, "strerror", "") or str(error)

@@ -44,8 +44,8 @@ class Index:
     """Whether apt takes a package from it only on request, as from backports."""
 
     def file(self, location: str, checksum: str, size: int) -> RemoteFile:
-        url, *elsewhere = (url_below(root, location) for root in self.roots)
-        return RemoteFile(url, checksum, size, tuple(elsewhere))
+        url, *mirror_urls = (url_below(root, location) for root in self.roots)
+        return RemoteFile(url, checksum, size, tuple(mirror_urls))
 
 
 def fetch_index(store: Store, source: Source, wait: Await) -> Index:
@@ -58,7 +58,7 @@ def url_below(root: str, location: str) -> str:
     return f"{root.rstrip('/')}/{quote(normpath(location).lstrip('/'), safe='/:')}"
 
 
-def _inside(top: str, path: str) -> str:
+def _safe_join(top: str, path: str) -> str:
     """Joins the paths and refuses a traversal: the index's signature has not been checked yet."""
     whole = normpath(f"{top}/{path}")
     if not whole.startswith(f"{top}/") or not whole.isprintable():
@@ -79,7 +79,7 @@ def _apt_index(store: Store, source: Source, wait: Await) -> Index:
     suite = source.suite
     release = _optional(store, url_below(suite, "InRelease")) or _optional(store, url_below(suite, "Release"))
     if release is None:
-        lists = [_unlisted(store, suite, name) for name in source.lists[:1]]
+        lists = [_list_without_release(store, suite, name) for name in source.lists[:1]]
         return Index(source, source.urls, {_apt_path(each.file.url): each for each in lists}, tuple(lists))
     signature = release.file.name == "Release" and _optional(store, url_below(suite, "Release.gpg"))
     files: dict[str, Blob] = {_apt_path(each.file.url): each for each in (release, signature) if each}
@@ -121,7 +121,7 @@ def _apt_list(
     return None
 
 
-def _unlisted(store: Store, suite: str, name: str) -> Blob:
+def _list_without_release(store: Store, suite: str, name: str) -> Blob:
     """A site's repository may have no Release file. apt takes it only where the source says trusted=yes."""
     found = (_optional(store, url_below(suite, name + suffix)) for suffix in _COMPRESSIONS)
     return next(filter(None, found), None) or store.document(url_below(suite, "InRelease"))
@@ -130,7 +130,7 @@ def _unlisted(store: Store, suite: str, name: str) -> Blob:
 def _apt_path(url: str) -> str:
     """The file's path in the host's copy of the repositories, where gp_apt_use_copies expects it."""
     parts = urlsplit(url)
-    return _inside(re.sub(r"[\[\]]", "", parts.netloc), unquote(parts.path))
+    return _safe_join(re.sub(r"[\[\]]", "", parts.netloc), unquote(parts.path))
 
 
 def _dnf_index(store: Store, source: Source, wait: Await) -> Index:
@@ -171,7 +171,7 @@ def _dnf_index_at(store: Store, source: Source, root: str, listing: str, wait: A
             # A missing key is no error: the host may have imported it already.
             with suppress(UnavailableError):
                 files |= {f"key-{number}": store.document(url)} if is_remote(url) else {}
-    paths = {_inside(source.name, location): blob for location, blob in files.items()}
+    paths = {_safe_join(source.name, location): blob for location, blob in files.items()}
     return Index(source, (root,), paths, tuple(lists), repomd.file.url)
 
 

@@ -49,7 +49,7 @@ class RemoteFile:
     checksum: str = ""
     size: int = 0
     """As its index gives it, or 0."""
-    elsewhere: tuple[str, ...] = field(default=(), compare=False)
+    mirror_urls: tuple[str, ...] = field(default=(), compare=False)
     """Its URLs on further mirrors."""
 
     @property

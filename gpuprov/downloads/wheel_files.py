@@ -23,8 +23,8 @@ from gpuprov.downloads.store import Blob, Document, RemoteFile, UnavailableError
 _OLD_PLATFORMS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 # What pip installs to build an sdist that declares no build requirements.
 _USUAL_BUILD_REQUIREMENTS = ("setuptools>=40.8.0", "wheel")
-_DESCRIPTIONS = ("PKG-INFO", "pyproject.toml", "requires.txt")
-_MAX_DESCRIPTION_BYTES = 16 * 1024 * 1024
+_SDIST_METADATA_FILES = ("PKG-INFO", "pyproject.toml", "requires.txt")
+_MAX_METADATA_BYTES = 16 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def releases_on(page: Document, interpreter: Interpreter) -> Iterator[Release]:
                 yield Release(name, version, file, rank, is_yanked, metadata)
 
 
-class Description(Distribution):
+class Metadata(Distribution):
     """The metadata of a wheel or an sdist, read without running any of its code."""
 
     def __init__(self, blob: Blob) -> None:
@@ -118,7 +118,7 @@ class Description(Distribution):
         try:
             with blob.open() as content:
                 found = (
-                    [("METADATA", content.read(_MAX_DESCRIPTION_BYTES))]
+                    [("METADATA", content.read(_MAX_METADATA_BYTES))]
                     if name.endswith(".metadata")
                     else read(content)
                 )
@@ -156,21 +156,21 @@ class Description(Distribution):
         return [*named, "wheel"] if any(each.startswith("setuptools") for each in named) else named
 
 
-def _describes(path: str, size: int) -> bool:
+def _is_metadata(path: str, size: int) -> bool:
     folder, _, name = path.rpartition("/")
     is_own = (name == "METADATA" and folder.endswith(".dist-info") and "/" not in folder) or (
-        name in _DESCRIPTIONS and ("/" not in folder or folder.endswith(".egg-info"))
+        name in _SDIST_METADATA_FILES and ("/" not in folder or folder.endswith(".egg-info"))
     )
-    return is_own and size <= _MAX_DESCRIPTION_BYTES
+    return is_own and size <= _MAX_METADATA_BYTES
 
 
 def _zip_texts(content: IO[bytes]) -> list[tuple[str, bytes]]:
     with zipfile.ZipFile(content) as archive:
-        members = (each for each in archive.infolist() if _describes(each.filename, each.file_size))
+        members = (each for each in archive.infolist() if _is_metadata(each.filename, each.file_size))
         return [(each.filename, archive.read(each)) for each in members]
 
 
 def _tar_texts(content: IO[bytes]) -> list[tuple[str, bytes]]:
     with tarfile.open(fileobj=content) as archive:
-        members = (each for each in archive if each.isfile() and _describes(each.name, each.size))
+        members = (each for each in archive if each.isfile() and _is_metadata(each.name, each.size))
         return [(each.name, file.read()) for each in members if (file := archive.extractfile(each))]

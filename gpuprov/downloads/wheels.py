@@ -14,7 +14,7 @@ from packaging.version import Version
 from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from gpuprov.downloads.store import Await, Blob, Store, UnavailableError, WheelRequest
-from gpuprov.downloads.wheel_files import Description, Interpreter, Release, releases_on
+from gpuprov.downloads.wheel_files import Interpreter, Metadata, Release, releases_on
 
 _MAX_ROUNDS = 2000
 # Systems with these Pythons have a pip that the `venv` task upgrades first.
@@ -70,7 +70,7 @@ class _Provider(_AbstractProvider):
     ) -> None:
         self._store, self._interpreter, self._wait = store, interpreter, wait
         self._indexes, self._links = indexes, links
-        self._page, self._description = cache(self._read_page), cache(self._read_description)
+        self._page, self._metadata = cache(self._read_page), cache(self._read_metadata)
         self._built: set[Release] = set()
 
     def closure(self, requirements: Iterable[str]) -> list[Blob]:
@@ -83,7 +83,7 @@ class _Provider(_AbstractProvider):
             for release in releases:
                 if release not in self._built:
                     self._built.add(release)
-                    blobs += self.closure(self._description(release).build_requirements())
+                    blobs += self.closure(self._metadata(release).build_requirements())
             return blobs
         except resolvelib.ResolutionImpossible as error:
             asked = ", ".join(dict.fromkeys(str(cause.requirement) for cause in error.causes))
@@ -128,7 +128,7 @@ class _Provider(_AbstractProvider):
         return lambda: (
             each
             for each in matches
-            if each not in unusable and self._description(each.release).runs_on(self._interpreter)
+            if each not in unusable and self._metadata(each.release).runs_on(self._interpreter)
         )
 
     def is_satisfied_by(self, requirement: Requirement, candidate: _Candidate) -> bool:
@@ -137,7 +137,7 @@ class _Provider(_AbstractProvider):
     def get_dependencies(self, candidate: _Candidate) -> list[Requirement]:
         release = candidate.release
         itself = [f"{release.name}=={release.version}"] if candidate.extras else []
-        return self._needed([*itself, *self._description(release).requirements()], candidate.extras)
+        return self._needed([*itself, *self._metadata(release).requirements()], candidate.extras)
 
     def _needed(self, texts: Iterable[str], extras: Sequence[str]) -> list[Requirement]:
         return [each for each in map(Requirement, texts) if self._interpreter.needs(each, extras)]
@@ -150,7 +150,7 @@ class _Provider(_AbstractProvider):
                 return []
             raise
 
-    def _read_description(self, release: Release) -> Description:
+    def _read_metadata(self, release: Release) -> Metadata:
         blob = self._store.file(release.metadata or release.file, is_urgent=bool(release.metadata))
         self._wait([blob])
-        return Description(blob)
+        return Metadata(blob)

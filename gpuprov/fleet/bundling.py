@@ -9,7 +9,7 @@ from typing import Any
 
 from gpuprov.bundle.build import Contents, Gatherer
 from gpuprov.bundle.needs import names_of
-from gpuprov.bundle.order import WHERE_FROM
+from gpuprov.bundle.order import SOURCE_SETTINGS
 from gpuprov.bundle.request import Group, Request, dump_request
 from gpuprov.catalog.load import load_catalog
 from gpuprov.core.errors import HostError, InputError
@@ -24,10 +24,10 @@ from gpuprov.host.result import HostResult, PackageChange, Report, Written
 from gpuprov.host.supply import Supply
 from gpuprov.inventory.ranges import fold_names
 
-OUTSIDE_SETTINGS = ("proxy", "no_proxy", *WHERE_FROM)
+OUTSIDE_SETTINGS = ("proxy", "no_proxy", *SOURCE_SETTINGS)
 """The settings that apply when a request file is built: how the fetching machine reaches the network."""
 
-_ELSEWHERE = (
+_FETCH_FROM_REMEDY = (
     "If this machine cannot reach a source of the hosts', pass --fetch-from ITS_URL=ANOTHER_URL, "
     "or the --proxy or the login that it needs."
 )
@@ -113,7 +113,7 @@ class Bundling:
                 each.code == "source-failed" for each in findings
             )
             findings.insert(
-                0, replace(finding_of(error), remedy=_ELSEWHERE) if is_cut_off else finding_of(error)
+                0, replace(finding_of(error), remedy=_FETCH_FROM_REMEDY) if is_cut_off else finding_of(error)
             )
         for result in results:
             result.findings += dict.fromkeys(findings)
@@ -148,7 +148,7 @@ def _replaced_mirrors(asked: Mapping[str, Any], flags: Mapping[str, Any]) -> lis
         "nvidia_mirror": {catalog.vendors["nvidia"].site},
     }
     pairs = []
-    for name in filter(flags.get, WHERE_FROM):
+    for name in filter(flags.get, SOURCE_SETTINGS):
         replaced = [asked[name]] if name in asked else sites.get(name, ())
         pairs += [(old, flags[name]) for old in replaced if old]
     return pairs

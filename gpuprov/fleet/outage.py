@@ -1,4 +1,4 @@
-"""One host's time out of service: from its slot, drain and first hook to its second hook and resume."""
+"""One host's time out of service: from its slot, drain and --before-change to --after-change and resume."""
 
 import math
 import time
@@ -36,8 +36,7 @@ class ManagedOutage(Outage):
         self.seconds_left = 0.0
         """The time left of the host's longest job, when the host was put off."""
         self._was_put_off = False
-        self._has_hooked = False
-        """Whether --after-change is still to run."""
+        self._is_after_hook_due = False
         self._has_begun = False
         self._is_lost = False
         """Whether the change failed after --before-change. The host then counts as out of service."""
@@ -57,7 +56,7 @@ class ManagedOutage(Outage):
     @property
     def needs_tidying(self) -> bool:
         drain = self._drain
-        return self._has_hooked or bool(drain and (drain.reason == WAITING or drain.is_reserved))
+        return self._is_after_hook_due or bool(drain and (drain.reason == WAITING or drain.is_reserved))
 
     def survey(self, session: Session) -> None:
         """Finds the node, and a drain that an earlier run left on it."""
@@ -88,7 +87,7 @@ class ManagedOutage(Outage):
             # Someone may have lifted their own drain, or ours, during the change.
             found = self._drain.empty(session, CHANGING, lambda: False) if self._drain else []
             return found or in_the_way(wait)
-        self._insist_on_slurm(session)
+        self._require_slurm(session)
         jobs = self._drain.jobs(session) if self._drain else None
         if (
             self.may_put_off
@@ -110,7 +109,7 @@ class ManagedOutage(Outage):
             found := self._drain.empty(session, self._drain.reason or WAITING, self._gives_way)
         ):
             return self._put_off(session) if self._gives_way() else found
-        self._has_hooked = bool(session.options.before_change or session.options.after_change)
+        self._is_after_hook_due = bool(session.options.before_change or session.options.after_change)
         if _blocks(found := hooks.before_change(session) or in_the_way(wait)):
             return found
         if self._drain:
@@ -118,7 +117,7 @@ class ManagedOutage(Outage):
         self._has_begun, self._since = True, time.monotonic()
         return found
 
-    def _insist_on_slurm(self, session: Session) -> None:
+    def _require_slurm(self, session: Session) -> None:
         """Asks Slurm again after a failure that `open` only warned of, and raises if it persists."""
         findings = session.result.findings
         if any(each.code == "slurm-failed" for each in findings):
@@ -153,9 +152,9 @@ class ManagedOutage(Outage):
         result = session.result
         try:
             if session.options.check:
-                self._foretell(session)
-            elif self._has_hooked or not (self.is_put_off and self._inherited):
-                self._call_last_hook(session, "failed" if result.failed else result.status)
+                self._note_planned_drain(session)
+            elif self._is_after_hook_due or not (self.is_put_off and self._inherited):
+                self._run_after_hook(session, "failed" if result.failed else result.status)
                 self._settle_drain(session)
         except HostError as error:
             _fail(session, [finding_of(error)])
@@ -176,7 +175,7 @@ class ManagedOutage(Outage):
 
     def tidy(self, session: Session) -> None:
         """Cleans up after a run that stopped before this host was done."""
-        self._call_last_hook(session, "failed")
+        self._run_after_hook(session, "failed")
         if self._drain and self._drain.is_reserved:
             self._drain.end_reservation(session)
         elif self._drain and self._drain.read(session).reason == PREFIX + WAITING:
@@ -185,16 +184,16 @@ class ManagedOutage(Outage):
     def left_behind(self) -> list[Finding]:
         found = _still_drained(self._drain) if self._drain and self.is_out else []
         return found + (
-            [warning("hook-failed", "--after-change has not run", "")] if self._has_hooked else []
+            [warning("hook-failed", "--after-change has not run", "")] if self._is_after_hook_due else []
         )
 
     @property
     def _has_touched(self) -> bool:
         return self._has_begun or self._inherited not in ("", WAITING)
 
-    def _call_last_hook(self, session: Session, status: str) -> None:
-        if self._has_hooked:
-            self._has_hooked = False
+    def _run_after_hook(self, session: Session, status: str) -> None:
+        if self._is_after_hook_due:
+            self._is_after_hook_due = False
             _fail(session, hooks.after_change(session, status if self._has_begun else "refused"))
             self._is_lost = self._has_begun and session.result.failed and bool(session.options.before_change)
 
@@ -218,10 +217,10 @@ class ManagedOutage(Outage):
             drain.restart_slurmd(session)
             drain.resume(session, await_answer=True)
 
-    def _foretell(self, session: Session) -> None:
+    def _note_planned_drain(self, session: Session) -> None:
         if session.result.status != "pending" or not self.uses_slurm:
             return
-        self._insist_on_slurm(session)
+        self._require_slurm(session)
         if self._drain:
             jobs = self._drain.jobs(session)
             waiting = "" if jobs is None else f", and its jobs waited for: {describe(jobs)}"

@@ -42,7 +42,7 @@ def roll_out(
     rollout = _Rollout(job, targets, options, connector, observer)
     interrupted = False
     try:
-        rollout.go()
+        rollout.run_batches()
         # The results are final here, and reporting an interruption would suggest a needless rerun.
         with suppress(KeyboardInterrupt):
             rollout.conclude()
@@ -90,7 +90,7 @@ class _Rollout:
         logs = new_run_directory("plan" if options.check else job.name)
         self.run = Run(options, connector, logs, observer.on_phase, Supply(options, job.bundle))
 
-    def go(self) -> None:
+    def run_batches(self) -> None:
         waiting = self._surveyed()
         self._download_ahead(waiting[self._canaries or self._batch :])
         for outage in self._outages.values():

@@ -9,7 +9,7 @@ from gpuprov.core.versions import deb_key, rpm_key
 from gpuprov.facts.model import Facts, Package
 from gpuprov.packages.globs import is_glob
 from gpuprov.packages.ownership import recorded_owners
-from gpuprov.packages.pick import Offer, Order
+from gpuprov.packages.pick import Offer, VersionKey
 from gpuprov.packages.rules import Rules, SetRules, Spec, without_arch
 from gpuprov.packages.solution import SYSTEM
 
@@ -35,7 +35,7 @@ class Dependencies(NamedTuple):
 
 class Manager(Protocol):
     @property
-    def order(self) -> Order:
+    def order(self) -> VersionKey:
         """A sort key for versions."""
 
     def adapt(self, rules: Rules, facts: Facts) -> tuple[Rules, Facts]:

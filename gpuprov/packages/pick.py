@@ -14,7 +14,7 @@ from gpuprov.packages.versions import rank, upstream
 ANY = "*"
 """In the place of a version: the package manager chooses."""
 
-Order = Callable[[str], Any]
+VersionKey = Callable[[str], Any]
 """A sort key for versions."""
 
 _INSTALLED = ""
@@ -52,7 +52,7 @@ class Picks:
         return all(each.spec.kind == "optional" for each in self.missing)
 
 
-def pick(rules: Rules, facts: Facts, offers: Iterable[Offer], order: Order) -> Picks:
+def pick(rules: Rules, facts: Facts, offers: Iterable[Offer], order: VersionKey) -> Picks:
     candidates = _Candidates(rules, facts, offers, order)
     shared = _lockstep_versions(rules, candidates)
     required, missing = _pick_required(rules, facts, candidates, shared)
@@ -76,7 +76,7 @@ def pick(rules: Rules, facts: Facts, offers: Iterable[Offer], order: Order) -> P
 class _Candidates:
     """The versions that each package could have: those on offer, and those that are installed."""
 
-    def __init__(self, rules: Rules, facts: Facts, offers: Iterable[Offer], order: Order) -> None:
+    def __init__(self, rules: Rules, facts: Facts, offers: Iterable[Offer], order: VersionKey) -> None:
         self.rules, self.order = rules, order
         self.pins = standing_pins(rules, facts)
         self.recorded_owners = recorded_owners(facts)

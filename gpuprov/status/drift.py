@@ -18,11 +18,11 @@ _SHOWN = 3
 
 def drift_findings(settings: Settings, host: HostState) -> Iterator[Finding]:
     for constraints in constraints_per_vendor(settings, host).active:
-        yield from _other_list(constraints)
+        yield from _list_drift(constraints)
         for title, wanted, present in _comparisons(constraints):
             if not any(_meets(one, wanted) for one in present):
                 asked = title if wanted == "auto" else f"{title} {wanted}"
-                found = listed(list(present)) or _distributions(host, title) or "none"
+                found = listed(list(present)) or _distribution_build(host, title) or "none"
                 yield warning(
                     "drift",
                     f"{asked} is asked for, and the host has {found}.",
@@ -36,7 +36,7 @@ def _is_about_a_list(constraints: Constraints) -> bool:
     return is_exact and (bool(constraints.releases) or constraints.host.has_several(constraints.toolkit))
 
 
-def _other_list(constraints: Constraints) -> Iterator[Finding]:
+def _list_drift(constraints: Constraints) -> Iterator[Finding]:
     """Compares the lists of releases. Their order matters only for the first, the default."""
     toolkit, wanted = constraints.toolkit, constraints.releases or (constraints.version,)
     present = constraints.host.pinned_releases(toolkit)
@@ -46,7 +46,7 @@ def _other_list(constraints: Constraints) -> Iterator[Finding]:
         yield warning("drift", message, f"Run {apply_as_asked(constraints)}.")
 
 
-def _distributions(host: HostState, title: str) -> str:
+def _distribution_build(host: HostState, title: str) -> str:
     versions = {TITLES[toolkit]: version for toolkit, version in distribution_versions(host).items()}
     return f"only the distribution's {versions[title]}" if title in versions else ""
 

@@ -102,9 +102,9 @@ def kernel_findings(present: Facts, host: HostState, update: KernelUpdate) -> It
     if update.modules:
         yield from (verdict.finding() for verdict in judge_secure_boot(host))
     if "nvidia" in update.modules and not host.has_module("nvidia", release):
-        yield from _against_nvidia(host, release)
+        yield from _nvidia_findings(host, release)
     if "amdgpu" in update.modules and not host.has_module("amdgpu", release):
-        yield from _against_amdgpu(host, release)
+        yield from _amdgpu_findings(host, release)
 
 
 def _not_booted(facts: Facts, release: str) -> Iterator[Finding]:
@@ -123,7 +123,7 @@ def _constraints(host: HostState, toolkit: str, vendor: str) -> Constraints:
     return Constraints(host=host, toolkit=toolkit, version="", system=host.system, gpus=gpus)
 
 
-def _against_nvidia(host: HostState, release: str) -> Iterator[Finding]:
+def _nvidia_findings(host: HostState, release: str) -> Iterator[Finding]:
     driver = host.nvidia_driver
     if driver.runfile:
         message = (
@@ -137,7 +137,7 @@ def _against_nvidia(host: HostState, release: str) -> Iterator[Finding]:
         yield from (verdict.finding() for verdict in verdicts)
 
 
-def _against_amdgpu(host: HostState, release: str) -> Iterator[Finding]:
+def _amdgpu_findings(host: HostState, release: str) -> Iterator[Finding]:
     rows = [row for key in host.amd_driver.releases if (row := host.catalog.rocm_release(key))]
     for row in rows[-1:]:
         name = f"ROCm {row.name}'s {row.driver_package}"

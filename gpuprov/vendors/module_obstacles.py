@@ -10,7 +10,7 @@ from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.stack import Driver
 
 # The role amd_driver removes this file, so it is no obstacle.
-_LIFTED = "/etc/modprobe.d/blacklist-amdgpu.conf"
+_AMDGPU_BLACKLIST = "/etc/modprobe.d/blacklist-amdgpu.conf"
 _ON_COMMAND_LINE = re.compile(r"(?:modprobe\.blacklist|module_blacklist|rd\.driver\.blacklist)=(.*)")
 _QUOTED_LINES = 3
 
@@ -65,7 +65,7 @@ def obstacles_ahead(host: HostState, driver: Driver) -> list[Finding]:
     if driver.mode == "keep":
         return []
     findings = []
-    settings = [each for each in settings_against(host, module) if _LIFTED not in each.cause]
+    settings = [each for each in settings_against(host, module) if _AMDGPU_BLACKLIST not in each.cause]
     if settings and module not in facts.modules:
         message = f"{module} will not load at boot: {listed([each.cause for each in settings])}."
         findings.append(

@@ -33,14 +33,14 @@ class Batcher:
         self._asked: list[tuple[_Question, Future[Answer]]] = []
 
     def run_all(self, checks: Sequence[Callable[[], None]]) -> None:
-        unbegun = deque(checks)
+        pending = deque(checks)
         while True:
             with self._turn:
                 self._turn.wait_for(lambda: self._working == 0)
-            if unbegun:
+            if pending:
                 # Checks share a thread. Another thread starts only when a check blocks on the host.
                 self._working = 1
-                threading.Thread(target=self._work, args=(unbegun,), daemon=True).start()
+                threading.Thread(target=self._work, args=(pending,), daemon=True).start()
                 continue
             if not (asked := self._asked):
                 return
@@ -63,10 +63,10 @@ class Batcher:
             self._pause()
         return answer.result()
 
-    def _work(self, unbegun: deque[Callable[[], None]]) -> None:
+    def _work(self, pending: deque[Callable[[], None]]) -> None:
         try:
-            while unbegun:
-                unbegun.popleft()()
+            while pending:
+                pending.popleft()()
         finally:
             with self._turn:
                 self._pause()

@@ -56,7 +56,7 @@ def _load(path: Path) -> tuple[tuple[Test, ...], tuple[Finding, ...]]:
         )
         raise InputError(f"{type(error).__name__}: {error}", f"{path}:{line}") from error
     tests = tuple(_collect(path, namespace, f"{path.parent.name}: "))
-    return tests, (*_hidden(path, tree.body), *_only_for_pytest(path, namespace))
+    return tests, (*_redefined(path, tree.body), *_only_for_pytest(path, namespace))
 
 
 def _collect(path: Path, members: Mapping[str, Any], prefix: str, owner: Any = None) -> Iterator[Test]:
@@ -126,7 +126,7 @@ def _test(path: Path, name: str, item: Any, prefix: str, owner: Any) -> Test:
     return Test(prefix + name.removeprefix("test").strip("_").replace("_", " "), function, names)
 
 
-def _hidden(path: Path, body: list[ast.stmt]) -> Iterator[Finding]:
+def _redefined(path: Path, body: list[ast.stmt]) -> Iterator[Finding]:
     """Checks that a later one of the same name replaces."""
     lines: dict[str, int] = {}
     for node in body:
@@ -136,7 +136,7 @@ def _hidden(path: Path, body: list[ast.stmt]) -> Iterator[Finding]:
                 yield ignored(f"{path}:{lines[node.name]}", reason)
             lines[node.name] = node.lineno
         if isinstance(node, ast.ClassDef):
-            yield from _hidden(path, node.body)
+            yield from _redefined(path, node.body)
 
 
 def _only_for_pytest(path: Path, namespace: Mapping[str, Any]) -> Iterator[Finding]:

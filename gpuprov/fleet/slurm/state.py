@@ -9,7 +9,7 @@ PREFIX = "gpuprov: "
 
 SQUEUE_FORMAT = "%i|%u|%L"
 
-_NAMED = 4
+_NAMED_AT_MOST = 4
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,8 @@ def parse_jobs(text: str) -> list[Job]:
 
 
 def describe(jobs: list[Job]) -> str:
-    more = f" and {len(jobs) - _NAMED} more" if len(jobs) > _NAMED else ""
-    return ", ".join(map(str, jobs[:_NAMED])) + more if jobs else "one that is completing"
+    more = f" and {len(jobs) - _NAMED_AT_MOST} more" if len(jobs) > _NAMED_AT_MOST else ""
+    return ", ".join(map(str, jobs[:_NAMED_AT_MOST])) + more if jobs else "one that is completing"
 
 
 def _seconds(text: str) -> float:

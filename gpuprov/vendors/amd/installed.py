@@ -36,7 +36,7 @@ class InstalledRocm:
 
 def stand_side_by_side(installed: InstalledRocm, catalog: Catalog) -> bool:
     """Whether there are several releases, each in versioned packages that belong to no other."""
-    plain = (has_plain_name(name, catalog) for name in installed.releases_of)
+    plain = (is_unversioned(name, catalog) for name in installed.releases_of)
     is_unmixed = all(len(found) == 1 for found in installed.releases_of.values())
     return len(installed.releases) > 1 and is_unmixed and not any(plain)
 
@@ -91,15 +91,15 @@ def amdrocm_parts(name: str) -> tuple[str, str, str]:
     return (parts[1], parts[2] or "", (parts[3] or "")[1:]) if parts else (name, "", "")
 
 
-def plain_name(name: str) -> tuple[str, str]:
+def split_name(name: str) -> tuple[str, str]:
     """The component and the unversioned name: hip and hip-dev for hip-dev6.1.0."""
     parts = _NAME.fullmatch(name)
     return (parts[1], name.removesuffix(parts[2] or "")) if parts else (name, name)
 
 
-def has_plain_name(name: str, catalog: Catalog) -> bool:
+def is_unversioned(name: str, catalog: Catalog) -> bool:
     """Whether it is one of ROCm's packages, with no release in its name."""
-    component, plain = plain_name(name)
+    component, plain = split_name(name)
     return plain == name and component in catalog.names["rocm"]
 
 
@@ -111,7 +111,7 @@ def _trees(facts: Facts, catalog: Catalog, amdrocm: Mapping[str, str]) -> dict[s
     for link, home in {(row.link, row.home) for row in catalog.amd_repositories.values() if row.home}:
         # The link's path may also hold other packages' files, or the homes of amdrocm's releases.
         owners = facts.owners.get(link, ()) if link in paths and not amdrocm else ()
-        if any(plain_name(name)[0] in catalog.names["rocm"] for name in owners):
+        if any(split_name(name)[0] in catalog.names["rocm"] for name in owners):
             trees[link] = ""
         for path, values in find(home, paths, **_FORMS):
             (number,) = values.values()

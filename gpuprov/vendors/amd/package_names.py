@@ -7,7 +7,7 @@ from gpuprov.catalog.repositories import rocm_values
 from gpuprov.catalog.rows import RocmRelease
 from gpuprov.core.findings import Finding, blocker
 from gpuprov.core.wording import listed
-from gpuprov.vendors.amd.installed import amdrocm_parts, plain_name
+from gpuprov.vendors.amd.installed import amdrocm_parts, split_name
 from gpuprov.vendors.amd.sources import AmdSources
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.targets import compile_targets
@@ -67,7 +67,7 @@ def carried_over(sources: AmdSources, leaving: Iterable[str]) -> tuple[str, ...]
         if name in names["amdrocm"]:
             carried += _renamed(sources, name) if amdrocm_parts(name)[0] in names["rocm-extras"] else []
             continue
-        component, plain = plain_name(name)
+        component, plain = split_name(name)
         if component in names["rocm-extras"]:
             carried += release_packages(sources, [plain]) if sources.is_versioned else [plain]
         elif component not in names["rocm"]:

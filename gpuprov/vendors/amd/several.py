@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from posixpath import dirname
 
-from gpuprov.vendors.amd.installed import driver_releases, has_plain_name, plain_name
+from gpuprov.vendors.amd.installed import driver_releases, is_unversioned, split_name
 from gpuprov.vendors.amd.package_names import carried_over, expand, uncovered_families
 from gpuprov.vendors.amd.sources import AmdSources
 from gpuprov.vendors.amd.toolkit import old_directories, rocm_toolkit
@@ -21,7 +21,9 @@ def several_toolkits(
 ) -> list[Toolkit]:
     """The first is the default. It also gets AMD's libdrm, from the repositories of the driver's release."""
     host = lead.host
-    toolkits = [_alone(sources, driver, override) for sources, override in zip(each, overrides, strict=True)]
+    toolkits = [
+        _single_toolkit(sources, driver, override) for sources, override in zip(each, overrides, strict=True)
+    ]
     default, keys, homes = toolkits[0], {one.release for one in toolkits}, {one.home for one in toolkits}
     strays = [
         name
@@ -59,7 +61,7 @@ def _locked_graphics(lead: AmdSources, locked: Mapping[str, str]) -> list[Source
     return [source for url, source in found.items() if url not in own]
 
 
-def _alone(sources: AmdSources, driver: Driver | None, override: str) -> Toolkit:
+def _single_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> Toolkit:
     """The toolkit of one release, ignoring the packages of the others."""
     host, release, toolkit = sources.host, sources.release, rocm_toolkit(sources, driver, override)
     present = packages_of(host, release.key, driver)
@@ -92,7 +94,7 @@ def _is_stale(sources: AmdSources, home: str, present: Collection[str]) -> bool:
         return True
     if sources.is_versioned:
         # rocm-dev has the same files as rocm-dev6.1.0.
-        return any(has_plain_name(name, host.catalog) for name in present)
+        return any(is_unversioned(name, host.catalog) for name in present)
     return not sources.repository.all_targets and bool(uncovered_families(host, release, present))
 
 
@@ -110,4 +112,4 @@ def _stays_with_rocm(name: str, driver: Driver | None) -> bool:
 
 
 def _is_amds(host: HostState, name: str) -> bool:
-    return plain_name(name)[0] in host.catalog.names["rocm"] or name in host.catalog.names["amdrocm"]
+    return split_name(name)[0] in host.catalog.names["rocm"] or name in host.catalog.names["amdrocm"]
