@@ -79,10 +79,10 @@ class Request:
         described = {name: each for name, each in descriptions.items() if each}
         groups: list[tuple[list[str], Needs]] = []
         for name, description in described.items():
-            if not (alike := [names for names, needs in groups if needs == description.needs]):
-                groups.append(([name], description.needs))
+            if equal := [names for names, needs in groups if needs == description.needs]:
+                equal[0].append(name)
             else:
-                alike[0].append(name)
+                groups.append(([name], description.needs))
         return cls(
             {name: each.order if each else Order() for name, each in descriptions.items()},
             tuple(Group(tuple(names), needs) for names, needs in groups),

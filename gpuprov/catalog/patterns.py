@@ -54,10 +54,8 @@ def glob_matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
     """The matcher caches its answers, since the hosts of a run have thousands of names in common."""
     # Plain names stay out of the expression, which is slow to compile.
     wild = [glob for glob in globs if re.search(r"[*?[]", glob)]
-    plain, expression = (
-        frozenset(globs).difference(wild),
-        re.compile("|".join(map(translate, wild)) or "(?!)"),
-    )
+    plain = frozenset(globs).difference(wild)
+    expression = re.compile("|".join(map(translate, wild)) or "(?!)")
     return cache(lambda name: name in plain or expression.match(name) is not None)
 
 

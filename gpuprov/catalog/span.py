@@ -53,6 +53,10 @@ def leading(version: str, count: int) -> str:
     return ".".join(str(number) for number in numbers(version)[:count])
 
 
+def without_epoch(version: str) -> str:
+    return version.rpartition(":")[2]
+
+
 def upstream(version: str) -> str:
     """A version without its epoch, up to the first dash. packages/versions.py cuts at the last one."""
-    return version.rpartition(":")[2].partition("-")[0]
+    return without_epoch(version).partition("-")[0]

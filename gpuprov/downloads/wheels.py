@@ -26,10 +26,8 @@ _Key = tuple[str, tuple[str, ...]]
 
 def resolve_wheels(store: Store, request: WheelRequest, wait: Await) -> list[Blob]:
     """As the `venv` task does, it tries the task's own index alone, and then with the usual one."""
-    interpreter, usual = (
-        Interpreter(request.python, request.glibc),
-        request.usual_index or PYPI_SIMPLE_ENDPOINT,
-    )
+    interpreter = Interpreter(request.python, request.glibc)
+    usual = request.usual_index or PYPI_SIMPLE_ENDPOINT
     own = request.index or usual
 
     def closure(requirements: Iterable[str], *indexes: str) -> list[Blob]:

@@ -2,6 +2,7 @@
 
 import re
 
+from gpuprov.catalog.span import without_epoch
 from gpuprov.core.errors import InputError
 from gpuprov.core.resources import TEMPLATES
 from gpuprov.core.yamlfile import load_yaml
@@ -84,4 +85,4 @@ def _cudnn_version(resolved: Resolved) -> str:
     if not cudnn:
         return ""
     locked = resolved.lock.get(cudnn.pin or "cudnn", {}).get(cudnn.runtime_package, "")
-    return locked.rpartition(":")[2].rpartition("-")[0] or cudnn.version
+    return without_epoch(locked).rpartition("-")[0] or cudnn.version

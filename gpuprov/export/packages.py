@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from gpuprov.export.templating import Shell, quote
 from gpuprov.facts.model import PinnedSet
 from gpuprov.facts.records import dump_record
+from gpuprov.packages.globs import is_glob
 from gpuprov.steps.kinds.repository import Repository
 from gpuprov.steps.program import Program
 from gpuprov.steps.transaction import PackageSet
@@ -16,7 +17,6 @@ from gpuprov.steps.transaction import PackageSet
 # A shorter list is printed wherever it is used, and a longer one gets a variable.
 _LONG_LIST = 200
 _KERNEL = "@KERNEL@"
-_GLOB = re.compile(r"[*?[]")
 
 
 @dataclass(frozen=True)
@@ -205,7 +205,7 @@ class PackageLists:
             specs = (*each.packages.needs, *each.packages.optional, *each.packages.name)
             owners = {_name(spec): "-" for spec in specs if _KERNEL not in spec} | owners
         for each in self.pinned:
-            owners = {name: each.name for name in each.packages.members if not _GLOB.search(name)} | owners
+            owners = {name: each.name for name in each.packages.members if not is_glob(name)} | owners
         exceptions: dict[str, list[str]] = {}
         for name, owner in sorted(owners.items()):
             if next((each.name for each in self.pinned if each.claims(name)), "") != owner:

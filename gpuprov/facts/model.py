@@ -102,6 +102,11 @@ class PinnedSet:
     """The packages in `tree`, according to the list that is kept there."""
 
     @property
+    def own(self) -> set[str]:
+        """The members that gpuprov installed."""
+        return self.packages.keys() - self.adopted
+
+    @property
     def is_only_pinned(self) -> bool:
         """As `adopt` leaves a set: someone else's packages, for which no role has set anything up."""
         return (

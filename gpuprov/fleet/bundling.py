@@ -17,6 +17,7 @@ from gpuprov.core.findings import Finding, finding_of
 from gpuprov.core.outfile import write_text
 from gpuprov.core.settings import flag_of, parse_setting
 from gpuprov.downloads.access import Access
+from gpuprov.downloads.sources import is_remote
 from gpuprov.fleet.rollout import Observer
 from gpuprov.fleet.targets import Target
 from gpuprov.host.options import Options
@@ -126,7 +127,7 @@ def parse_mirrors(pairs: Sequence[str]) -> tuple[tuple[str, str], ...]:
     """From `OLD=NEW`."""
 
     def url(text: str) -> str:
-        if not text.startswith(("http://", "https://")):
+        if not is_remote(text):
             raise InputError("expected OLD=NEW, two URLs that begin with http:// or https://", "--fetch-from")
         return str(parse_setting("amd_mirror", text, "--fetch-from"))
 

@@ -23,10 +23,8 @@ def write_host_vars(report: Report, directory: Path) -> None:
     for name, result in report.hosts.items():
         if not result.variables:
             continue
-        text, path = (
-            _HEADER + yaml.safe_dump(dict(result.variables), sort_keys=False),
-            directory / f"{name}.yml",
-        )
+        text = _HEADER + yaml.safe_dump(dict(result.variables), sort_keys=False)
+        path = directory / f"{name}.yml"
         # Ansible reads only the first of these that it finds.
         others = [directory / f"{name}{suffix}" for suffix in ("", ".yml", ".yaml", ".json")]
         if path.is_file() and path.read_bytes() == text.encode():

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.span import without_epoch
 from gpuprov.core.errors import HostError
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.redact import without_credentials
@@ -24,14 +25,14 @@ from gpuprov.vendors.stack import Component, Stack
 def locked_stack(stack: Stack, packages: Mapping[str, Mapping[str, str]], catalog: Catalog) -> Stack:
     """The stack with exactly these packages, so that the checks ask for what the lock does."""
     stack = stack.with_further(
-        (role, replace(one, packages=tuple(f"{n}={v.rpartition(':')[2]}" for n, v in exact.items())))
+        (role, replace(one, packages=tuple(f"{n}={without_epoch(v)}" for n, v in exact.items())))
         for role, releases in stack.components.items()
         for one in releases.values()
         if (exact := packages.get(one.pin or role))
     )
     if theirs := packages.get(distribution.ROLE):
         # The distribution's archive keeps only a package's latest build.
-        wanted = tuple(f"{name}={version.rpartition(':')[2]}|*" for name, version in theirs.items())
+        wanted = tuple(f"{name}={without_epoch(version)}|*" for name, version in theirs.items())
         stack = stack.with_components(**{distribution.ROLE: Component(packages=wanted)})
         stack = replace(stack, roles=(*stack.roles, distribution.ROLE))
     return with_locked_driver(stack, packages, catalog)
@@ -104,7 +105,7 @@ def lock_before(
     if "cuda" in values:
         values.setdefault("cudnn", "none")
     had = {role for role in roles if role in whole.packages or values.get(role) == "kernel"}
-    own = {name for record in facts.sets.values() for name in record.packages.keys() - record.adopted}
+    own = {name for record in facts.sets.values() for name in record.own}
     installed = [role for role in roles if role not in facts.sets or not facts.sets[role].tree]
     packages = {role: whole.packages[role] for role in roles if role in whole.packages}
     theirs = distribution.rocm_packages(HostState(facts, catalog))

@@ -202,9 +202,8 @@ def _pick_unpacked(
         required = [spec for spec in versions if spec.kind != "optional"]
         if shared := set.intersection(*(versions[spec] for spec in required)):
             best = max(shared, key=candidates.order)
-            if (exact := {spec.name: best for spec in versions if best in versions[spec]}) != unpacked_now(
-                each, facts
-            ):
+            exact = {spec.name: best for spec in versions if best in versions[spec]}
+            if exact != unpacked_now(each, facts):
                 unpack[each.name] = exact
         else:
             lacking = [spec for spec in required if not versions[spec]] or required

@@ -35,11 +35,8 @@ class Solution:
     @property
     def download_bytes(self) -> int:
         groups = (self.arriving, *self.unpacking.values())
-        return sum(
-            {
-                (name, one.version): one.download_bytes for some in groups for name, one in some.items()
-            }.values()
-        )
+        sizes = {(name, one.version): one.download_bytes for some in groups for name, one in some.items()}
+        return sum(sizes.values())
 
     @property
     def moving(self) -> set[str]:

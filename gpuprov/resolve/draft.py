@@ -8,7 +8,7 @@ from gpuprov.core.settings import Settings
 from gpuprov.resolve.frameworks import Match
 from gpuprov.vendors.hardware import narrow_alike
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.nvidia import toolkit as cuda_stack
+from gpuprov.vendors.nvidia import toolkit as cuda
 from gpuprov.vendors.stack import (
     AMD_CDI_ROLE,
     AMD_CONTAINER_TOOLKIT,
@@ -26,7 +26,7 @@ ROLES = (
     "nvidia_driver",
     "module_signing",
     "cuda",
-    cuda_stack.OTHERS,
+    cuda.OTHERS,
     "cudnn",
     *CUDA_EXTRAS,
     AMD_CONTAINER_TOOLKIT,

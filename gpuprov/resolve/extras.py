@@ -11,16 +11,9 @@ from gpuprov.resolve.wheels import plan_venv
 from gpuprov.vendors import distribution
 from gpuprov.vendors.amd import containers as amd_containers
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.nvidia import toolkit as cuda_stack
 from gpuprov.vendors.nvidia.sources import NvidiaSources
-from gpuprov.vendors.nvidia.toolkit import unseen_roles
-from gpuprov.vendors.stack import (
-    AMD_CDI_ROLE,
-    AMD_CONTAINER_TOOLKIT,
-    CDI_ROLE,
-    CONTAINER_TOOLKIT,
-    Component,
-)
+from gpuprov.vendors.nvidia.toolkit import container_toolkit, unseen_roles
+from gpuprov.vendors.stack import AMD_CDI_ROLE, AMD_CONTAINER_TOOLKIT, CDI_ROLE, CONTAINER_TOOLKIT, Component
 
 
 def add_extras(draft: Draft, request: VendorConstraints) -> None:
@@ -47,7 +40,7 @@ def add_extras(draft: Draft, request: VendorConstraints) -> None:
 
 def _add_for_nvidia_containers(draft: Draft, sources: NvidiaSources) -> None:
     if _wants_nvidia_toolkit(draft.settings, draft.host):
-        draft.components[CONTAINER_TOOLKIT] = cuda_stack.container_toolkit(sources)
+        draft.components[CONTAINER_TOOLKIT] = container_toolkit(sources)
     if wants_cdi_files(draft.settings, draft.host):
         draft.further_roles.add(CDI_ROLE)
 

@@ -97,9 +97,8 @@ def pairing(build: Build, built_for: str, release: Release) -> Level:
     if built_for == release.key:
         return Level.SUPPORTED
     # CUDA 10's libraries carry the minor version in their names; from 11.1 they do not.
-    shares_libraries = begins_with(built_for, release.major) and (11, 1) <= numbers(built_for) < numbers(
-        release.key
-    )
+    is_same_major = begins_with(built_for, release.major)
+    shares_libraries = is_same_major and (11, 1) <= numbers(built_for) < numbers(release.key)
     return Level.UNPROVEN if build.later and shares_libraries else Level.BROKEN
 
 

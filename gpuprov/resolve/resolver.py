@@ -15,13 +15,12 @@ from gpuprov.resolve.host_findings import gpu_findings, platform_findings
 from gpuprov.resolve.per_vendor import VendorConstraints, constraints_per_vendor
 from gpuprov.resolve.vendor import add_driver_alone, add_toolkit
 from gpuprov.vendors import distribution
-from gpuprov.vendors.amd import toolkit as rocm_stack
+from gpuprov.vendors.amd import toolkit as rocm
 from gpuprov.vendors.constraints import TITLES, VENDORS
 from gpuprov.vendors.host_state import HostState
 from gpuprov.vendors.kernel_update import kernel_findings, kernel_update, with_kernel
 from gpuprov.vendors.module_obstacles import obstacles_ahead
-from gpuprov.vendors.nvidia import toolkit as cuda_stack
-from gpuprov.vendors.nvidia.toolkit import other_toolkits
+from gpuprov.vendors.nvidia import toolkit as cuda
 from gpuprov.vendors.secure_boot import judge_secure_boot, module_signing
 from gpuprov.vendors.sources import unconfirmed_keys
 from gpuprov.vendors.stack import (
@@ -134,9 +133,9 @@ def _add_removals(draft: Draft) -> None:
     if not draft.host.system or not draft.remove:
         return
     draft.removals |= {role: Component() for role in draft.remove}
-    draft.removals |= rocm_stack.amd_removals(draft.settings, draft.host, draft.host.system, draft.remove)
+    draft.removals |= rocm.amd_removals(draft.settings, draft.host, draft.host.system, draft.remove)
     if "cuda" in draft.remove:
-        draft.removals["cuda"] = cuda_stack.cuda_removal(draft.host)
-        draft.findings += other_toolkits(draft.host, ())
+        draft.removals["cuda"] = cuda.cuda_removal(draft.host)
+        draft.findings += cuda.other_toolkits(draft.host, ())
     if draft.remove & {CONTAINER_TOOLKIT, "nvidia_driver"} and wants_cdi_files(draft.settings, draft.host):
         draft.removals[CDI_ROLE] = Component()

@@ -10,17 +10,15 @@ from gpuprov.resolve.components import add_cuda, add_rocm
 from gpuprov.resolve.conflict import nearest, smallest_conflict
 from gpuprov.resolve.draft import Draft
 from gpuprov.resolve.selection import select
-from gpuprov.vendors.amd import toolkit as rocm_stack
+from gpuprov.vendors.amd import toolkit as rocm
 from gpuprov.vendors.amd.diagnosis import skipped_devices
 from gpuprov.vendors.amd.sources import AmdSources
 from gpuprov.vendors.constraints import ALSO, DRIVERS, TITLES, Constraints
-from gpuprov.vendors.nvidia import toolkit as cuda_stack
+from gpuprov.vendors.nvidia import toolkit as cuda
 from gpuprov.vendors.nvidia.driver import choose_nvidia_driver
 from gpuprov.vendors.nvidia.driver_packages import nvidia_driver
 from gpuprov.vendors.nvidia.sources import NvidiaSources
-from gpuprov.vendors.stack import (
-    Component,
-)
+from gpuprov.vendors.stack import Component
 from gpuprov.vendors.support import what_is_published
 from gpuprov.vendors.verdict import DriverChoice
 
@@ -77,10 +75,10 @@ def add_driver_alone(draft: Draft, constraints: Constraints) -> None:
 
 def _add_known_amd_driver(draft: Draft, constraints: Constraints) -> None:
     host = draft.host
-    release = rocm_stack.release_of_driver(host, draft.locked.get("amd_driver", {}))
+    release = rocm.release_of_driver(host, draft.locked.get("amd_driver", {}))
     if release and host.system and constraints.driver == "dkms":
         sources = AmdSources(draft.settings, host, host.system, release)
-        draft.components["amd_driver"] = rocm_stack.amd_driver(sources, DriverChoice(mode="dkms"))
+        draft.components["amd_driver"] = rocm.amd_driver(sources, DriverChoice(mode="dkms"))
         draft.versions["amd_driver"] = "dkms"
     else:
         message = "AMD's driver is chosen with a ROCm release, and none is asked for or installed."
@@ -94,14 +92,14 @@ def _add_driver_for(draft: Draft, release: RocmRelease | CudaRelease, choice: Dr
         return
     if isinstance(release, RocmRelease):
         sources = AmdSources(draft.settings, host, host.system, release)
-        draft.components["amd_driver"] = driver = rocm_stack.amd_driver(sources, choice)
-        draft.findings += rocm_stack.driver_findings(sources, driver) + skipped_devices(host)
-        leaving: dict[str, Component] = {"rocm": rocm_stack.own_rocm_removal(host)}
+        draft.components["amd_driver"] = driver = rocm.amd_driver(sources, choice)
+        draft.findings += rocm.driver_findings(sources, driver) + skipped_devices(host)
+        leaving: dict[str, Component] = {"rocm": rocm.own_rocm_removal(host)}
     else:
         draft.components["nvidia_driver"] = nvidia_driver(
             NvidiaSources(draft.settings, host, host.system), choice
         )
-        leaving = {"cuda": cuda_stack.cuda_removal(host), "cudnn": Component(), "nccl": Component()}
+        leaving = {"cuda": cuda.cuda_removal(host), "cudnn": Component(), "nccl": Component()}
     draft.removals |= {role: removal for role, removal in leaving.items() if role in host.facts.sets}
 
 

@@ -14,11 +14,7 @@ from gpuprov.resolve.host_findings import passed_through, platform_findings, unk
 from gpuprov.status.drift import drift_findings
 from gpuprov.status.drivers import driver_findings
 from gpuprov.status.venv_check import foreign_builds
-from gpuprov.vendors.amd.diagnosis import (
-    incomplete_rocm,
-    mixed_releases,
-    skipped_devices,
-)
+from gpuprov.vendors.amd.diagnosis import incomplete_rocm, mixed_releases, skipped_devices
 from gpuprov.vendors.amd.driver import judge_kept
 from gpuprov.vendors.constraints import TITLES, VENDORS, Constraints
 from gpuprov.vendors.distribution import distribution_findings

@@ -74,11 +74,7 @@ def _comparisons(constraints: Constraints) -> Iterator[tuple[str, str, tuple[str
     if wants_one:
         yield TITLES["cuda"], constraints.version, (host.cuda,) if host.cuda else ()
     if wants_toolkit and constraints.cudnn != "none":
-        yield (
-            "cuDNN",
-            constraints.cudnn,
-            tuple(one.version for one in host.unpacked_cudnn(host.cuda) or host.cudnn),
-        )
+        yield "cuDNN", constraints.cudnn, tuple(one.version for one in host.default_cudnn)
     if wants_driver:
         yield "The NVIDIA driver", constraints.driver, tuple(filter(None, [host.nvidia_driver.version]))
 

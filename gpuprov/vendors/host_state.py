@@ -122,6 +122,11 @@ class HostState:
         record = self.facts.sets.get(set_name("cudnn", cuda))
         return installed_nvidia.cudnn_among(record.unpacked, self.catalog) if record else ()
 
+    @property
+    def default_cudnn(self) -> tuple[installed_nvidia.InstalledCudnn, ...]:
+        """The cuDNN that is unpacked for the toolkit in use, or else the installed ones."""
+        return self.unpacked_cudnn(self.cuda) or self.cudnn
+
     def is_pinned(self, role: str) -> bool:
         return role in self.facts.sets and bool(self.facts.sets[role].packages)
 

@@ -110,7 +110,6 @@ def _versions(
 ) -> dict[str, str]:
     nccl = [upstream(version) for version in packages.get("nccl", {}).values()]
     also = {role: _beside(host, role) for role in TITLES}
-    cudnn = host.unpacked_cudnn(host.cuda) or host.cudnn
     versions = {
         "rocm": "+".join(rocm_name(key) for key in host.rocm.releases if key not in also["rocm"])
         or distribution.get("rocm", ""),
@@ -120,7 +119,7 @@ def _versions(
             sorted({*host.toolkits, distribution.get("cuda", "")} - {"", *also["cuda"]}, key=numbers)
         ),
         ALSO["cuda"]: as_setting("cuda", also["cuda"]),
-        "cudnn": "+".join(leading(one.version, 3) for one in cudnn),
+        "cudnn": "+".join(leading(one.version, 3) for one in host.default_cudnn),
         "nvidia_driver": host.nvidia_driver.version,
         "nccl": "".join(nccl[:1]),
     }
@@ -128,7 +127,7 @@ def _versions(
 
 
 def _exact(host: HostState, versions: Mapping[str, str]) -> dict[str, str]:
-    cudnn, in_venv = host.unpacked_cudnn(host.cuda) or host.cudnn, host.facts.venv_packages
+    cudnn, in_venv = host.default_cudnn, host.facts.venv_packages
     whole = {
         "rocm": host.in_use("rocm") if host.rocm.releases else "",
         "amd_driver": upstream(host.amd_driver.version),

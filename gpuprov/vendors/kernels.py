@@ -19,6 +19,12 @@ def running_kernel(constraints: Constraints) -> str:
     return constraints.host.facts.kernel or (constraints.system.kernel if constraints.system else "")
 
 
+def all_kernels(constraints: Constraints) -> list[str]:
+    """The running and the installed kernels. DKMS builds for all, and one failure fails the install."""
+    installed = (one.release for one in constraints.host.facts.kernels)
+    return list(filter(None, dict.fromkeys([running_kernel(constraints), *installed])))
+
+
 def flavour(release: str) -> str:
     """generic, aws or cloud-amd64; on EL, what follows a plus, such as rt."""
     if ".el" in release:
@@ -29,11 +35,10 @@ def flavour(release: str) -> str:
 def judge_kernels(
     constraints: Constraints, driver: str, fails_on: Iterable[Span], newest: str, evidence: str
 ) -> list[Verdict]:
-    """Judges every installed kernel: DKMS builds for all, and one failure leaves packages unconfigured."""
-    facts, running = constraints.host.facts, running_kernel(constraints)
+    """A verdict for each kernel that the driver does not build on."""
     verdicts = []
-    for kernel in filter(None, dict.fromkeys([running, *(one.release for one in facts.kernels)])):
-        role = kernel_role(facts, kernel)
+    for kernel in all_kernels(constraints):
+        role = kernel_role(constraints.host.facts, kernel)
         if any(kernel in span for span in fails_on):
             text = f"{driver} does not build on the {role} kernel {kernel}"
         elif newest and Span(last=newest).ends_before(kernel):

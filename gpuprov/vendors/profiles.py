@@ -12,6 +12,6 @@ def surplus(facts: Facts, name: str, wanted: Iterable[str], larger: Collection[s
     include one of those, so that a host which has the profile is converged.
     """
     record = facts.sets.get(name)
-    own = (record.packages.keys() - record.adopted) & facts.packages.keys() if record else set()
+    own = record.own & facts.packages.keys() if record else set()
     others = own - {spec.partition("=")[0] for spec in wanted}
     return () if others.isdisjoint(larger) else tuple(sorted(others))

@@ -49,7 +49,7 @@ def dropped_sets(host: HostState, role: str, wanted: Sequence[Toolkit]) -> list[
 def _leaving(host: HostState, role: str, release: str, *, is_replaced: bool) -> Component:
     """Of CUDA, only gpuprov's own packages are removed. Of a replaced ROCm, anyone's are."""
     record = host.facts.sets.get(host.set_with(role, release))
-    own = sorted(record.packages.keys() - record.adopted) if record and record.release == release else []
+    own = sorted(record.own) if record and record.release == release else []
     repository = host.rocm_repository(release) if role == "rocm" else host.cuda_repository(release)
     return Component(
         pin=set_name(role, release),

@@ -39,8 +39,7 @@ def judge_gpu(constraints: Constraints, gpu: Gpu, target: Target, release: Relea
         text = f"The {card} does not work with {title}" + (f": {why}" if why else "")
         return Verdict("gpu", entry.level, text, evidence, "gpu-unsupported")
     text = f"The {card} is {entry.level} with {title}, but not fully supported" + (f": {why}" if why else "")
-    remedy = CHECK_AFTERWARDS
-    return Verdict("gpu", entry.level, text, evidence, "gpu-unofficial", remedy)
+    return Verdict("gpu", entry.level, text, evidence, "gpu-unofficial", CHECK_AFTERWARDS)
 
 
 def usable_span(target: Target) -> Span | None:

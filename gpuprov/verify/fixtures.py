@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import pytest
 from testinfra.host import Host
 
+from gpuprov.catalog.span import without_epoch
 from gpuprov.core.runtime import call, library
 from gpuprov.facts.model import Facts
 from gpuprov.steps.context import Context
@@ -49,7 +50,7 @@ class PackageState:
             version = self.versions.get(name)
             if version is None:
                 pytest.fail(f"{name} is not installed")
-            if not any(fnmatchcase(version.rpartition(":")[2], glob) for glob in (globs or "*").split("|")):
+            if not any(fnmatchcase(without_epoch(version), glob) for glob in (globs or "*").split("|")):
                 pytest.fail(f"{name} is at {version}, not {globs}")
 
     def assert_pinned(self, name: str) -> None:

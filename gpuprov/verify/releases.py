@@ -94,10 +94,8 @@ def _assert_cudnn(login: Login, facts: Facts, toolkit: Toolkit, cudnn: Library) 
     versions = {**record.packages, **record.unpacked} if record else {}
     assert cudnn.runtime_package in versions, f"CUDA {toolkit.release} has no cuDNN"
     numbers = upstream(versions[cudnn.runtime_package]).split(".")[:3]
-    wanted, found = (
-        ".".join(numbers),
-        _said(login, runtime_call("gp_find_library", f"libcudnn.so.{numbers[0]}")),
-    )
+    wanted = ".".join(numbers)
+    found = _said(login, runtime_call("gp_find_library", f"libcudnn.so.{numbers[0]}"))
     is_in_place = f"/{basename(cudnn.unpack)}/" in found if cudnn.unpack else "/cudnn-for-" not in found
     assert is_in_place and found.endswith(f".so.{wanted}"), (
         f"the loader takes {found or 'no cuDNN'}, not cuDNN {wanted} for CUDA {toolkit.release}"

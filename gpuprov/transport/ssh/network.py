@@ -94,9 +94,9 @@ class Network:
     def _dial(self, attempt: Attempt, hop: Hop) -> sockets.Socket:
         if bastion := self._bastion(attempt, hop, openssh=False):
             return bastion.forward(attempt, hop.endpoint)
-        return (sockets.proxy_command if hop.endpoint.option("proxycommand") else sockets.tcp)(
-            attempt, hop.endpoint
-        )
+        if hop.endpoint.option("proxycommand"):
+            return sockets.proxy_command(attempt, hop.endpoint)
+        return sockets.tcp(attempt, hop.endpoint)
 
     def _bastion(self, attempt: Attempt, hop: Hop, *, openssh: bool) -> Client | None:
         """None for a hop that is reached directly, or by running its ProxyCommand."""

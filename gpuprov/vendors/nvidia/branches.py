@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from gpuprov.catalog.rows import ArchiveDriver, Branch, CudaRelease, Level
 from gpuprov.catalog.span import Span, leading, numbers
 from gpuprov.vendors.constraints import Constraints
-from gpuprov.vendors.kernels import kernel_role, other_kernel, running_kernel
+from gpuprov.vendors.kernels import all_kernels, kernel_role, other_kernel
 from gpuprov.vendors.verdict import Verdict
 
 
@@ -45,12 +45,6 @@ def best_branch(constraints: Constraints, release: CudaRelease | None) -> Branch
     new_enough = [row for row in fitting if release and row.key in Span(leading(release.driver, 1))]
     order = new_enough or fitting[::-1]
     return min(order, key=lambda row: (not row.maintained, not row.preferred), default=None)
-
-
-def all_kernels(constraints: Constraints) -> list[str]:
-    """The running and the installed kernels. DKMS builds for all, and one failure fails the install."""
-    installed = (one.release for one in constraints.host.facts.kernels)
-    return list(filter(None, dict.fromkeys([running_kernel(constraints), *installed])))
 
 
 def _failing(constraints: Constraints, branch: Branch, kernels: Iterable[str]) -> list[str]:

@@ -6,8 +6,8 @@ from gpuprov.core.wording import listed, runs
 from gpuprov.vendors.constraints import Constraints
 from gpuprov.vendors.hardware import has_nvswitch, label
 from gpuprov.vendors.host_state import HostState
+from gpuprov.vendors.kernels import all_kernels
 from gpuprov.vendors.nvidia.branches import (
-    all_kernels,
     archive_branches,
     best_branch,
     judge_builds,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.patterns import fill, fill_all, matching
 from gpuprov.catalog.rows import ArchiveDriver, Branch
-from gpuprov.catalog.span import begins_with, leading
+from gpuprov.catalog.span import begins_with, leading, without_epoch
 from gpuprov.core.wording import listed
 from gpuprov.vendors.hardware import has_nvswitch, has_switch_bridge
 from gpuprov.vendors.host_state import HostState
@@ -97,7 +97,7 @@ def _following_the_kernel(driver: Driver, exact: Mapping[str, str]) -> Driver:
     return replace(
         driver,
         release=PRECOMPILED,
-        needs=tuple(f"{name}={version.rpartition(':')[2]}" for name, version in exact.items()),
+        needs=tuple(f"{name}={without_epoch(version)}" for name, version in exact.items()),
         packages=(),
         members=(),
         optional=(),
@@ -153,7 +153,7 @@ def _from_nvidia(
         names = [
             name
             for name, version in installed.packages.items()
-            if name in modules and begins_with(version.rpartition(":")[2], branch.key)
+            if name in modules and begins_with(without_epoch(version), branch.key)
         ] + [name for name in names if name == nvml]
     driver = replace(
         driver,

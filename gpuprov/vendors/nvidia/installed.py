@@ -117,7 +117,7 @@ def find_nvidia_driver(facts: Facts, catalog: Catalog) -> InstalledNvidiaDriver:
     dependants = ["nvidia-precompiled", *(["nvidia-driver-metas"] if "cuda-drivers" in packages else [])]
     precompiled = tuple(installed("nvidia-precompiled"))
     named_open = any("open" in name.split("-") for name in (*packages, *precompiled))
-    own = record.packages.keys() - record.adopted if record else set()
+    own = record.own if record else set()
     return InstalledNvidiaDriver(
         packages=packages,
         metas=tuple(installed(*dependants)),

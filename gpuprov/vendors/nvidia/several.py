@@ -96,7 +96,7 @@ def nccl_for(sources: NvidiaSources, releases: Sequence[CudaRelease]) -> Library
 def shared_packages(host: HostState) -> tuple[str, ...]:
     """The packages that gpuprov installed with a toolkit and that another may need, such as Nsight."""
     records = host.sets_of("cuda").values()
-    own = {name for record in records for name in record.packages.keys() - record.adopted}
+    own = {name for record in records for name in record.own}
     for record in records:
         if release := host.catalog.cuda.get(record.release):
             own.difference_update(matching(toolkit_members(host, release), own))

@@ -6,7 +6,7 @@ from itertools import filterfalse
 from gpuprov.catalog.patterns import fill, fill_all, glob_matcher, matching
 from gpuprov.catalog.repositories import cuda_values
 from gpuprov.catalog.rows import CudaRelease, System
-from gpuprov.catalog.span import leading, numbers, upstream
+from gpuprov.catalog.span import leading, numbers, upstream, without_epoch
 from gpuprov.core.findings import Finding, warning
 from gpuprov.core.wording import listed
 from gpuprov.vendors.distribution import cuda_version
@@ -78,10 +78,8 @@ def cuda_toolkit(
         f"{name}={release.cublas}" for name in _for_profile(repository.cublas, profile) if release.cublas
     ]
     compiler, findings = ("", []) if profile == "runtime" else _compiler(host, system, release)
-    spare, libraries = (
-        _surplus(host, profile, replaced or release.key),
-        fill_all(repository.runtime, **cuda_values(release.key)),
-    )
+    spare = _surplus(host, profile, replaced or release.key)
+    libraries = fill_all(repository.runtime, **cuda_values(release.key))
     toolkit = Toolkit(
         release=release.key,
         sources=(sources.of_toolkit(release),),
@@ -157,7 +155,7 @@ def cudnn_library(sources: NvidiaSources, release: CudaRelease, choice: CudnnCho
     glob += fill(entry.version_suffix, tag=choice.tag)
     names = _for_profile((runtime, headers), sources.settings.profile)
     if choice.kept and not all(name in host.facts.packages for name in names):
-        glob = choice.kept.package_version.rpartition(":")[2]
+        glob = without_epoch(choice.kept.package_version)
     return Library(
         release=runtime,
         sources=(sources.of_toolkit(release), *map(sources.named, choice.repos)),
@@ -224,7 +222,7 @@ def locked_toolkits(sources: NvidiaSources, exact: Mapping[str, str]) -> Compone
     ]
     return Component(
         sources=tuple(dict.fromkeys(map(sources.of_toolkit, releases))),
-        packages=tuple(f"{name}={version.rpartition(':')[2]}" for name, version in exact.items()),
+        packages=tuple(f"{name}={without_epoch(version)}" for name, version in exact.items()),
     )
 
 
@@ -232,8 +230,7 @@ def other_toolkits(host: HostState, wanted: Collection[str]) -> list[Finding]:
     ours = [
         release.key
         for record in host.sets_of("cuda").values()
-        if (release := host.catalog.cuda.get(record.release))
-        and _all_metas(host, release) & (record.packages.keys() - record.adopted)
+        if (release := host.catalog.cuda.get(record.release)) and _all_metas(host, release) & record.own
     ]
     others = [version for version in host.toolkits if version not in (*wanted, *ours)]
     others += [f"{version} of the distribution (/usr/bin/nvcc)"] if (version := cuda_version(host)) else []
