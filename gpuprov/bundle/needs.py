@@ -27,7 +27,7 @@ from gpuprov.packages.pick import ANY, Offer, Picks, pick
 from gpuprov.packages.rules import Rules
 from gpuprov.packages.solution import SYSTEM
 
-_NAMED = 12
+_NAMED_AT_MOST = 12
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Problem:
         self._exact = {name: one for name, one in {**picks.limit, **picks.install}.items() if one != ANY}
         self._avoided = {(branch_of(name), version) for name, version in retired}
         self._available = Available(NOTATIONS[needs.manager], candidates)
-        self._meant = {name: each.package for each in candidates for name in self._names(each.package)}
+        self._by_name = {name: each.package for each in candidates for name in self._names(each.package)}
         unpacked = {row for exact in picks.unpack.values() for row in exact.items()}
         self._unpacked = [
             each for each in candidates if (self._names(each.package)[0], each.package.version) in unpacked
@@ -76,7 +76,8 @@ class Problem:
         except UnmetError as error:
             raise HostError("solver-failed", str(error)) from error
         packages, warnings = closure.arriving, list(self._foreign_removals(closure.settle()))
-        # The newest dependency may move packages that the host holds, pins or excludes. An older one may not.
+        # The newest version of a dependency may upgrade packages that the host holds, pins or excludes, so a
+        # solution that keeps those is bundled too.
         moved = {self._names(each.package)[0] for each in packages} & self._needs.installed.keys()
         moved -= {*self._rules.purge, *self._gone, *self._picks.install}
         for kept in dict.fromkeys(map(frozenset, (moved, moved.intersection(self._needs.holds)))):
@@ -86,11 +87,11 @@ class Problem:
         return Answer(list(dict.fromkeys([*packages, *self._unpacked])), warnings)
 
     def solve_in_part(self, local: Sequence[str]) -> Answer:
-        """What no bundled source has is left to those that only the host can read."""
+        """Leaves what the bundled sources lack to `local`, the sources that only the host can read."""
         closure = self._closure(kept=(), is_lenient=True)
         closure.settle()
         missing = [each.spec.name for each in self._picks.missing if each.spec.kind != "optional"]
-        left = first_few(list(dict.fromkeys([*missing, *closure.unmet])), _NAMED, ", ")
+        left = first_few(list(dict.fromkeys([*missing, *closure.unmet])), _NAMED_AT_MOST, ", ")
         message = f"the host must find these in {listed(list(local), 'or')}: {left}"
         return Answer([*closure.arriving, *self._unpacked], [warning("source-unbundled", message)])
 
@@ -100,7 +101,7 @@ class Problem:
 
         closure = Closure(self._available, self._installed, self._leaves, is_allowed, is_lenient=is_lenient)
         for name, is_required in _roots(self._rules, self._picks).items():
-            meant = self._meant.get(name)
+            meant = self._by_name.get(name)
             versions = self._available.named(meant.name, meant.architecture) if meant else []
             try:
                 closure.install((each for each in versions if name in self._names(each.package)), name)
@@ -129,7 +130,7 @@ class Problem:
 
 
 def names_of(manager: str, package: Package) -> list[str]:
-    """What the rules may call it, its usual name first: see `Apt` and `Dnf` in packages/managers.py."""
+    """The package's names in the rules, the usual one first. See packages/managers.py."""
     if package.architecture:
         return [f"{package.name}:{package.architecture}"]
     is_kernel = manager == "dnf" and package.name.startswith("kernel")
@@ -146,7 +147,7 @@ def _roots(rules: Rules, picks: Picks) -> dict[str, bool]:
 
 
 def _offers(manager: str, candidates: Iterable[Candidate], query: Query) -> Iterator[Offer]:
-    """Those that gp_index would report."""
+    """The offers that the runtime's gp_index would report on the host."""
     asked, pattern = set(query.names), re.compile(any_of(query.globs))
     for candidate in candidates:
         repository, version = candidate.index.source.repository, candidate.package.version

@@ -1,4 +1,4 @@
-"""An open bundle, in the place of the network."""
+"""A Store that reads from a bundle instead of the network."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from gpuprov.bundle.archive import Archive
 from gpuprov.bundle.manifest import Entry
-from gpuprov.bundle.order import WHAT, Order
+from gpuprov.bundle.order import STACK_SETTINGS, Order
 from gpuprov.catalog.model import Catalog
 from gpuprov.core.errors import HostError, InputError
 from gpuprov.core.settings import flag_of
@@ -26,7 +26,7 @@ class _Member(Blob):
 
 class Bundle:
     def __init__(self, path: Path) -> None:
-        """Raises InputError unless it is whole."""
+        """Raises InputError if the bundle is incomplete or damaged."""
         self.path = path
         self._archive = Archive(path)
         self._manifest = manifest = self._archive.manifest
@@ -36,7 +36,7 @@ class Bundle:
         self.checksums = [entry.checksum for entry in manifest.files if entry.package]
 
     def refuse_other_request(self, flags: Mapping[str, Any]) -> None:
-        for name in WHAT:
+        for name in STACK_SETTINGS:
             if name in flags and all(
                 flags[name] != each.value_of(name) for each in self._manifest.hosts.values()
             ):
@@ -49,7 +49,7 @@ class Bundle:
         return order is not None and not order.asks_for_something
 
     def order_for(self, name: str, system: str, gpus: Sequence[str], catalog: Catalog) -> Order:
-        """The host's own entry, or else that of the hosts like it."""
+        """The host's own order, or else that of the hosts with the same system and GPUs."""
         hosts = {host: order for host, order in self._manifest.hosts.items() if order.asks_for_something}
         fitting = {host: order for host, order in hosts.items() if order.os == system}
         if name in fitting:

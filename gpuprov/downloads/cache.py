@@ -28,11 +28,11 @@ class Cache:
             fcntl.flock(self._lock, fcntl.LOCK_SH)
 
     def close(self, limit: int) -> bool:
-        """Deletes the least recently used files down to `limit` bytes. False if another run is at work."""
+        """Deletes the least recently used files down to `limit` bytes. False if another run uses it."""
         if self._lock is None:
             return True
         with self._lock, self.writing():
-            if not _lock_alone(self._lock):
+            if not _try_exclusive_lock(self._lock):
                 return False
             for path, status in sorted(self._entries(), key=lambda entry: -entry[1].st_mtime):
                 limit -= status.st_size
@@ -49,7 +49,7 @@ class Cache:
         return sum(status.st_size for _, status in self._entries())
 
     def path_of(self, file: RemoteFile) -> Path:
-        """By content where that is known, so that every mirror's copy is the same file."""
+        """Named by checksum where there is one, so that all mirrors share one cached copy."""
         return self._files / (file.checksum.replace(":", "-") or f"url-{_digest(file.url)}")
 
     def path_of_document(self, url: str) -> Path:
@@ -59,7 +59,7 @@ class Cache:
     def claim(self, path: Path, pause: Callable[[float], None]) -> Iterator[None]:
         """Waits while another thread or run fetches this file."""
         with self.writing(), path.with_suffix(".lock").open("ab") as lock:
-            while not _lock_alone(lock):
+            while not _try_exclusive_lock(lock):
                 pause(0.1)
             yield
 
@@ -77,7 +77,7 @@ class Cache:
                 yield path, path.stat()
 
 
-def _lock_alone(file: IO[bytes]) -> bool:
+def _try_exclusive_lock(file: IO[bytes]) -> bool:
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

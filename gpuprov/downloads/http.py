@@ -28,7 +28,7 @@ class NoAnswerError(UnavailableError):
 
 
 class Http:
-    """Thread-safe. Without a proxy or a login of ours, the environment's and ~/.netrc apply."""
+    """Thread-safe. Where a route has no proxy or login, the environment and ~/.netrc supply them."""
 
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
@@ -58,15 +58,15 @@ class Http:
         """A failure while the body is read is also turned into an UnavailableError."""
         if not hasattr(self._local, "session"):
             self._local.session = requests.Session()
-        login, authorities = route.login, ssl.get_default_verify_paths()
+        login, ca_paths = route.login, ssl.get_default_verify_paths()
         try:
             with self._local.session.get(
                 route.url,
                 headers={"User-Agent": f"gpuprov/{__version__}", **headers},
                 auth=(login.user.encode(), login.password.encode()) if login else None,
                 proxies=_proxies(route),
-                # The system's authorities, as apt and dnf use, so that a site's own counts.
-                verify=authorities.cafile or authorities.capath or True,
+                # The system's CA store, as apt and dnf use, so that a site's own CA is trusted.
+                verify=ca_paths.cafile or ca_paths.capath or True,
                 timeout=self.timeout,
                 stream=True,
             ) as response:
@@ -74,12 +74,12 @@ class Http:
                 message = f"the controller cannot fetch {route.url}: {status} {response.reason}"
                 if status >= 500 or status in (408, 429):
                     raise NoAnswerError(message)
-                # 416 answers a request for the rest of a file that has no rest.
+                # 416 is the answer to a Range request for a file that is already complete.
                 if status >= 400 and status != 416:
                     raise UnavailableError(message, is_missing=status in _MISSING)
                 yield response
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            message = f"the controller cannot fetch {route.url}: {_first_cause(error)}"
+            message = f"the controller cannot fetch {route.url}: {_root_cause(error)}"
             raise NoAnswerError(message) from error
 
 
@@ -91,7 +91,7 @@ def _proxies(route: Route) -> dict[str, str]:
     return {"http": route.proxy, "https": route.proxy} if route.proxy else {}
 
 
-def _first_cause(error: BaseException) -> str:
+def _root_cause(error: BaseException) -> str:
     while cause := error.__cause__ or error.__context__:
         error = cause
     return "it stalls" if isinstance(error, TimeoutError) else getattr(error, "strerror", "") or str(error)

@@ -36,16 +36,16 @@ class Index:
     files: Mapping[str, Blob]
     """By path in the host's copy of the repositories."""
     lists: tuple[Blob, ...]
-    """Those that list the packages."""
+    """The files that list the packages: Packages or primary.xml."""
     top: str = ""
-    """The URL of the file that vouches for the others."""
+    """The URL of the Release file or repomd.xml, which has the other files' checksums."""
     expires: datetime | None = None
     is_optional: bool = False
     """Whether apt takes a package from it only on request, as from backports."""
 
     def file(self, location: str, checksum: str, size: int) -> RemoteFile:
-        url, *elsewhere = (url_below(root, location) for root in self.roots)
-        return RemoteFile(url, checksum, size, tuple(elsewhere))
+        url, *mirror_urls = (url_below(root, location) for root in self.roots)
+        return RemoteFile(url, checksum, size, tuple(mirror_urls))
 
 
 def fetch_index(store: Store, source: Source, wait: Await) -> Index:
@@ -58,8 +58,8 @@ def url_below(root: str, location: str) -> str:
     return f"{root.rstrip('/')}/{quote(normpath(location).lstrip('/'), safe='/:')}"
 
 
-def _inside(top: str, path: str) -> str:
-    """An unsigned file may name any path, and none may lead out of the host's copy."""
+def _safe_join(top: str, path: str) -> str:
+    """Joins the paths and refuses a traversal: the index's signature has not been checked yet."""
     whole = normpath(f"{top}/{path}")
     if not whole.startswith(f"{top}/") or not whole.isprintable():
         raise UnavailableError(f"an index names {path!r}, which is outside its repository")
@@ -79,7 +79,7 @@ def _apt_index(store: Store, source: Source, wait: Await) -> Index:
     suite = source.suite
     release = _optional(store, url_below(suite, "InRelease")) or _optional(store, url_below(suite, "Release"))
     if release is None:
-        lists = [_unlisted(store, suite, name) for name in source.lists[:1]]
+        lists = [_list_without_release(store, suite, name) for name in source.lists[:1]]
         return Index(source, source.urls, {_apt_path(each.file.url): each for each in lists}, tuple(lists))
     signature = release.file.name == "Release" and _optional(store, url_below(suite, "Release.gpg"))
     files: dict[str, Blob] = {_apt_path(each.file.url): each for each in (release, signature) if each}
@@ -97,14 +97,14 @@ def _apt_index(store: Store, source: Source, wait: Await) -> Index:
 def _apt_list(
     store: Store, suite: str, name: str, fields: Mapping[str, str], wait: Await
 ) -> tuple[str, Blob] | None:
-    """The best packed form that can be had. None if the repository lacks that component or architecture."""
+    """The best-compressed form on offer. None if the repository lacks that component or architecture."""
     algorithm = "SHA256" if "SHA256" in fields else "SHA512"
     rows = re.findall(r"^ +(\w+) +([0-9]+) +(\S+)", fields.get(algorithm, ""), re.M)
     sums = {normpath(path): (digest, int(size)) for digest, size, path in rows}
     failures = []
     for path in filter(sums.__contains__, (name + suffix for suffix in _COMPRESSIONS)):
         digest, size = sums[path]
-        # The name by hash still has the right file while a mirror is being updated.
+        # The by-hash URL is tried first: it stays right while a mirror is being updated.
         by_hash = [f"{dirname(path)}/by-hash/{algorithm}/{digest}"] * (fields.get("Acquire-By-Hash") == "yes")
         for location in (*by_hash, path):
             file = RemoteFile(url_below(suite, location), checksum_of(algorithm, digest), size)
@@ -121,16 +121,16 @@ def _apt_list(
     return None
 
 
-def _unlisted(store: Store, suite: str, name: str) -> Blob:
+def _list_without_release(store: Store, suite: str, name: str) -> Blob:
     """A site's repository may have no Release file. apt takes it only where the source says trusted=yes."""
     found = (_optional(store, url_below(suite, name + suffix)) for suffix in _COMPRESSIONS)
     return next(filter(None, found), None) or store.document(url_below(suite, "InRelease"))
 
 
 def _apt_path(url: str) -> str:
-    """As gp_apt_use_copies spells it."""
+    """The file's path in the host's copy of the repositories, where gp_apt_use_copies expects it."""
     parts = urlsplit(url)
-    return _inside(re.sub(r"[\[\]]", "", parts.netloc), unquote(parts.path))
+    return _safe_join(re.sub(r"[\[\]]", "", parts.netloc), unquote(parts.path))
 
 
 def _dnf_index(store: Store, source: Source, wait: Await) -> Index:
@@ -168,10 +168,10 @@ def _dnf_index_at(store: Store, source: Source, root: str, listing: str, wait: A
         if signature := _optional(store, f"{repomd.file.url}.asc"):
             files["repodata/repomd.xml.asc"] = signature
         for number, url in enumerate(source.keys):
-            # The host may have imported the key long ago, and then never reads it.
+            # A missing key is no error: the host may have imported it already.
             with suppress(UnavailableError):
                 files |= {f"key-{number}": store.document(url)} if is_remote(url) else {}
-    paths = {_inside(source.name, location): blob for location, blob in files.items()}
+    paths = {_safe_join(source.name, location): blob for location, blob in files.items()}
     return Index(source, (root,), paths, tuple(lists), repomd.file.url)
 
 

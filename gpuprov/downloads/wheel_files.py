@@ -21,15 +21,15 @@ from pypi_simple import RepositoryPage
 from gpuprov.downloads.store import Blob, Document, RemoteFile, UnavailableError, checksum_of
 
 _OLD_PLATFORMS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
-# What pip takes to build a source package that names nothing itself.
+# What pip installs to build an sdist that declares no build requirements.
 _USUAL_BUILD_REQUIREMENTS = ("setuptools>=40.8.0", "wheel")
-_DESCRIPTIONS = ("PKG-INFO", "pyproject.toml", "requires.txt")
-_MAX_DESCRIPTION_BYTES = 16 * 1024 * 1024
+_SDIST_METADATA_FILES = ("PKG-INFO", "pyproject.toml", "requires.txt")
+_MAX_METADATA_BYTES = 16 * 1024 * 1024
 
 
 @dataclass(frozen=True)
 class Interpreter:
-    """CPython on a host. pip would answer these questions for the machine that it runs on."""
+    """The tags and markers of a host's CPython. `packaging` would give the controller's by default."""
 
     python: str
     glibc: str
@@ -54,7 +54,7 @@ class Interpreter:
 
     @property
     def full_version(self) -> str:
-        """The patch release is unknown, and distributions ship late ones."""
+        """The patch release is unknown. A late one is assumed, as distributions ship those."""
         return f"{self.python}.99"
 
     def needs(self, requirement: Requirement, extras: Sequence[str]) -> bool:
@@ -108,8 +108,8 @@ def releases_on(page: Document, interpreter: Interpreter) -> Iterator[Release]:
                 yield Release(name, version, file, rank, is_yanked, metadata)
 
 
-class Description(Distribution):
-    """What a wheel or a source package says of itself. Nothing of it is run."""
+class Metadata(Distribution):
+    """The metadata of a wheel or an sdist, read without running any of its code."""
 
     def __init__(self, blob: Blob) -> None:
         name = blob.file.name
@@ -118,11 +118,11 @@ class Description(Distribution):
         try:
             with blob.open() as content:
                 found = (
-                    [("METADATA", content.read(_MAX_DESCRIPTION_BYTES))]
+                    [("METADATA", content.read(_MAX_METADATA_BYTES))]
                     if name.endswith(".metadata")
                     else read(content)
                 )
-                # The shallowest comes last and wins: a package may have others inside.
+                # The shallowest file comes last and wins, since a package may vendor others.
                 texts = sorted(found, key=lambda item: -item[0].count("/"))
         except (zipfile.BadZipFile, tarfile.TarError, EOFError) as error:
             raise UnavailableError(f"{blob.file.url} is not a Python package: {error}") from error
@@ -156,21 +156,21 @@ class Description(Distribution):
         return [*named, "wheel"] if any(each.startswith("setuptools") for each in named) else named
 
 
-def _describes(path: str, size: int) -> bool:
+def _is_metadata(path: str, size: int) -> bool:
     folder, _, name = path.rpartition("/")
     is_own = (name == "METADATA" and folder.endswith(".dist-info") and "/" not in folder) or (
-        name in _DESCRIPTIONS and ("/" not in folder or folder.endswith(".egg-info"))
+        name in _SDIST_METADATA_FILES and ("/" not in folder or folder.endswith(".egg-info"))
     )
-    return is_own and size <= _MAX_DESCRIPTION_BYTES
+    return is_own and size <= _MAX_METADATA_BYTES
 
 
 def _zip_texts(content: IO[bytes]) -> list[tuple[str, bytes]]:
     with zipfile.ZipFile(content) as archive:
-        members = (each for each in archive.infolist() if _describes(each.filename, each.file_size))
+        members = (each for each in archive.infolist() if _is_metadata(each.filename, each.file_size))
         return [(each.filename, archive.read(each)) for each in members]
 
 
 def _tar_texts(content: IO[bytes]) -> list[tuple[str, bytes]]:
     with tarfile.open(fileobj=content) as archive:
-        members = (each for each in archive if each.isfile() and _describes(each.name, each.size))
+        members = (each for each in archive if each.isfile() and _is_metadata(each.name, each.size))
         return [(each.name, file.read()) for each in members if (file := archive.extractfile(each))]

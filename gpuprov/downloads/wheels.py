@@ -14,7 +14,7 @@ from packaging.version import Version
 from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from gpuprov.downloads.store import Await, Blob, Store, UnavailableError, WheelRequest
-from gpuprov.downloads.wheel_files import Description, Interpreter, Release, releases_on
+from gpuprov.downloads.wheel_files import Interpreter, Metadata, Release, releases_on
 
 _MAX_ROUNDS = 2000
 # Systems with these Pythons have a pip that the `venv` task upgrades first.
@@ -26,10 +26,8 @@ _Key = tuple[str, tuple[str, ...]]
 
 def resolve_wheels(store: Store, request: WheelRequest, wait: Await) -> list[Blob]:
     """As the `venv` task does, it tries the task's own index alone, and then with the usual one."""
-    interpreter, usual = (
-        Interpreter(request.python, request.glibc),
-        request.usual_index or PYPI_SIMPLE_ENDPOINT,
-    )
+    interpreter = Interpreter(request.python, request.glibc)
+    usual = request.usual_index or PYPI_SIMPLE_ENDPOINT
     own = request.index or usual
 
     def closure(requirements: Iterable[str], *indexes: str) -> list[Blob]:
@@ -70,11 +68,11 @@ class _Provider(_AbstractProvider):
     ) -> None:
         self._store, self._interpreter, self._wait = store, interpreter, wait
         self._indexes, self._links = indexes, links
-        self._page, self._description = cache(self._read_page), cache(self._read_description)
+        self._page, self._metadata = cache(self._read_page), cache(self._read_metadata)
         self._built: set[Release] = set()
 
     def closure(self, requirements: Iterable[str]) -> list[Blob]:
-        """With what it takes to build those that come as source."""
+        """The files that meet the requirements, with the build requirements of any sdists."""
         try:
             resolver = resolvelib.Resolver(self, _Reporter())
             result = resolver.resolve(self._needed(requirements, ()), _MAX_ROUNDS)
@@ -83,7 +81,7 @@ class _Provider(_AbstractProvider):
             for release in releases:
                 if release not in self._built:
                     self._built.add(release)
-                    blobs += self.closure(self._description(release).build_requirements())
+                    blobs += self.closure(self._metadata(release).build_requirements())
             return blobs
         except resolvelib.ResolutionImpossible as error:
             asked = ", ".join(dict.fromkeys(str(cause.requirement) for cause in error.causes))
@@ -102,7 +100,7 @@ class _Provider(_AbstractProvider):
     def get_preference(
         self, identifier: _Key, resolutions: Any, candidates: Any, information: Any, backtrack_causes: Any
     ) -> tuple[bool, _Key]:
-        """The narrowest first, since a wrong guess costs a download."""
+        """Requirements with a version specifier come first, since a wrong guess costs a download."""
         return not any(each.requirement.specifier for each in information[identifier]), identifier
 
     def find_matches(
@@ -124,11 +122,11 @@ class _Provider(_AbstractProvider):
                 best.setdefault(release.version, _Candidate(release, extras))
         unusable = set(incompatibilities[identifier])
         matches = [best[version] for version in sorted(specifier.filter(best), reverse=True)]
-        # Lazily, because each that is looked at may have to be downloaded.
+        # Lazy, because checking a candidate's Requires-Python may need a download.
         return lambda: (
             each
             for each in matches
-            if each not in unusable and self._description(each.release).runs_on(self._interpreter)
+            if each not in unusable and self._metadata(each.release).runs_on(self._interpreter)
         )
 
     def is_satisfied_by(self, requirement: Requirement, candidate: _Candidate) -> bool:
@@ -137,7 +135,7 @@ class _Provider(_AbstractProvider):
     def get_dependencies(self, candidate: _Candidate) -> list[Requirement]:
         release = candidate.release
         itself = [f"{release.name}=={release.version}"] if candidate.extras else []
-        return self._needed([*itself, *self._description(release).requirements()], candidate.extras)
+        return self._needed([*itself, *self._metadata(release).requirements()], candidate.extras)
 
     def _needed(self, texts: Iterable[str], extras: Sequence[str]) -> list[Requirement]:
         return [each for each in map(Requirement, texts) if self._interpreter.needs(each, extras)]
@@ -150,7 +148,7 @@ class _Provider(_AbstractProvider):
                 return []
             raise
 
-    def _read_description(self, release: Release) -> Description:
+    def _read_metadata(self, release: Release) -> Metadata:
         blob = self._store.file(release.metadata or release.file, is_urgent=bool(release.metadata))
         self._wait([blob])
-        return Description(blob)
+        return Metadata(blob)

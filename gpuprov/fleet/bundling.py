@@ -9,7 +9,7 @@ from typing import Any
 
 from gpuprov.bundle.build import Contents, Gatherer
 from gpuprov.bundle.needs import names_of
-from gpuprov.bundle.order import WHERE_FROM
+from gpuprov.bundle.order import SOURCE_SETTINGS
 from gpuprov.bundle.request import Group, Request, dump_request
 from gpuprov.catalog.load import load_catalog
 from gpuprov.core.errors import HostError, InputError
@@ -17,6 +17,7 @@ from gpuprov.core.findings import Finding, finding_of
 from gpuprov.core.outfile import write_text
 from gpuprov.core.settings import flag_of, parse_setting
 from gpuprov.downloads.access import Access
+from gpuprov.downloads.sources import is_remote
 from gpuprov.fleet.rollout import Observer
 from gpuprov.fleet.targets import Target
 from gpuprov.host.options import Options
@@ -24,10 +25,10 @@ from gpuprov.host.result import HostResult, PackageChange, Report, Written
 from gpuprov.host.supply import Supply
 from gpuprov.inventory.ranges import fold_names
 
-OUTSIDE_SETTINGS = ("proxy", "no_proxy", *WHERE_FROM)
-"""Those that still count once the request is written: they say how the fetching machine gets out."""
+OUTSIDE_SETTINGS = ("proxy", "no_proxy", *SOURCE_SETTINGS)
+"""The settings that apply when a request file is built: how the fetching machine reaches the network."""
 
-_ELSEWHERE = (
+_FETCH_FROM_REMEDY = (
     "If this machine cannot reach a source of the hosts', pass --fetch-from ITS_URL=ANOTHER_URL, "
     "or the --proxy or the login that it needs."
 )
@@ -42,7 +43,7 @@ class Bundling:
     way_back: bool = True
 
     def write_request(self, report: Report) -> Report:
-        """Nothing is written unless every host has answered, here and in the other two."""
+        """Like the other two methods, it writes nothing unless every host has succeeded."""
         if report.exit_code:
             return report
         write_text(self.output, dump_request(_request_of(report)))
@@ -113,7 +114,7 @@ class Bundling:
                 each.code == "source-failed" for each in findings
             )
             findings.insert(
-                0, replace(finding_of(error), remedy=_ELSEWHERE) if is_cut_off else finding_of(error)
+                0, replace(finding_of(error), remedy=_FETCH_FROM_REMEDY) if is_cut_off else finding_of(error)
             )
         for result in results:
             result.findings += dict.fromkeys(findings)
@@ -126,7 +127,7 @@ def parse_mirrors(pairs: Sequence[str]) -> tuple[tuple[str, str], ...]:
     """From `OLD=NEW`."""
 
     def url(text: str) -> str:
-        if not text.startswith(("http://", "https://")):
+        if not is_remote(text):
             raise InputError("expected OLD=NEW, two URLs that begin with http:// or https://", "--fetch-from")
         return str(parse_setting("amd_mirror", text, "--fetch-from"))
 
@@ -148,7 +149,7 @@ def _replaced_mirrors(asked: Mapping[str, Any], flags: Mapping[str, Any]) -> lis
         "nvidia_mirror": {catalog.vendors["nvidia"].site},
     }
     pairs = []
-    for name in filter(flags.get, WHERE_FROM):
+    for name in filter(flags.get, SOURCE_SETTINGS):
         replaced = [asked[name]] if name in asked else sites.get(name, ())
         pairs += [(old, flags[name]) for old in replaced if old]
     return pairs

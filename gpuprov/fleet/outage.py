@@ -1,4 +1,4 @@
-"""One host's time out of service: from its slot, drain and first hook to its second hook and resume."""
+"""One host's time out of service: from its slot, drain and --before-change to --after-change and resume."""
 
 import math
 import time
@@ -22,7 +22,7 @@ from gpuprov.transport.shell import Runner
 
 
 class ManagedOutage(Outage):
-    """It lasts through all of a host's sessions in one run."""
+    """One object serves all of a host's sessions in a run."""
 
     def __init__(
         self, target: Target, options: Options, slots: Slots, controller: SlurmController | None
@@ -34,13 +34,12 @@ class ManagedOutage(Outage):
         """Whether a busy host gives way to the others, to be tried again after them."""
         self.is_put_off = False
         self.seconds_left = 0.0
-        """Of its longest job, when it was put off."""
+        """The time left of the host's longest job, when the host was put off."""
         self._was_put_off = False
-        self._has_hooked = False
-        """Whether the second hook is due."""
+        self._is_after_hook_due = False
         self._has_begun = False
         self._is_lost = False
-        """Whether it has failed after the first hook, and so is taken to stay out of service."""
+        """Whether the change failed after --before-change. The host then counts as out of service."""
         self._drain: Drain | None = None
         self._inherited = ""
         """The reason of the drain that an earlier run left."""
@@ -57,7 +56,7 @@ class ManagedOutage(Outage):
     @property
     def needs_tidying(self) -> bool:
         drain = self._drain
-        return self._has_hooked or bool(drain and (drain.reason == WAITING or drain.is_reserved))
+        return self._is_after_hook_due or bool(drain and (drain.reason == WAITING or drain.is_reserved))
 
     def survey(self, session: Session) -> None:
         """Finds the node, and a drain that an earlier run left on it."""
@@ -77,7 +76,7 @@ class ManagedOutage(Outage):
         except HostError as error:
             if error.code != "slurm-failed":
                 raise
-            # It blocks only a host that has something to change.
+            # Slurm's failure blocks only a host that has something to change, so it is a warning here.
             session.result.findings.append(warning(error.code, error.message))
         if self.is_out:
             self._slots.hold(self._name, at_work=True)
@@ -88,7 +87,7 @@ class ManagedOutage(Outage):
             # Someone may have lifted their own drain, or ours, during the change.
             found = self._drain.empty(session, CHANGING, lambda: False) if self._drain else []
             return found or in_the_way(wait)
-        self._insist_on_slurm(session)
+        self._require_slurm(session)
         jobs = self._drain.jobs(session) if self._drain else None
         if (
             self.may_put_off
@@ -99,7 +98,7 @@ class ManagedOutage(Outage):
             return self._put_off(session)
         if jobs is not None and not wait:
             return [busy(jobs)]
-        # Where nothing keeps new jobs away, a host waits for the present ones in service, and without a slot.
+        # Without a drain or a hook, the host stays in service while it waits, and takes no slot.
         if not self.evicts and _blocks(found := in_the_way(wait)):
             return self._put_off(session) if self.is_called_off else found
         if not self._slots.take(self._name, unless_closed=self._was_put_off):
@@ -110,7 +109,7 @@ class ManagedOutage(Outage):
             found := self._drain.empty(session, self._drain.reason or WAITING, self._gives_way)
         ):
             return self._put_off(session) if self._gives_way() else found
-        self._has_hooked = bool(session.options.before_change or session.options.after_change)
+        self._is_after_hook_due = bool(session.options.before_change or session.options.after_change)
         if _blocks(found := hooks.before_change(session) or in_the_way(wait)):
             return found
         if self._drain:
@@ -118,8 +117,8 @@ class ManagedOutage(Outage):
         self._has_begun, self._since = True, time.monotonic()
         return found
 
-    def _insist_on_slurm(self, session: Session) -> None:
-        """Raises what `open` made a warning of."""
+    def _require_slurm(self, session: Session) -> None:
+        """Asks Slurm again after a failure that `open` only warned of, and raises if it persists."""
         findings = session.result.findings
         if any(each.code == "slurm-failed" for each in findings):
             session.result.findings = [each for each in findings if each.code != "slurm-failed"]
@@ -149,13 +148,13 @@ class ManagedOutage(Outage):
             yield None
 
     def close(self, session: Session) -> None:
-        """Gives the host back if it is well or unchanged. It ends every session that was not interrupted."""
+        """Returns a healthy or unchanged host to service. Called after every uninterrupted session."""
         result = session.result
         try:
             if session.options.check:
-                self._foretell(session)
-            elif self._has_hooked or not (self.is_put_off and self._inherited):
-                self._call_last_hook(session, "failed" if result.failed else result.status)
+                self._note_planned_drain(session)
+            elif self._is_after_hook_due or not (self.is_put_off and self._inherited):
+                self._run_after_hook(session, "failed" if result.failed else result.status)
                 self._settle_drain(session)
         except HostError as error:
             _fail(session, [finding_of(error)])
@@ -168,15 +167,15 @@ class ManagedOutage(Outage):
                 result.out_of_service = time.monotonic() - self._since
 
     def park(self) -> None:
-        """Its slot comes free, unless the host stays out of service."""
+        """Frees the host's slot, unless the host stays out of service."""
         if self.is_out:
             self._slots.hold(self._name, at_work=False)
         else:
             self._slots.release(self._name)
 
     def tidy(self, session: Session) -> None:
-        """For a host that the run has left before its end."""
-        self._call_last_hook(session, "failed")
+        """Cleans up after a run that stopped before this host was done."""
+        self._run_after_hook(session, "failed")
         if self._drain and self._drain.is_reserved:
             self._drain.end_reservation(session)
         elif self._drain and self._drain.read(session).reason == PREFIX + WAITING:
@@ -185,16 +184,16 @@ class ManagedOutage(Outage):
     def left_behind(self) -> list[Finding]:
         found = _still_drained(self._drain) if self._drain and self.is_out else []
         return found + (
-            [warning("hook-failed", "--after-change has not run", "")] if self._has_hooked else []
+            [warning("hook-failed", "--after-change has not run", "")] if self._is_after_hook_due else []
         )
 
     @property
     def _has_touched(self) -> bool:
         return self._has_begun or self._inherited not in ("", WAITING)
 
-    def _call_last_hook(self, session: Session, status: str) -> None:
-        if self._has_hooked:
-            self._has_hooked = False
+    def _run_after_hook(self, session: Session, status: str) -> None:
+        if self._is_after_hook_due:
+            self._is_after_hook_due = False
             _fail(session, hooks.after_change(session, status if self._has_begun else "refused"))
             self._is_lost = self._has_begun and session.result.failed and bool(session.options.before_change)
 
@@ -206,7 +205,7 @@ class ManagedOutage(Outage):
             drain.resume(session, await_answer=False)
             return
         if self._inherited and not result.failed:
-            # This request may be for less than the one that failed, and so have checked less.
+            # This request may have checked less than the one that failed, so the host is diagnosed.
             faults = diagnose(session.settings, session.facts, session.catalog)
             _fail(session, [each for each in overridden(faults, session.settings.allow) if each.blocks])
         if cause := next((each for each in result.findings if each.blocks), None):
@@ -218,10 +217,10 @@ class ManagedOutage(Outage):
             drain.restart_slurmd(session)
             drain.resume(session, await_answer=True)
 
-    def _foretell(self, session: Session) -> None:
+    def _note_planned_drain(self, session: Session) -> None:
         if session.result.status != "pending" or not self.uses_slurm:
             return
-        self._insist_on_slurm(session)
+        self._require_slurm(session)
         if self._drain:
             jobs = self._drain.jobs(session)
             waiting = "" if jobs is None else f", and its jobs waited for: {describe(jobs)}"

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from gpuprov.catalog.model import Catalog
+from gpuprov.catalog.span import without_epoch
 from gpuprov.core.errors import HostError
 from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.core.redact import without_credentials
@@ -24,14 +25,14 @@ from gpuprov.vendors.stack import Component, Stack
 def locked_stack(stack: Stack, packages: Mapping[str, Mapping[str, str]], catalog: Catalog) -> Stack:
     """The stack with exactly these packages, so that the checks ask for what the lock does."""
     stack = stack.with_further(
-        (role, replace(one, packages=tuple(f"{n}={v.rpartition(':')[2]}" for n, v in exact.items())))
+        (role, replace(one, packages=tuple(f"{n}={without_epoch(v)}" for n, v in exact.items())))
         for role, releases in stack.components.items()
         for one in releases.values()
         if (exact := packages.get(one.pin or role))
     )
     if theirs := packages.get(distribution.ROLE):
         # The distribution's archive keeps only a package's latest build.
-        wanted = tuple(f"{name}={version.rpartition(':')[2]}|*" for name, version in theirs.items())
+        wanted = tuple(f"{name}={without_epoch(version)}|*" for name, version in theirs.items())
         stack = stack.with_components(**{distribution.ROLE: Component(packages=wanted)})
         stack = replace(stack, roles=(*stack.roles, distribution.ROLE))
     return with_locked_driver(stack, packages, catalog)
@@ -44,7 +45,7 @@ def pinned_part(packages: Mapping[str, Mapping[str, str]], stack: Stack) -> dict
 
 
 def lock_findings(stack: Stack, packages: Mapping[str, Mapping[str, str]], host: HostState) -> list[Finding]:
-    """A lock from a host with other cards may have no code for these."""
+    """A ROCm that was locked on a host with other cards may lack libraries for this host's."""
     return [
         blocker("lock-mismatch", f"the lock's ROCm {release.name} has no libraries for {listed(families)}")
         for toolkit in stack.releases("rocm")
@@ -65,7 +66,7 @@ def lock_of(settings: Settings, facts: Facts, catalog: Catalog) -> HostLock:
 
 
 def with_other_toolkits(lock: HostLock, host: HostState) -> tuple[HostLock, list[Finding]]:
-    """Adds the toolkits that are not in use. No change moves those, so only a user's lock has them."""
+    """Adds the CUDA toolkits that are not in use. No change moves them, so a rollback needs none."""
     others = packages_of_other_toolkits(host, {name for role in lock.packages.values() for name in role})
     exact = {name: version for packages in others.values() for name, version in packages.items()}
     if exact:
@@ -104,7 +105,7 @@ def lock_before(
     if "cuda" in values:
         values.setdefault("cudnn", "none")
     had = {role for role in roles if role in whole.packages or values.get(role) == "kernel"}
-    own = {name for record in facts.sets.values() for name in record.packages.keys() - record.adopted}
+    own = {name for record in facts.sets.values() for name in record.own}
     installed = [role for role in roles if role not in facts.sets or not facts.sets[role].tree]
     packages = {role: whole.packages[role] for role in roles if role in whole.packages}
     theirs = distribution.rocm_packages(HostState(facts, catalog))

@@ -14,7 +14,7 @@ from gpuprov.packages.versions import rank, upstream
 ANY = "*"
 """In the place of a version: the package manager chooses."""
 
-Order = Callable[[str], Any]
+VersionKey = Callable[[str], Any]
 """A sort key for versions."""
 
 _INSTALLED = ""
@@ -32,7 +32,7 @@ class Missing:
     available: tuple[str, ...] = ()
     """The versions that exist, oldest first."""
     is_in_the_way: bool = False
-    """For an optional package that exists, and with which the request cannot be met."""
+    """True for an optional package that exists, but that makes the request unsolvable."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Picks:
         return all(each.spec.kind == "optional" for each in self.missing)
 
 
-def pick(rules: Rules, facts: Facts, offers: Iterable[Offer], order: Order) -> Picks:
+def pick(rules: Rules, facts: Facts, offers: Iterable[Offer], order: VersionKey) -> Picks:
     candidates = _Candidates(rules, facts, offers, order)
     shared = _lockstep_versions(rules, candidates)
     required, missing = _pick_required(rules, facts, candidates, shared)
@@ -76,7 +76,7 @@ def pick(rules: Rules, facts: Facts, offers: Iterable[Offer], order: Order) -> P
 class _Candidates:
     """The versions that each package could have: those on offer, and those that are installed."""
 
-    def __init__(self, rules: Rules, facts: Facts, offers: Iterable[Offer], order: Order) -> None:
+    def __init__(self, rules: Rules, facts: Facts, offers: Iterable[Offer], order: VersionKey) -> None:
         self.rules, self.order = rules, order
         self.pins = standing_pins(rules, facts)
         self.recorded_owners = recorded_owners(facts)
@@ -150,7 +150,7 @@ def _lockstep_versions(rules: Rules, candidates: _Candidates) -> dict[str, set[s
 def _of_other_versions(
     rules: Rules, candidates: _Candidates, shared: Mapping[str, set[str]]
 ) -> Iterator[str]:
-    """The members of a module that exist only in other versions of it, as after a renaming.
+    """The members of a dnf module that exist only in its other versions, as after a renaming.
 
     The rehearsal turns dnf's filter by stream off, and dnf would prefer such a package to the one that it
     obsoletes. A member whose versions are its own, such as an SELinux policy, is left alone.
@@ -189,7 +189,7 @@ def _pick_required(
 def _pick_unpacked(
     rules: Rules, facts: Facts, candidates: _Candidates
 ) -> tuple[dict[str, dict[str, str]], list[Missing]]:
-    """Each set gets the newest version that all its required packages have. What is installed is no offer."""
+    """Each set gets the newest version that the repositories offer for all its required packages."""
 
     def offered(name: str, globs: Sequence[str] = ()) -> set[str]:
         return {each.version for each in candidates.matching(name, globs) if each.repository != _INSTALLED}
@@ -202,9 +202,8 @@ def _pick_unpacked(
         required = [spec for spec in versions if spec.kind != "optional"]
         if shared := set.intersection(*(versions[spec] for spec in required)):
             best = max(shared, key=candidates.order)
-            if (exact := {spec.name: best for spec in versions if best in versions[spec]}) != unpacked_now(
-                each, facts
-            ):
+            exact = {spec.name: best for spec in versions if best in versions[spec]}
+            if exact != unpacked_now(each, facts):
                 unpack[each.name] = exact
         else:
             lacking = [spec for spec in required if not versions[spec]] or required

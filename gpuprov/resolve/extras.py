@@ -11,16 +11,9 @@ from gpuprov.resolve.wheels import plan_venv
 from gpuprov.vendors import distribution
 from gpuprov.vendors.amd import containers as amd_containers
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.nvidia import toolkit as cuda_stack
 from gpuprov.vendors.nvidia.sources import NvidiaSources
-from gpuprov.vendors.nvidia.toolkit import unseen_roles
-from gpuprov.vendors.stack import (
-    AMD_CDI_ROLE,
-    AMD_CONTAINER_TOOLKIT,
-    CDI_ROLE,
-    CONTAINER_TOOLKIT,
-    Component,
-)
+from gpuprov.vendors.nvidia.toolkit import container_toolkit, unseen_roles
+from gpuprov.vendors.stack import AMD_CDI_ROLE, AMD_CONTAINER_TOOLKIT, CDI_ROLE, CONTAINER_TOOLKIT, Component
 
 
 def add_extras(draft: Draft, request: VendorConstraints) -> None:
@@ -47,7 +40,7 @@ def add_extras(draft: Draft, request: VendorConstraints) -> None:
 
 def _add_for_nvidia_containers(draft: Draft, sources: NvidiaSources) -> None:
     if _wants_nvidia_toolkit(draft.settings, draft.host):
-        draft.components[CONTAINER_TOOLKIT] = cuda_stack.container_toolkit(sources)
+        draft.components[CONTAINER_TOOLKIT] = container_toolkit(sources)
     if wants_cdi_files(draft.settings, draft.host):
         draft.further_roles.add(CDI_ROLE)
 
@@ -70,7 +63,7 @@ def _add_for_amd_containers(draft: Draft, system: System) -> None:
 def _findings(
     settings: Settings, request: VendorConstraints, host: HostState, remove: Collection[str]
 ) -> Iterator[Finding]:
-    """What is asked for without the thing that it goes with."""
+    """Blockers for an extra that is asked for without the toolkit that it needs."""
     cuda = next((constraints for constraints in request.active if constraints.toolkit == "cuda"), None)
     is_amd_host = bool(request.active and host.gpus) and not host.gpus_of("nvidia")
     if "nccl" in settings.roles and "nccl" not in remove and not is_amd_host:
@@ -94,7 +87,7 @@ def wants_amd_toolkit(settings: Settings, host: HostState, remove: Collection[st
 
 
 def _wants_nvidia_toolkit(settings: Settings, host: HostState) -> bool:
-    # When CUDA leaves, that role takes over the guard of a kept driver against NVIDIA's repository.
+    # Once CUDA is removed, this role must keep NVIDIA's repository from replacing a kept driver.
     takes_over = settings.profile == "driver" and host.is_pinned(CONTAINER_TOOLKIT)
     return CONTAINER_TOOLKIT in settings.roles or takes_over
 

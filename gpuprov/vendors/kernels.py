@@ -19,6 +19,12 @@ def running_kernel(constraints: Constraints) -> str:
     return constraints.host.facts.kernel or (constraints.system.kernel if constraints.system else "")
 
 
+def all_kernels(constraints: Constraints) -> list[str]:
+    """The running and the installed kernels. DKMS builds for all, and one failure fails the install."""
+    installed = (one.release for one in constraints.host.facts.kernels)
+    return list(filter(None, dict.fromkeys([running_kernel(constraints), *installed])))
+
+
 def flavour(release: str) -> str:
     """generic, aws or cloud-amd64; on EL, what follows a plus, such as rt."""
     if ".el" in release:
@@ -29,11 +35,10 @@ def flavour(release: str) -> str:
 def judge_kernels(
     constraints: Constraints, driver: str, fails_on: Iterable[Span], newest: str, evidence: str
 ) -> list[Verdict]:
-    """Judges every installed kernel: DKMS builds for all, and one failure leaves packages unconfigured."""
-    facts, running = constraints.host.facts, running_kernel(constraints)
+    """A verdict for each kernel that the driver does not build on."""
     verdicts = []
-    for kernel in filter(None, dict.fromkeys([running, *(one.release for one in facts.kernels)])):
-        role = kernel_role(facts, kernel)
+    for kernel in all_kernels(constraints):
+        role = kernel_role(constraints.host.facts, kernel)
         if any(kernel in span for span in fails_on):
             text = f"{driver} does not build on the {role} kernel {kernel}"
         elif newest and Span(last=newest).ends_before(kernel):
@@ -62,19 +67,19 @@ def other_kernel(role: str) -> str:
 
 
 def kernel_compilers(host: HostState, system: System) -> list[str]:
-    """The gccs that built the host's kernels, if newer than the default and to be had. Oldest first."""
+    """The installable gccs, newer than the default, that built the host's kernels. Oldest first."""
     facts = host.facts
     banners = [facts.kernel_banner if facts.kernel in facts.kernel_banner else ""]
     banners += [kernel.compiler for kernel in facts.kernels]
     majors = {match[2] for banner in banners if (match := re.search(rf"{BUILT_WITH}(\d+)\.", banner))}
-    # A kernel that is yet to come cannot be asked. Ubuntu's dkms names the compiler of its later series.
+    # A planned kernel's compiler is unknown. Ubuntu's dkms depends on the one for its later series.
     if any(one.is_planned and leading(one.release, 2) != leading(facts.kernel, 2) for one in facts.kernels):
         majors.add(system.dkms_gcc)
     return sorted(majors.intersection(newer_compilers(facts, system)), key=int)
 
 
 def module_compiler(host: HostState, system: System) -> str:
-    """The one that a build gets when it asks for plain gcc. It knows the options of all the older ones."""
+    """The gcc that stands in for plain gcc in a build: the newest, which takes the older ones' options."""
     return "".join(kernel_compilers(host, system)[-1:])
 
 

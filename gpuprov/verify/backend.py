@@ -1,4 +1,4 @@
-"""A testinfra backend on a host's root shell. Checks run side by side, and their commands travel together."""
+"""A testinfra backend on a host's root shell. Checks run concurrently, and their commands are batched."""
 
 import re
 import secrets
@@ -24,7 +24,7 @@ _Question = str | LoginCommand
 
 
 class Batcher:
-    """Sends what the checks have asked for as soon as every one of them is waiting or has ended."""
+    """Sends the checks' commands in one round trip, as soon as every check is waiting or has ended."""
 
     def __init__(self, shell: Runner) -> None:
         self._shell = shell
@@ -33,14 +33,14 @@ class Batcher:
         self._asked: list[tuple[_Question, Future[Answer]]] = []
 
     def run_all(self, checks: Sequence[Callable[[], None]]) -> None:
-        unbegun = deque(checks)
+        pending = deque(checks)
         while True:
             with self._turn:
                 self._turn.wait_for(lambda: self._working == 0)
-            if unbegun:
+            if pending:
                 # Checks share a thread. Another thread starts only when a check blocks on the host.
                 self._working = 1
-                threading.Thread(target=self._work, args=(unbegun,), daemon=True).start()
+                threading.Thread(target=self._work, args=(pending,), daemon=True).start()
                 continue
             if not (asked := self._asked):
                 return
@@ -63,10 +63,10 @@ class Batcher:
             self._pause()
         return answer.result()
 
-    def _work(self, unbegun: deque[Callable[[], None]]) -> None:
+    def _work(self, pending: deque[Callable[[], None]]) -> None:
         try:
-            while unbegun:
-                unbegun.popleft()()
+            while pending:
+                pending.popleft()()
         finally:
             with self._turn:
                 self._pause()
@@ -118,7 +118,7 @@ class _Backend(BaseBackend):  # type: ignore[misc]
 
 
 def testinfra_host(batcher: Batcher, name: str, facts: Facts) -> Host:
-    """One for each check: `host.sudo()` changes the backend."""
+    """Each check needs its own host, because `host.sudo()` changes the backend."""
     backend = _Backend(batcher, name)
     host = Host(backend)
     backend.set_host(host)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import pytest
 from testinfra.host import Host
 
+from gpuprov.catalog.span import without_epoch
 from gpuprov.core.runtime import call, library
 from gpuprov.facts.model import Facts
 from gpuprov.steps.context import Context
@@ -49,7 +50,7 @@ class PackageState:
             version = self.versions.get(name)
             if version is None:
                 pytest.fail(f"{name} is not installed")
-            if not any(fnmatchcase(version.rpartition(":")[2], glob) for glob in (globs or "*").split("|")):
+            if not any(fnmatchcase(without_epoch(version), glob) for glob in (globs or "*").split("|")):
                 pytest.fail(f"{name} is at {version}, not {globs}")
 
     def assert_pinned(self, name: str) -> None:
@@ -69,13 +70,13 @@ def skip_unless_wanted(wanted: Iterable[str], *prefixes: str) -> None:
 
 
 def skip_unless_managed(facts: Facts, role: str, absent: str) -> None:
-    """For pins, whose absence from someone else's installation is no fault."""
+    """Skips a check of pins on a stack that someone else installed."""
     if role not in facts.sets:
         pytest.skip(f"{absent}, as gpuprov did not install this")
 
 
 def skip_unless_set_up(facts: Facts, role: str, absent: str) -> None:
-    """Likewise for what a role sets up by convention, which an adopted stack lacks too."""
+    """Skips a check of what a role sets up, on a stack that gpuprov did not install or only adopted."""
     skip_unless_managed(facts, role, absent)
     if facts.sets[role].is_only_pinned:
         pytest.skip(f"{absent}, as gpuprov has only pinned this")

@@ -44,7 +44,7 @@ def with_setup(login: Login, setup: str) -> Login:
 def each_release(
     toolkits: Sequence[Toolkit], login: Login, check_each: CheckEach, work: Callable[[Login, Toolkit], None]
 ) -> None:
-    """Of several releases, each is a part of the check, in a login that is pointed at it."""
+    """Runs `work` for each release. With several, each is a sub-check in a login with its paths."""
     if len(toolkits) == 1:
         work(login, toolkits[0])
         return
@@ -94,10 +94,8 @@ def _assert_cudnn(login: Login, facts: Facts, toolkit: Toolkit, cudnn: Library) 
     versions = {**record.packages, **record.unpacked} if record else {}
     assert cudnn.runtime_package in versions, f"CUDA {toolkit.release} has no cuDNN"
     numbers = upstream(versions[cudnn.runtime_package]).split(".")[:3]
-    wanted, found = (
-        ".".join(numbers),
-        _said(login, runtime_call("gp_find_library", f"libcudnn.so.{numbers[0]}")),
-    )
+    wanted = ".".join(numbers)
+    found = _said(login, runtime_call("gp_find_library", f"libcudnn.so.{numbers[0]}"))
     is_in_place = f"/{basename(cudnn.unpack)}/" in found if cudnn.unpack else "/cudnn-for-" not in found
     assert is_in_place and found.endswith(f".so.{wanted}"), (
         f"the loader takes {found or 'no cuDNN'}, not cuDNN {wanted} for CUDA {toolkit.release}"

@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass
 
 PREFIX = "gpuprov: "
-"""It begins the reason of every drain of ours."""
+"""The prefix of the reason of every drain that gpuprov sets."""
 
 SQUEUE_FORMAT = "%i|%u|%L"
 
-_NAMED = 4
+_NAMED_AT_MOST = 4
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Node:
 
     @property
     def is_foreign(self) -> bool:
-        """Someone else has taken it out. Slurm's own mark on a silent node is no drain."""
+        """Whether someone else took the node out of service. Slurm's own "Not responding" does not count."""
         is_only_silent = self.reason == "Not responding" and "DRAIN" not in self.states
         return not self.is_ours and not is_only_silent and bool(self.states & {"DRAIN", "DOWN", "FAIL"})
 
@@ -74,8 +74,8 @@ def parse_jobs(text: str) -> list[Job]:
 
 
 def describe(jobs: list[Job]) -> str:
-    more = f" and {len(jobs) - _NAMED} more" if len(jobs) > _NAMED else ""
-    return ", ".join(map(str, jobs[:_NAMED])) + more if jobs else "one that is completing"
+    more = f" and {len(jobs) - _NAMED_AT_MOST} more" if len(jobs) > _NAMED_AT_MOST else ""
+    return ", ".join(map(str, jobs[:_NAMED_AT_MOST])) + more if jobs else "one that is completing"
 
 
 def _seconds(text: str) -> float:
@@ -87,7 +87,7 @@ def _seconds(text: str) -> float:
 
 
 def _time_left(seconds: float) -> str:
-    """Coarse, because each new wording is a line of progress."""
+    """Rounded, because each change of this text prints a line of progress."""
     if seconds == math.inf:
         return "no time limit"
     minutes = math.ceil(seconds / 60)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from posixpath import dirname
 
-from gpuprov.vendors.amd.installed import driver_releases, has_plain_name, plain_name
+from gpuprov.vendors.amd.installed import driver_releases, is_unversioned, split_name
 from gpuprov.vendors.amd.package_names import carried_over, expand, uncovered_families
 from gpuprov.vendors.amd.sources import AmdSources
 from gpuprov.vendors.amd.toolkit import old_directories, rocm_toolkit
@@ -21,14 +21,16 @@ def several_toolkits(
 ) -> list[Toolkit]:
     """The first is the default. It also gets AMD's libdrm, from the repositories of the driver's release."""
     host = lead.host
-    toolkits = [_alone(sources, driver, override) for sources, override in zip(each, overrides, strict=True)]
+    toolkits = [
+        _single_toolkit(sources, driver, override) for sources, override in zip(each, overrides, strict=True)
+    ]
     default, keys, homes = toolkits[0], {one.release for one in toolkits}, {one.home for one in toolkits}
     strays = [
         name
         for name, found in host.rocm.releases_of.items()
         if found.isdisjoint(keys) and _stays_with_rocm(name, driver)
     ]
-    # What an old release had besides is asked of a default that is new. Other makers' packages always are.
+    # An old release's extras are carried over only to a new default. Third parties' packages always are.
     is_new = default.release not in host.rocm.releases
     carried = [name for name in strays if is_new or not _is_amds(host, name)]
     trees = old_directories(host, default.home) if strays or dirname(default.home) in host.facts.links else ()
@@ -45,7 +47,7 @@ def several_toolkits(
 
 
 def _locked_graphics(lead: AmdSources, locked: Mapping[str, str]) -> list[Source]:
-    """libdrm stays as releases come and go, so a lock may have another release's."""
+    """libdrm outlives the release that brought it, so a lock may need another release's repository."""
     catalog = lead.host.catalog
     versions = (version for name, version in locked.items() if name in catalog.names["amd-graphics"])
     keys = {key for version in versions for key in driver_releases(version, catalog)[:1]}
@@ -59,8 +61,8 @@ def _locked_graphics(lead: AmdSources, locked: Mapping[str, str]) -> list[Source
     return [source for url, source in found.items() if url not in own]
 
 
-def _alone(sources: AmdSources, driver: Driver | None, override: str) -> Toolkit:
-    """One release, with no regard to the packages of the others."""
+def _single_toolkit(sources: AmdSources, driver: Driver | None, override: str) -> Toolkit:
+    """The toolkit of one release, ignoring the packages of the others."""
     host, release, toolkit = sources.host, sources.release, rocm_toolkit(sources, driver, override)
     present = packages_of(host, release.key, driver)
     stale = _is_stale(sources, toolkit.home, present)
@@ -69,7 +71,7 @@ def _alone(sources: AmdSources, driver: Driver | None, override: str) -> Toolkit
         *expand(sources.repository.members, release, name=release.packages),
     ]
     if driver and sources.rocm in driver.sources and sources.is_versioned:
-        # The driver shares this repository, and would get all that comes from it.
+        # The driver shares this repository, and its set would otherwise own every package from it.
         members += expand([sources.repository.versioned], release, name=["*"])
     return replace(
         toolkit,
@@ -92,7 +94,7 @@ def _is_stale(sources: AmdSources, home: str, present: Collection[str]) -> bool:
         return True
     if sources.is_versioned:
         # rocm-dev has the same files as rocm-dev6.1.0.
-        return any(has_plain_name(name, host.catalog) for name in present)
+        return any(is_unversioned(name, host.catalog) for name in present)
     return not sources.repository.all_targets and bool(uncovered_families(host, release, present))
 
 
@@ -105,9 +107,9 @@ def packages_of(host: HostState, release: str, driver: Driver | None = None) -> 
 
 
 def _stays_with_rocm(name: str, driver: Driver | None) -> bool:
-    """A meta package may leave with the old driver instead."""
+    """False for a meta package that is removed with the old driver instead."""
     return not driver or name not in driver.replace
 
 
 def _is_amds(host: HostState, name: str) -> bool:
-    return plain_name(name)[0] in host.catalog.names["rocm"] or name in host.catalog.names["amdrocm"]
+    return split_name(name)[0] in host.catalog.names["rocm"] or name in host.catalog.names["amdrocm"]

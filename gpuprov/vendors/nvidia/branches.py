@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from gpuprov.catalog.rows import ArchiveDriver, Branch, CudaRelease, Level
 from gpuprov.catalog.span import Span, leading, numbers
 from gpuprov.vendors.constraints import Constraints
-from gpuprov.vendors.kernels import kernel_role, other_kernel, running_kernel
+from gpuprov.vendors.kernels import all_kernels, kernel_role, other_kernel
 from gpuprov.vendors.verdict import Verdict
 
 
@@ -47,17 +47,11 @@ def best_branch(constraints: Constraints, release: CudaRelease | None) -> Branch
     return min(order, key=lambda row: (not row.maintained, not row.preferred), default=None)
 
 
-def all_kernels(constraints: Constraints) -> list[str]:
-    """DKMS builds for every one, and one failure leaves packages unconfigured."""
-    installed = (one.release for one in constraints.host.facts.kernels)
-    return list(filter(None, dict.fromkeys([running_kernel(constraints), *installed])))
-
-
 def _failing(constraints: Constraints, branch: Branch, kernels: Iterable[str]) -> list[str]:
     # A distribution patches its own build for its kernels.
     if archive_branches(constraints):
         return []
-    # An assumed 5.14.0 says nothing of 5.14.0-687.
+    # A kernel that is less exact than the range is not judged: 5.14.0 says nothing of 5.14.0-687.
     return [
         kernel
         for kernel in kernels

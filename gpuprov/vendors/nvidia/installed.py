@@ -88,7 +88,7 @@ class InstalledNvidiaDriver:
 
     @property
     def foreign_nvml(self) -> tuple[str, ...]:
-        """Those of another version, with which nvidia-smi fails."""
+        """The NVML packages whose version is not the driver's. They make nvidia-smi fail."""
         return tuple(name for name, version in self.nvml.items() if self.packaged and version != self.version)
 
 
@@ -117,7 +117,7 @@ def find_nvidia_driver(facts: Facts, catalog: Catalog) -> InstalledNvidiaDriver:
     dependants = ["nvidia-precompiled", *(["nvidia-driver-metas"] if "cuda-drivers" in packages else [])]
     precompiled = tuple(installed("nvidia-precompiled"))
     named_open = any("open" in name.split("-") for name in (*packages, *precompiled))
-    own = record.packages.keys() - record.adopted if record else set()
+    own = record.own if record else set()
     return InstalledNvidiaDriver(
         packages=packages,
         metas=tuple(installed(*dependants)),
