@@ -27,7 +27,8 @@ from gpuprov.status.diagnose import diagnose
 from gpuprov.steps.transaction import Lock
 from gpuprov.vendors.constraints import TITLES
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.installed import installed_stack, reboot_finding
+from gpuprov.vendors.installed import installed_stack
+from gpuprov.vendors.reboot import reboot_finding
 from gpuprov.vendors.secure_boot import enrolment_findings
 from gpuprov.vendors.stack import Stack
 

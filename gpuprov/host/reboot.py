@@ -8,7 +8,7 @@ from gpuprov.host.busy import take_out
 from gpuprov.host.goal import Converged
 from gpuprov.host.session import Session
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.installed import reboot_finding
+from gpuprov.vendors.reboot import reboot_finding
 from gpuprov.vendors.reload import reload_for
 
 _POLL_SECONDS = 1

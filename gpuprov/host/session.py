@@ -33,7 +33,7 @@ from gpuprov.steps.tags import Tags
 from gpuprov.transport.connect import Connector
 from gpuprov.transport.shell import Shell
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.installed import reboot_reasons
+from gpuprov.vendors.reboot import reboot_reasons
 from gpuprov.vendors.stack import Stack
 
 # File contents, keepalives and long listings stay out of the log.

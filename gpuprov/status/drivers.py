@@ -6,9 +6,9 @@ from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.vendors.amd.diagnosis import next_kernel_without_amdgpu
 from gpuprov.vendors.amd.kernel_packages import lacks_amdgpu
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.installed import reboot_reasons
 from gpuprov.vendors.module_obstacles import Obstacle, kernel_log, orphans, other_driver, settings_against
 from gpuprov.vendors.nvidia.diagnosis import driver_mismatch, driver_packaging, runfile_driver
+from gpuprov.vendors.reboot import reboot_reasons
 from gpuprov.vendors.remedies import apply_again, apply_to_rebuild, apply_with_nvidia_driver
 from gpuprov.vendors.secure_boot import how_to_enrol, rejects_dkms
 

@@ -24,9 +24,8 @@ def health_findings(frames: Frames) -> list[Finding]:
                 "gpu-silent", f"The GPUs' health could not be read: {' '.join(frames.texts('noise')[-2:])}"
             )
         ]
-    hung = [
-        blocker("gpu-silent", f"{name} has not answered in a minute.") for name in set(frames.texts("hung"))
-    ]
+    silent = dict.fromkeys(frames.texts("hung"))
+    hung = [blocker("gpu-silent", f"{name} has not answered in a minute.") for name in silent]
     answers = defaultdict(list)
     for key, line in frames.rows("output", 2):
         answers[key].append(line)

@@ -1,23 +1,21 @@
 """The whole stack that is installed on a host, for `status`, `lock` and `rollback`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gpuprov.catalog.model import Catalog
 from gpuprov.catalog.patterns import fill_all, matching
 from gpuprov.catalog.rows import rocm_name
 from gpuprov.catalog.span import leading, numbers, upstream
-from gpuprov.core.findings import Finding, blocker, warning
 from gpuprov.facts.model import Facts
-from gpuprov.vendors.amd import diagnosis as amd
 from gpuprov.vendors.amd.installed import stand_side_by_side
 from gpuprov.vendors.amd.several import packages_of
 from gpuprov.vendors.amd.toolkit import graphics_packages
 from gpuprov.vendors.constraints import ALSO, TITLES, as_setting
 from gpuprov.vendors.distribution import distribution_versions
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.nvidia import diagnosis as nvidia
 from gpuprov.vendors.nvidia.toolkit import toolkit_members
+from gpuprov.vendors.reboot import reboot_reasons
 from gpuprov.vendors.stack import AMD_CONTAINER_TOOLKIT, CONTAINER_TOOLKIT, CUDA_EXTRAS, Gpu, set_name
 
 
@@ -188,23 +186,3 @@ def _settings(host: HostState, packages: dict[str, dict[str, str]]) -> dict[str,
     if AMD_CONTAINER_TOOLKIT in packages:
         settings["roles"] = (*extras, AMD_CONTAINER_TOOLKIT)
     return settings
-
-
-def reboot_reasons(host: HostState) -> tuple[str, ...]:
-    """Why the host needs a reboot, judged from its state alone."""
-    if not host.has_own_kernel:
-        return ()
-    return tuple(filter(None, (amd.reboot_reason(host), nvidia.reboot_reason(host))))
-
-
-def reboot_finding(host: HostState, reasons: Sequence[str]) -> Finding:
-    """For a host that owes a reboot. It is a blocker while no loaded driver can serve new jobs."""
-    owed = f"a reboot is owed: {'; '.join(reasons)}"
-    driver = host.nvidia_driver
-    nvidia_is_down = (
-        nvidia.reboot_reason(host) and driver.packaged and numbers(driver.loaded) != numbers(driver.version)
-    )
-    amd_is_down = amd.reboot_reason(host) and not any("/dri/" in path for path in host.facts.device_groups)
-    if (nvidia_is_down and host.gpus_of("nvidia")) or (amd_is_down and host.gpus_of("amd")):
-        return blocker("reboot-required", f"{owed}. GPU jobs cannot start until then")
-    return warning("reboot-required", owed)

@@ -142,5 +142,5 @@ def _amdgpu_findings(host: HostState, release: str) -> Iterator[Finding]:
     for row in rows[-1:]:
         name = f"ROCm {row.name}'s {row.driver_package}"
         constraints = _constraints(host, "rocm", "amd")
-        verdicts = judge_kernels(constraints, name, row.fails_on, row.newest_kernel, row.evidence)
-        yield from (verdict.finding() for verdict in verdicts if release in verdict.text)
+        verdicts = judge_kernels(constraints, name, row.fails_on, row.newest_kernel, row.evidence, release)
+        yield from (verdict.finding() for verdict in verdicts)

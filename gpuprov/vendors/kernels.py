@@ -33,11 +33,16 @@ def flavour(release: str) -> str:
 
 
 def judge_kernels(
-    constraints: Constraints, driver: str, fails_on: Iterable[Span], newest: str, evidence: str
+    constraints: Constraints,
+    driver: str,
+    fails_on: Iterable[Span],
+    newest: str,
+    evidence: str,
+    only: str = "",
 ) -> list[Verdict]:
-    """A verdict for each kernel that the driver does not build on."""
+    """A verdict for each of the host's kernels, or the `only` one, that the driver does not build on."""
     verdicts = []
-    for kernel in all_kernels(constraints):
+    for kernel in [only] if only else all_kernels(constraints):
         role = kernel_role(constraints.host.facts, kernel)
         if any(kernel in span for span in fails_on):
             text = f"{driver} does not build on the {role} kernel {kernel}"

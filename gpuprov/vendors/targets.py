@@ -12,7 +12,7 @@ def compile_targets(gpus: Iterable[Gpu], release: Release, catalog: Catalog) -> 
     """The targets of these GPUs, leaving out unknown cards and those that the release does not run on."""
     entries = _entries(release, catalog)
     usable = [gpu.target for gpu in gpus if gpu.target in entries]
-    return sorted({_overridden(entries[target].override) or target for target in usable})
+    return sorted({overridden_target(entries[target].override) or target for target in usable})
 
 
 def supported_targets(release: Release, catalog: Catalog) -> list[str]:
@@ -30,6 +30,6 @@ def _entries(release: Release, catalog: Catalog) -> dict[str, Support]:
     }
 
 
-def _overridden(version: str) -> str:
+def overridden_target(version: str) -> str:
     """The target that HSA_OVERRIDE_GFX_VERSION selects: 9.0.10 is gfx90a."""
     return version and "gfx{}{:x}{:x}".format(*map(int, version.split(".")))

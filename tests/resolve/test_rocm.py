@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from gpuprov.resolve.resolver import removal_roles
+from gpuprov.vendors.targets import overridden_target
 from tests.catalog import hosts as h
 from tests.catalog.hosts import ask, codes, host, install, loaded, only
 
@@ -159,6 +160,10 @@ def test_the_override_is_set_only_where_it_is_right_for_every_card():
     assert override(h.RX6700, h.MI210) == (None, True)
     assert override(h.RENOIR) == ("9.0.0", False)
     assert override(h.RENOIR, h.MI210) == (None, False)
+
+
+def test_an_override_names_its_target_in_hexadecimal():
+    assert [overridden_target(each) for each in ("9.0.10", "10.3.0")] == ["gfx90a", "gfx1030"]
 
 
 def test_auto_stays_on_what_is_installed_until_an_update_is_asked_for():

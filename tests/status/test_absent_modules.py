@@ -7,7 +7,7 @@ import pytest
 from gpuprov.core.settings import Settings
 from gpuprov.status.diagnose import diagnose
 from gpuprov.vendors.host_state import HostState
-from gpuprov.vendors.installed import reboot_finding, reboot_reasons
+from gpuprov.vendors.reboot import reboot_finding, reboot_reasons
 from tests.catalog import hosts as h
 from tests.catalog.hosts import CATALOG, ask, codes, host, install, loaded, only
 

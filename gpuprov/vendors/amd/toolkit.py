@@ -27,6 +27,7 @@ from gpuprov.vendors.kernels import build_needs, module_compiler, next_kernel_he
 from gpuprov.vendors.profiles import surplus
 from gpuprov.vendors.stack import Component, Driver, Toolkit
 from gpuprov.vendors.support import support_for
+from gpuprov.vendors.targets import overridden_target
 from gpuprov.vendors.verdict import DriverChoice
 
 
@@ -199,7 +200,7 @@ def gfx_override(constraints: Constraints, release: RocmRelease) -> tuple[str, l
             wanted.add(entry.override)
         else:
             own.add(target.key)
-    if len(wanted) == 1 and own <= {"gfx" + value.replace(".", "") for value in wanted}:
+    if len(wanted) == 1 and own <= set(map(overridden_target, wanted)):
         return wanted.pop(), []
     if not wanted:
         return "", []
