@@ -13,7 +13,7 @@ from gpuprov.host.plan import compile_goal
 from gpuprov.host.result import HostResult
 from gpuprov.host.session import Session
 from gpuprov.inventory.layer import PREFIX
-from gpuprov.packages.adoption import describing_settings, out_of_step
+from gpuprov.packages.adoption import describing_settings, lockstep_moves
 from gpuprov.packages.convergence import divergence
 from gpuprov.packages.lockfile import DRIVER_SETTINGS
 from gpuprov.resolve.resolver import resolve
@@ -48,7 +48,7 @@ def _bare(settings: Settings) -> Settings:
 
 
 def _describe(session: Session, described: Mapping[str, object]) -> None:
-    """Of the ways to say what the host has, takes the first with which `apply` would do least."""
+    """Tries each profile and driver setting, and keeps the first with which `apply` would do least."""
     tried = []
     for values in _ways_to_say(described):
         blockers, packages = _left_to_do(session, _bare(session.settings).overlaid(values))
@@ -85,4 +85,4 @@ def _left_to_do(session: Session, settings: Settings) -> tuple[list[str], list[s
     transaction = compile_goal(quiet, Goal(settings), resolution.stack).transaction
     blockers = list(dict.fromkeys(each.code for each in resolution.findings if each.blocks))
     rules, facts = transaction.rules_on(session.facts)
-    return blockers, list(dict.fromkeys([*divergence(rules, facts).unmet, *out_of_step(rules, facts)]))
+    return blockers, list(dict.fromkeys([*divergence(rules, facts).unmet, *lockstep_moves(rules, facts)]))

@@ -78,7 +78,7 @@ def _past_change(session: Session, name: str, kept: Kept) -> PastChange:
 
 
 def _before_and_after(now: Facts, before: HostLock | None, kept: Kept) -> tuple[Facts, Facts]:
-    """As much of the host as says which stack it had."""
+    """Partial facts from the change's records: enough to name the stack before and after it."""
     solution = parse_solution(kept["plan"], kept["unpacking"])
     old = _records(kept["old-record"])
     new = old | _records(kept["new-record"])

@@ -126,7 +126,7 @@ def rollback_job(bundle: Path | None = None, to: str | None = None) -> Job:
             session.options, session.settings = options, settings.without_request()
         return goal_before(session, to) if to else recorded_goal(session)
 
-    # Until every host is back, each keeps its goal, so that a rerun does not undo those that are.
+    # Each host keeps its goal until all are back, or a rerun would undo the finished rollbacks.
     job = replace(
         _changing("rollback", goal_of, f"--to {to}" if to else ""), locked=True, conclude=_forget_return
     )
@@ -149,7 +149,7 @@ def _changing(name: str, asked_goal: Callable[[Session], Goal], argument: str) -
             converged = converge(session, goal_of)
         except ChangeError:
             restore(session)
-            # Nobody is to be sent into a kernel that has not got its module.
+            # After a failure the new kernel may lack its module, so no reboot is advised.
             session.result.reboot_required &= not session.kernel
             raise
         if converged:

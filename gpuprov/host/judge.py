@@ -16,7 +16,7 @@ from gpuprov.steps.step import Call
 
 _WRITES_AT_ITS_PATH = ("file", "directory", "link", "absent", *PATH_CALLS)
 _BLOCK_BYTES = 4096
-# Without these, nobody could mend the host from afar.
+# Without these packages, the host could not be repaired over SSH.
 _WAY_IN = ("apt", "dnf", "openssh-server")
 
 
@@ -46,7 +46,7 @@ def judge_steps(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
 
 
 def _judge_links(tests: Frames, rehearsal: Rehearsal) -> Iterator[Finding]:
-    """What is in a link's way is moved aside, which would leave packages without their files."""
+    """A directory at a link's path is moved aside. That is refused where packages own its files."""
     owners: dict[str, list[str]] = {}
     for name, path in tests.rows("owner", 2):
         if name not in rehearsal.solution.leaving:
@@ -79,7 +79,7 @@ def _may_provide(earlier: Call, call: Call) -> bool:
 def _needs(rehearsal: Rehearsal, pending: Collection[int]) -> Counter[str]:
     facts, solution, frames = rehearsal.picked.facts, rehearsal.solution, rehearsal.frames
     needs = space.package_needs(rehearsal.picked.rules, solution, rehearsal.records)
-    needs.update(space.own_needs(facts.manager, moves_packages=bool(solution.moving)))
+    needs.update(space.working_space(facts.manager, moves_packages=bool(solution.moving)))
     needs[space.CACHE] -= 1024 * int("".join(frames.texts("cached")) or 0)
     for call in (rehearsal.program.calls[index] for index in pending):
         if call.kind in _WRITES_AT_ITS_PATH:

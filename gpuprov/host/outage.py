@@ -15,7 +15,7 @@ Busy = Callable[[int], list[Finding]]
 
 
 class Outage:
-    """By itself it stands for a command that takes no host out."""
+    """Does nothing: the base class is for commands that take no host out of service."""
 
     evicts = False
     """Whether `begin` clears the host of jobs, so that they are no blocker before then."""

@@ -22,7 +22,7 @@ _OTHER_VERSIONS = "`rollback --allow package-missing` takes the versions that ca
 
 
 def recorded_goal(session: Session) -> Goal:
-    """That of an interrupted rollback; else the last whole stack; else the one before the last change."""
+    """An interrupted rollback's goal; else the last whole stack; else that before the last change."""
     frames = session.ask_runtime("gp_report_way_back")
     return _goal(session, "".join(frames.texts("lock")), frames, restoring="restoring" in frames)
 
@@ -40,7 +40,7 @@ def goal_before(session: Session, start: str) -> Goal:
 
 
 def _way_back(session: Session, lock: HostLock) -> Goal:
-    # A way back is about packages, and must not configure an engine that was declined.
+    # A rollback restores packages, and must not configure Docker or containerd unasked.
     return Goal.of_lock(lock, replace(session.settings.without_request(), container_runtime=("none",)))
 
 

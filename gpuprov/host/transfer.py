@@ -50,7 +50,7 @@ def deliver(session: Session, wanted: Mapping[str, Wanted]) -> None:
         blobs = {path: each.fetch() for path, each in lacking.items()}
         _send_the_rest(session, blobs, known)
         lacking = _damaged(session, lacking)
-        # A download that has failed says why.
+        # Raises the error of a download that has failed.
         await_blobs(session.announce, [blobs[path] for path in lacking])
     for each in lacking.values():
         raise UnavailableError(f"{each.file.url} does not have its checksum on the host")
@@ -113,7 +113,7 @@ def _chunks(piece: _Piece, on_sent: Callable[[int], None]) -> Iterator[bytes]:
 
 
 def _damaged(session: Session, wanted: Mapping[str, Wanted]) -> dict[str, Wanted]:
-    """Those that do not have their checksum on the host, where they are deleted."""
+    """The files whose checksum is wrong on the host, which deletes them."""
     if not wanted:
         return {}
     sums: dict[str, str] = {}

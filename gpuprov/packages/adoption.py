@@ -58,7 +58,7 @@ def _unpinned_sets(host: HostState) -> Iterator[Component]:
             yield Component(pin=role, release=label, members=tuple(members))
 
 
-def out_of_step(rules: Rules, facts: Facts) -> Iterator[str]:
+def lockstep_moves(rules: Rules, facts: Facts) -> Iterator[str]:
     """Installed members of a lockstep set whose version differs from the set's. A solve moves them."""
     for owner, spec in rules.requirements():
         if rules.in_lockstep(owner, spec) and spec.name in facts.packages:

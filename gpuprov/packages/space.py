@@ -32,7 +32,7 @@ class Disk:
     writable: bool = True
 
 
-def own_needs(manager: str, *, moves_packages: bool) -> Counter[str]:
+def working_space(manager: str, *, moves_packages: bool) -> Counter[str]:
     """What any change writes: its directory, its log and its pins; then the package database and its logs."""
     needs = Counter({"/var/lib/gpuprov": _MIB, "/var/log/gpuprov": _MIB, "/etc": _MIB})
     if moves_packages:

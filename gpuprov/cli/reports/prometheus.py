@@ -46,7 +46,7 @@ def _samples(host: HostView) -> Iterator[tuple[str, dict[str, str], int]]:
     yield "host_up", {}, host.was_read
     for state in STATES:
         yield "host_state", {"state": state}, host.state == state
-    # No message is a label: each new wording would be a new series.
+    # Messages are not labels: each new wording would be a new series.
     for (code, severity), count in Counter((each.code, each.severity) for each in host.findings).items():
         yield "finding", {"code": code, "severity": severity}, count
     # A zero for a host that was not read would pass for good news.
