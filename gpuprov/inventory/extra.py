@@ -1,6 +1,7 @@
 """`-e`: variables that win over every other, given as Ansible takes them."""
 
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -32,7 +33,7 @@ def _layer(text: str, vault: Vault) -> Layer:
     if text.startswith("@"):
         if text == "@":
             raise InputError("a file's name must follow the @", _FLAG)
-        path = Path(text[1:]).expanduser()
+        path = Path(os.path.expanduser(text[1:]))  # noqa: PTH111 - Path's raises for an unknown account
         content = read_text(path)
         content = vault.decrypt(content, str(path)) if is_encrypted(content) else content
         layer.update(parse_document(content, str(path)), "a file of variables", f"{path}:1")

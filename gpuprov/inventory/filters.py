@@ -7,7 +7,6 @@ import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -113,13 +112,20 @@ def _items2dict(items: Iterable[Any], key_name: str = "key", value_name: str = "
     return {item[key_name]: item[value_name] for item in items}
 
 
+def _identity(item: Any) -> str:
+    """Text that equal items share, since lists and maps cannot be put in a set."""
+    if isinstance(item, Mapping):
+        return "{" + ",".join(sorted(f"{key!r}:{_identity(value)}" for key, value in item.items())) + "}"
+    return f"[{','.join(map(_identity, item))}]" if isinstance(item, list | tuple) else repr(item)
+
+
 def _distinct(items: Iterable[Any]) -> list[Any]:
-    return list({repr(item): item for item in items}.values())
+    return list({_identity(item): item for item in items}.values())
 
 
-def _sifted(items: Iterable[Any], others: Iterable[Any], *, shared: bool) -> list[Any]:
-    known = set(map(repr, others))
-    return _distinct(item for item in items if (repr(item) in known) == shared)
+def _filter_by_membership(items: Iterable[Any], others: Iterable[Any], *, shared: bool) -> list[Any]:
+    known = set(map(_identity, others))
+    return _distinct(item for item in items if (_identity(item) in known) == shared)
 
 
 def _comment(text: Any, style: str = "plain", decoration: str = "") -> str:
@@ -154,21 +160,21 @@ FILTERS: Mapping[str, Callable[..., Any]] = {
     "b64decode": lambda text: base64.b64decode(str(text)).decode(),
     "b64encode": lambda text: base64.b64encode(str(text).encode()).decode(),
     "basename": lambda path: posixpath.basename(str(path)),
-    "bool": parse_boolean,
+    "bool": lambda value: value not in (None, "") and parse_boolean(value),
     "combine": _combine,
     "comment": _comment,
     "dict2items": dict2items,
-    "difference": lambda items, others: _sifted(items, others, shared=False),
+    "difference": lambda items, others: _filter_by_membership(items, others, shared=False),
     "dirname": lambda path: posixpath.dirname(str(path)),
-    "expanduser": lambda path: str(Path(str(path)).expanduser()),
+    "expanduser": lambda path: posixpath.expanduser(str(path)),
     "flatten": flatten,
     "from_json": lambda text: json.loads(str(text)),
     "from_yaml": lambda text: parse_yaml(str(text), "from_yaml"),
     "hash": _hash,
-    "intersect": lambda items, others: _sifted(items, others, shared=True),
+    "intersect": lambda items, others: _filter_by_membership(items, others, shared=True),
     "items2dict": _items2dict,
     "path_join": lambda parts: parts if isinstance(parts, str) else posixpath.join(*parts),
-    "quote": lambda text: shlex.quote(str(text)),
+    "quote": lambda text: shlex.quote("" if text is None else str(text)),
     "regex_escape": lambda text: re.escape(str(text)),
     "regex_findall": lambda text, pattern, **flags: _pattern(pattern, **flags).findall(str(text)),
     "regex_replace": _regex_replace,

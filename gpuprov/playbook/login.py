@@ -78,7 +78,7 @@ def other_login(
 
 
 def declines_become(task: Any, connection: Any, variables: Mapping[str, Any]) -> bool:
-    """Whether the play says no to it. Ansible itself does not tell that from saying nothing."""
+    """Whether the play sets `become: false`. Ansible gives the same connection when it is unset."""
     if connection.become:
         return False
     scopes, scope = [task.get_play()], task

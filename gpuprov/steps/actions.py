@@ -1,4 +1,4 @@
-"""One task and its variables to the actions that it comes to."""
+"""Fills in and parses one task's arguments, which gives its actions."""
 
 from collections.abc import Mapping
 from dataclasses import is_dataclass, replace
@@ -16,9 +16,7 @@ from gpuprov.steps.left_out import LeftOutError
 from gpuprov.steps.scope import Scope, fill
 from gpuprov.steps.step import Action
 from gpuprov.steps.task import Task
-
-OMIT = "__omit_place_holder__"
-"""The value of `omit`. An argument that has it counts as not given."""
+from gpuprov.steps.templating import OMIT, without_omitted
 
 _VARIABLE = values.matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of a variable")
 
@@ -43,7 +41,7 @@ def environment_of(task: Task, scope: Scope) -> dict[str, str]:
     environment: dict[str, str] = {}
     for source in task.keywords.environment:
         with blamed_on(source.where("environment"), "environment"):
-            given = fill(source["environment"], scope)
+            given = without_omitted(fill(source["environment"], scope))
             if not isinstance(given, Mapping):
                 raise ValueError("expected a map")
             environment |= {_VARIABLE(name): values.text(str(value)) for name, value in given.items()}
@@ -54,12 +52,7 @@ def _action(task: Task, scope: Scope) -> Action:
     where = task.source.where(task.kind)
     written = task.arguments if isinstance(task.arguments, Map) else None
     given = _given_whole(task, scope) if written is None else written
-    chosen = dict(given)
-    if written and "state" in written:
-        # Whose `file` or `service` it is can depend on the state.
-        with blamed_on(written.where("state"), "state"):
-            chosen["state"] = fill(written["state"], scope)
-    form = forms.form_of(task.kind, chosen)
+    form = forms.form_of(task.kind, _deciding(written, scope) if written else given)
     known, parsed = form.arguments(), {}
     for key, value in given.items():
         name = forms.own_name(form, key)
@@ -68,12 +61,29 @@ def _action(task: Task, scope: Scope) -> Action:
                 raise InputError(form.unknown_argument(key))
             traits = known[name].metadata
             is_template = written and not forms.is_verbatim(form, name)
-            filled = fill(value, scope, traits["shell"]) if is_template else value
+            filled = _filled(form, value, scope, shell=traits["shell"]) if is_template else value
             if filled != OMIT and not (filled is None and issubclass(form, AnsibleModule)):
-                parsed[name] = traits["parse"](filled)
+                parsed[name] = traits["parse"](without_omitted(filled))
     if problem := form.missing_arguments(parsed):
         raise InputError(problem, where)
     return form(**parsed)
+
+
+def _deciding(written: Map, scope: Scope) -> dict[str, Any]:
+    """The arguments, with those filled in that tell gpuprov's `file` and `service` from Ansible's."""
+    arguments = dict(written)
+    for name in filter(written.__contains__, ("state", "mode")):
+        with blamed_on(written.where(name), name):
+            arguments[name] = fill(written[name], scope)
+    return {name: value for name, value in arguments.items() if value != OMIT}
+
+
+def _filled(form: type[Action], value: Any, scope: Scope, *, shell: bool) -> Any:
+    if not isinstance(value, str):
+        return fill(value, scope)
+    if issubclass(form, AnsibleModule) and not shell:
+        return templating.module_argument(value, scope)
+    return templating.template(value, shell).render(scope)
 
 
 def _given_whole(task: Task, scope: Scope) -> Mapping[str, Any]:

@@ -14,7 +14,7 @@ from gpuprov.steps.clashes import refuse_clashes
 from gpuprov.steps.expand import HostNeededError, Play, expand, try_out
 from gpuprov.steps.facts import FACT_VARIABLES, AnsibleFacts
 from gpuprov.steps.program import Conditions, Program, compile_steps
-from gpuprov.steps.roles import Role, built_in_roles, find_roles, lent_tags
+from gpuprov.steps.roles import Role, built_in_roles, find_roles, inherited_tags
 from gpuprov.steps.scope import HOST_VARIABLES, Withheld
 from gpuprov.steps.step import Step
 from gpuprov.steps.tags import EVERY_TASK, STACK, Tags
@@ -73,7 +73,7 @@ def narrowed(settings: Settings, tags: Tags, *, is_locked: bool) -> Settings:
 
 
 def _play(roles: Sequence[Role], variables: Mapping[str, Any], tags: Tags, facts: Mapping[str, Any]) -> Play:
-    play = Play(tags=tags, lent_tags=lent_tags(roles), implied=facts)
+    play = Play(tags=tags, inherited_tags=inherited_tags(roles), implied=facts)
     if not isinstance(variables, Variables):
         return play
     implied: Mapping[str, Any] = ChainMap(facts, variables.of_inventory)  # type: ignore[arg-type]

@@ -3,6 +3,7 @@
 import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,13 +14,14 @@ from gpuprov.core.errors import InputError
 from gpuprov.core.yamlfile import Map
 from gpuprov.inventory.templating import lookup
 from gpuprov.steps import forms, templating
-from gpuprov.steps.actions import OMIT, actions_of, environment_of
+from gpuprov.steps.actions import actions_of, environment_of
 from gpuprov.steps.ansible import MODULES
 from gpuprov.steps.ansible.module import RoleRefusedError, Site, source_path
 from gpuprov.steps.blame import BadValueError, blamed_on
+from gpuprov.steps.kinds import KINDS
 from gpuprov.steps.left_out import LeftOutError, left_out_error
 from gpuprov.steps.roles import Role
-from gpuprov.steps.scope import Scope, fill
+from gpuprov.steps.scope import Scope, Withheld, fill
 from gpuprov.steps.step import Step
 from gpuprov.steps.tags import EVERY_TASK, Tags
 from gpuprov.steps.task import Condition, Task
@@ -32,13 +34,17 @@ class HostNeededError(Exception):
     """A variable's value is known only once the host has been probed."""
 
 
+class _ItemNeededError(Exception):
+    """A condition uses the loop's item, itself or through another variable."""
+
+
 @dataclass(frozen=True)
 class Play:
     """What all roles share on one host, besides its variables."""
 
     manager: str = ""
     tags: Tags = EVERY_TASK
-    lent_tags: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    inherited_tags: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """By role, the tags that it has as another's dependency."""
     extra: frozenset[str] = frozenset()
     implied: Mapping[str, Any] = field(default_factory=dict)
@@ -49,7 +55,7 @@ class Play:
         of_role = {
             "ansible_managed": "Ansible managed",
             "lookup": _lookup_in(role),
-            "omit": OMIT,
+            "omit": templating.OMIT,
             "role_name": role.name,
             "role_path": str(role.path.absolute()),
         }
@@ -63,8 +69,10 @@ class Play:
         )
 
     def chosen(self, role: Role, tasks: tuple[Task, ...]) -> list[Task]:
-        lent = self.lent_tags.get(role.name, frozenset())
-        return [task for task in tasks if all(self.tags.take(tags | lent) for tags in task.keywords.tags)]
+        inherited = self.inherited_tags.get(role.name, frozenset())
+        return [
+            task for task in tasks if all(self.tags.take(tags | inherited) for tags in task.keywords.tags)
+        ]
 
 
 def _lookup_in(role: Role) -> Callable[..., Any]:
@@ -156,7 +164,7 @@ def _each_step(role: Role, task: Task, scope: Scope, play: Play) -> Iterator[Ste
             play.say(f"{role.name}: {text}")
 
     for each in _passes(role, task, scope):
-        if all(_holds(condition, each) for condition in keywords.conditions):
+        if all(_holds(task, condition, each) for condition in keywords.conditions):
             with blamed_on(source.where("name"), "name"):
                 title = " ".join(str(task.name if keywords.secret else fill(task.name, each)).split())
             site = Site(role.path, each, play.manager, environment_of(task, each), task.is_handler, say)
@@ -167,17 +175,20 @@ def _each_step(role: Role, task: Task, scope: Scope, play: Play) -> Iterator[Ste
 def _passes(role: Role, task: Task, scope: Scope) -> list[Scope]:
     if not task.loop:
         return [scope]
-    # As in Ansible, a condition can guard the list itself. A task's own variables may use the item.
-    of_pass = {*task.loop.names, *(task.source.get("vars") or ())}
+    # As in Ansible, a condition can guard the list itself.
+    before_items = scope.for_item(dict.fromkeys(task.loop.names, Withheld(_ItemNeededError)))
     for condition in task.keywords.conditions:
-        if not of_pass & templating.expression(condition.text).variables and not _holds(condition, scope):
-            return []
+        with suppress(_ItemNeededError):
+            if not _holds(task, condition, before_items):
+                return []
     module = MODULES.get(forms.short_name(task.kind))
     passes = task.loop.passes(scope, role.path, module.folder if module else "files")
     _check_count(len(passes), task)
     return [scope.for_item(each) for each in passes]
 
 
-def _holds(condition: Condition, scope: Mapping[str, Any]) -> bool:
+def _holds(task: Task, condition: Condition, scope: Mapping[str, Any]) -> bool:
     with blamed_on(condition.where, "when"):
-        return bool(templating.expression(condition.text).render(scope))
+        if task.kind in KINDS:
+            return bool(templating.expression(condition.text).render(scope))
+        return templating.holds(condition.text, scope)

@@ -37,6 +37,8 @@ def form_of(key: str, given: Mapping[str, Any]) -> type[Action]:
     if others := given.keys() - own:
         is_slip = not others & theirs and any(get_close_matches(name, own, cutoff=0.8) for name in others)
         return KINDS[key] if is_slip else module
+    if set(str(given.get("mode"))) & set("+-="):
+        return module
     state = given.get("state", "file")
     # With no content, Ansible's `file` sets the mode and the owner of what is there.
     is_theirs = state in ("file", "link", "hard", "touch") if key == "file" else state == "stopped"

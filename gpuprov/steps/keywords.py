@@ -14,7 +14,7 @@ from gpuprov.steps.scope import check_settable
 from gpuprov.steps.tags import split_tags
 from gpuprov.steps.task import Condition, Keywords
 
-# These are taken only with a value that says what gpuprov does anyway.
+# Keywords that are accepted only with these values, which describe what gpuprov always does.
 _AS_IT_IS = {
     "any_errors_fatal": (False,),
     "become": (True,),

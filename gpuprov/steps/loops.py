@@ -12,6 +12,7 @@ from gpuprov.inventory.filters import dict2items, flatten
 from gpuprov.steps.ansible.module import source_path
 from gpuprov.steps.blame import blamed_on
 from gpuprov.steps.scope import fill
+from gpuprov.steps.templating import OMIT
 
 LOOPS = ("loop", "with_items", "with_list", "with_dict", "with_first_found")
 CONTROLS = ("loop_var", "index_var", "label")
@@ -33,6 +34,7 @@ class Loop:
         """`folder` is where in the role the task looks for files."""
         with blamed_on(self.source.where(self.keyword), self.keyword):
             items = self._items(fill(self.source[self.keyword], scope), role, folder)
+        items = [item for item in items if item != OMIT]
         return [dict(zip(self.names, (item, index), strict=False)) for index, item in enumerate(items)]
 
     def _items(self, value: Any, role: Path, folder: str) -> list[Any]:

@@ -70,13 +70,13 @@ class Role:
         return found
 
 
-def lent_tags(roles: Sequence[Role]) -> dict[str, frozenset[str]]:
+def inherited_tags(roles: Sequence[Role]) -> dict[str, frozenset[str]]:
     """By role, the tags that it has as a dependency. `roles` has each after its dependencies."""
-    lent: dict[str, frozenset[str]] = {}
+    inherited: dict[str, frozenset[str]] = {}
     for role in reversed(roles):
         for name, tags in role.needs.items():
-            lent[name] = tags.union(lent.get(name, ()), lent.get(role.name, ()))
-    return lent
+            inherited[name] = tags.union(inherited.get(name, ()), inherited.get(role.name, ()))
+    return inherited
 
 
 @once
@@ -154,7 +154,7 @@ class _Files:
         self._readers: list[TaskReader] = []
 
     def raise_problems(self) -> None:
-        """What is left out comes first, since it decides whether the role is worth mending."""
+        """Unsupported features are reported before mistakes, since they may rule out the whole role."""
         if places := [place for reader in self._readers for place in reader.left_out]:
             raise left_out_error(self._role.name, places)
         for reader in self._readers:

@@ -86,10 +86,10 @@ class Scope(Mapping[str, Any]):
         return sum(1 for _ in self)
 
 
-def fill(value: Any, scope: Mapping[str, Any], shell: bool = False) -> Any:
+def fill(value: Any, scope: Mapping[str, Any]) -> Any:
     """`value` with its templates filled in."""
     if isinstance(value, str):
-        return templating.template(value, shell).render(scope)
+        return templating.variable(value, scope)
     if isinstance(value, Tagged):
         if value.tag == "!unsafe":
             return value.text

@@ -25,13 +25,13 @@ class Keywords:
     environment: tuple[Map, ...] = ()
     """The tasks and blocks that have one."""
 
-    def around(self, inner: "Keywords", *, lends_tags: bool = True) -> "Keywords":
+    def around(self, inner: "Keywords", *, passes_tags_on: bool = True) -> "Keywords":
         (tags,) = self.tags
         return Keywords(
             (*self.conditions, *inner.conditions),
             inner.notify or self.notify,
             self.secret or inner.secret,
-            tuple(tags | each for each in inner.tags) if lends_tags else (*inner.tags, tags),
+            tuple(tags | each for each in inner.tags) if passes_tags_on else (*inner.tags, tags),
             (*self.variables, *inner.variables),
             (*self.environment, *inner.environment),
         )
@@ -54,5 +54,5 @@ class Task:
     def name(self) -> str:
         return str(self.source.get("name") or " ".join((self.kind, *self.topics)))
 
-    def inside(self, outer: Keywords, *, lends_tags: bool = True) -> "Task":
-        return replace(self, keywords=outer.around(self.keywords, lends_tags=lends_tags))
+    def inside(self, outer: Keywords, *, passes_tags_on: bool = True) -> "Task":
+        return replace(self, keywords=outer.around(self.keywords, passes_tags_on=passes_tags_on))

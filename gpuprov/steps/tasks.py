@@ -92,9 +92,9 @@ class TaskReader:
             return []
         if len(chain) > MAX_DEPTH:
             raise InputError(f"imports nest deeper than the limit of {MAX_DEPTH} levels", source.where())
-        outer, lends_tags = keywords_of(source), keyword.endswith("import_tasks")
+        outer, passes_tags_on = keywords_of(source), keyword.endswith("import_tasks")
         tasks = self.read(_imported_file(name, where, chain), chain)
-        return [task.inside(outer, lends_tags=lends_tags) for task in tasks]
+        return [task.inside(outer, passes_tags_on=passes_tags_on) for task in tasks]
 
     def _task(self, source: Map) -> list[Task]:
         keywords = _OF_HANDLERS if self._are_handlers else _OF_TASKS

@@ -49,15 +49,22 @@ SITE = {
         - copy:
             dest: /etc/systemd/system/{{ item }}.service
             content: "[Service]\\nExecStart=/bin/sleep 1d\\n[Install]\\nWantedBy=multi-user.target\\n"
-          loop: [now, later]
-          notify: Restart
+          loop: [now, later, idle, named]
+          notify: [Restart, Reload]
         - ansible.builtin.service: {name: now, state: started}
         - systemd: {name: later, enabled: true, daemon_reload: true}
+        - copy:
+            dest: /etc/systemd/system/indirect.service
+            content: "[Service]\\nExecStart=/bin/true\\n[Install]\\nAlso=named.service\\n"
+        - systemd: {name: indirect, enabled: true}
         - service: {name: old, state: stopped, enabled: false}
         - systemd: {name: never, masked: true}
         - copy: {dest: /srv/size, content: "{{ ansible_processor_vcpus }} {{ ansible_memtotal_mb }}"}
         """,
-    "units/handlers/main.yml": "- {name: Restart, systemd: name=now state=restarted daemon_reload=yes}",
+    "units/handlers/main.yml": """\
+        - {name: Restart, systemd: name=now state=restarted daemon_reload=yes}
+        - {name: Reload, service: name=idle state=reloaded}
+        """,
 }
 LOOK = """
     find /srv -printf '%p %y %m %u %g %l\\n' | sort
@@ -98,10 +105,8 @@ def test_one_role_leaves_two_hosts_the_same(lab):
         plan = run(lab, ours, "plan", *request)
     done, again = (run(lab, ours, "apply", *request) for _ in range(2))
 
-    look = (
-        LOOK
-        + "for unit in now later old never; do systemctl is-enabled $unit; systemctl is-active $unit; done"
-    )
+    units = "now later old never idle named"
+    look = LOOK + f"for unit in {units}; do systemctl is-enabled $unit; systemctl is-active $unit; done"
     assert ours.run(look, check=False).stdout == theirs.run(look, check=False).stdout
     assert again.status == "ok"
     assert ours.packages() == theirs.packages()

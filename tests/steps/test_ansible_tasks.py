@@ -6,6 +6,7 @@ import pytest
 
 from gpuprov import api
 from gpuprov.core.errors import InputError
+from gpuprov.inventory.load import local_host
 from gpuprov.steps.kinds.file import File
 from gpuprov.steps.kinds.path import Attributes, NoTree
 from gpuprov.steps.kinds.service import Service
@@ -76,6 +77,11 @@ def test_a_short_name_is_gpuprovs_own_wherever_that_takes_the_arguments(tmp_path
         ("- copy: {dest: /a, content: a, mode: 644}", "as a decimal number"),
         ("- copy: {dest: /a, src: ~gone}", "there is no file"),
         ("- copy: {dest: /a, content: a, validate: 'true'}", "must have %s"),
+        ("- copy: {dest: /a, content: '{{ (1000 * r) | int }}'}\n  vars: {r: 0.8}", "0.8 is text"),
+        ("- copy: {dest: /a, content: a}\n  vars: {wipe: 'false'}\n  when: wipe", "count as true"),
+        ("- assert: {that: safe}\n  vars: {safe: 'no'}", "count as true"),
+        ("- copy: {dest: /a, content: '{{ b }}'}\n  vars: {b: '{{ c }}'}", "'c' is undefined"),
+        ("- file: {path: /a, src: ~ann/b, state: link}", "~ACCOUNT"),
         ("- cpoy: {dest: /a}", "Did you mean copy"),
         ("- ansible.builtin.file: {path: \"/usr/{{ '' }}\", state: absent}", "is never removed"),
         ("- lineinfile: {path: /a, line: a, regexp: '('}", "not a regular expression"),
@@ -97,6 +103,36 @@ def test_a_mistake_is_found_without_a_host(tmp_path, tasks, said):
         api.export("script", os="ubuntu22.04", roles="site", roles_path=str(tmp_path))
 
     assert error.value.where.startswith(f"{tmp_path}/site/tasks/main.yml:")
+
+
+def test_a_links_target_may_begin_with_roots_home(tmp_path):
+    write_role(tmp_path, tasks="- file: {path: /a, src: ~/b, state: link}")
+
+    assert [step.action.target for step in steps_of(tmp_path)] == ["/root/b"]
+
+
+def test_omit_is_never_written_out(tmp_path):
+    tasks = """\
+        - shell: echo "${A-unset}" {{ omit }} {{ map | to_json }} creates=gone
+          environment: {A: "{{ omit }}"}
+          vars: {map: {a: "{{ omit }}"}}
+          loop: [a, "{{ omit }}"]
+        """
+    write_role(tmp_path, tasks=tasks)
+    (step,) = steps_of(tmp_path)
+
+    assert subprocess.check_output(["sh", "-c", step.action.run], text=True) == "unset {}\n"
+
+
+def test_gpuprovs_own_kinds_keep_a_templates_line_break_and_take_any_text_for_true(tmp_path):
+    write_role(tmp_path, tasks='- {file: {path: /a, content: "{{ [1] }}\\n"}, when: word}')
+
+    assert [step.action.content for step in steps_of(tmp_path, word="off")] == ["[1]\n"]
+
+
+def test_extra_variables_from_an_unknown_accounts_home_are_bad_input():
+    with pytest.raises(InputError, match="cannot be read"):
+        local_host(["@~no-such-account/vars.yml"])
 
 
 @pytest.mark.parametrize(

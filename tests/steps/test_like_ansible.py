@@ -51,12 +51,13 @@ BLOCKS = [
     (CONFIG, {"block": "a\n", "insertafter": "^key", "prepend_newline": True, "append_newline": True}),
     (CONFIG, {"block": "a", "insertbefore": r"^\[a", "prepend_newline": True, "marker": "<!-- {mark}* -->"}),
     (CONFIG, {"block": "a", "insertbefore": "BOF", "marker_begin": "(", "marker_end": ")"}),
+    (CONFIG, {"block": "a", "insertafter": "BOF"}),
     (BLOCK, {"block": "new", "insertbefore": "BOF"}),
     (BLOCK, {"block": ""}),
     (BLOCK, {"block": "new", "state": "absent"}),
     (None, {"block": "a", "create": True}),
 ]
-MODES = ["2750", "+x", "go-r", "u=rwX,g=rX,o=", "a+t,g+s", "u-w+x"]
+MODES = ["2750", "+x", "go-r", "u=rwX,g=rX,o=", "a+t,g+s", "u-w+x", "a-x,a+X", "u+x,g+X", "u=rw,g=rX"]
 EXPRESSIONS = [
     "site.gone.deeper | default('none')",
     "site | combine({'b': {'d': 2}}, recursive=true) | to_json",
@@ -70,11 +71,23 @@ EXPRESSIONS = [
     "'a b' | quote ~ 'a.b' | regex_escape ~ 'é' | b64encode ~ 'x' | hash('sha256')",
     "['/a', 'b.tar.gz'] | path_join | splitext | first | ansible.builtin.basename",
     "ansible_managed | comment",
+    "['' | bool, none | bool, none | quote, '~no-such-account/a/' | expanduser]",
+    "[{'a': 1, 'b': 2}] | difference([{'b': 2, 'a': 1}])",
+    "[from_undefined | default('none'), from_undefined is defined, folded]",
     "'a' | comment('cblock')",
     "('yes' | bool) | ternary('on', 'off')",
     "['12.10' is version('12.9', 'gt'), 'abc' is match('b'), 'abc' is search('b'), [1] is subset([1, 2])]",
     "lookup('file', 'tree/a.txt') ~ role_name ~ inventory_hostname ~ groups['all'] | length",
     "[in_defaults, in_vars, included, extra, named.included] | join(' ')",
+]
+CONTENTS = [
+    r"{{ 'gpu07 a' | regex_replace('^gpu(\d+)\b', 'n\1') }} {{ 'a1' | regex_search('(\d)', '\1') }}",
+    "{{ site }}\n",
+    "{{ 'line\n' }}\n",
+    "{% if true %}a{% endif %}\n",
+    "a{{ omit }}b",
+    {"a": "{{ omit }}", "b": [1, "{{ omit }}"]},
+    "{{ 3 / 2 }}",
 ]
 TAGGED = [
     {"copy": {"dest": "{{ top }}/untagged", "content": ""}},
@@ -92,6 +105,16 @@ def tasks():
         yield {module: {"path": f"{{{{ top }}}}/edit-{number}", **arguments}}
     for number, mode in enumerate(MODES):
         yield {"file": {"path": f"{{{{ top }}}}/mode-{number}", "mode": mode, "recurse": True}}
+    for number, content in enumerate(CONTENTS):
+        yield {"copy": {"dest": f"{{{{ top }}}}/content-{number}", "content": content}}
+    touch = {"file": {"path": "{{ top }}/item-{{ item }}", "state": "touch"}}
+    yield {**touch, "with_items": "{{ site.keys() }}"}
+    yield {**touch, "with_items": "{{ ['c', 'd'] }}\n", "when": "is_wanted"}
+    yield {"file": {"path": "{{ top }}/symbolic", "state": "directory", "mode": "u=rwx,go="}}
+    yield {"file": {"path": "{{ top }}/symbolic", "state": "{{ omit }}", "mode": "0700"}}
+    yield {"lineinfile": {"path": "{{ top }}/dead-edited", "line": "a", "create": True}}
+    yield {"command": "rm {{ top }}/dead-removed removes={{ top }}/dead-removed"}
+    yield {"command": "ln -s ~daemon/gone {{ top }}/home creates={{ top }}/home"}
     yield {"include_vars": "{{ item }}", "with_first_found": ["gone.yml", "more.yml"]}
     yield {"include_vars": {"file": "more.yml", "name": "named"}}
     yield {"template": "src=all.j2 dest={{ top }}/into mode=0600"}
@@ -115,6 +138,12 @@ def tasks():
     yield {"shell": "false; cat >read && rm stale", "args": {"chdir": "{{ top }}", **FEEDING}}
 
 
+DERIVED = """
+from_undefined: "{{ nowhere }}"
+is_wanted: "{{ item | default('') != 'c' }}"
+folded: >
+  {{ 1 > 2 }}
+"""
 SETTING = {"vars": {"words": "one two"}, "environment": {"NAME": "a b"}}
 FEEDING = {"removes": "stale", "stdin": ODD, "executable": "/bin/bash"}
 
@@ -172,7 +201,7 @@ def test_files_edits_commands_and_variables_come_out_the_same(tmp_path):
     role = {
         "tasks/main.yml": json.dumps(list(tasks())),
         "defaults/main.yml": "in_defaults: default\nsite: {a: [1, 2], b: {c: x}}\n" + weak.format("default"),
-        "vars/main.yml": weak.format("var"),
+        "vars/main.yml": weak.format("var") + DERIVED,
         "vars/more.yml": "included: more\nextra: more\n",
         "templates/all.j2": template + "{% for n in [1, 2] %}{{ n }}{% endfor %}\n",
         "files/tree/a.txt": "a\r\n",
@@ -185,8 +214,10 @@ def test_files_edits_commands_and_variables_come_out_the_same(tmp_path):
     write(tmp_path / "ansible", start | dict.fromkeys(("kept", "stale", "into/other", "full/a/b"), "old"))
     for path in (tmp_path / "ansible").rglob("run"):
         path.chmod(0o744)
+    for name in ("edited", "removed"):
+        (tmp_path / f"ansible/dead-{name}").symlink_to(f"target-{name}")
     for shell in ("dash", "bash"):
-        shutil.copytree(tmp_path / "ansible", tmp_path / shell)
+        shutil.copytree(tmp_path / "ansible", tmp_path / shell, symlinks=True)
 
     expected = by_ansible(tmp_path, tmp_path / "ansible")
 

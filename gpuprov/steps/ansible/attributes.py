@@ -8,13 +8,25 @@ from typing import Any
 from gpuprov.core.settings import parse_boolean
 from gpuprov.steps import modes, values
 from gpuprov.steps.ansible.module import AnsibleModule
+from gpuprov.steps.left_out import LeftOutError
 from gpuprov.steps.step import argument
 from gpuprov.steps.values import maybe
 
 
+def _with_home(value: Any) -> str:
+    """Tasks run as root, so `~` is root's home. Another account's is known only on the host."""
+    text = re.sub(r"^~(root)?(?=/|$)", "/root", values.text(value))
+    if text.startswith("~"):
+        raise LeftOutError("a path that begins with ~ACCOUNT")
+    return text
+
+
 def path(value: Any) -> str:
-    """Tasks run as root, whose home `~` is."""
-    return values.path(re.sub(r"^~(root)?(?=/|$)", "/root", values.text(value)))
+    return values.path(_with_home(value))
+
+
+def link_target(value: Any) -> str:
+    return str(values.matching(r"[^\n]+", "a path")(_with_home(value)))
 
 
 def _validator(value: Any) -> str:

@@ -16,16 +16,23 @@ from gpuprov.steps.step import Action, argument
 
 NEEDS_GUARD = "a command needs a test, or creates or removes"
 
-_EXPANDED = re.compile(r"(\A~(?=/|\Z)|\$\w+|\$\{\w+\})", re.A)
+_EXPANDED = re.compile(r"(\A~(?:[a-z_][\w.-]*)?(?:/|\Z)|\$\w+|\$\{\w+\})", re.A)
 # With no field separator, the shell expands the pattern and does not split it.
-_EXISTS = 'exists() { IFS=; for path in $1; do [ ! -e "$path" ] || return 0; done; return 1; }'
+# As in Ansible, a dead link exists.
+_EXISTS = (
+    'exists() { IFS=; for path in $1; do [ ! -e "$path" ] && [ ! -h "$path" ] || return 0; done; return 1; }'
+)
 
 
 def _word(text: str) -> str:
-    """One word. Ansible fills in `~` and the variables that are set, even without a shell."""
+    """One word. Ansible fills in `~`, `~account` and the variables that are set, even without a shell."""
 
     def filled(part: str) -> str:
-        name = "HOME" if part == "~" else part.strip("${}")
+        if part in ("~", "~/"):
+            return '"${HOME-/root}"' + part[1:]
+        if part.startswith("~"):
+            return part
+        name = part.strip("${}")
         kept = part.replace("$", r"\$").replace("}", r"\}")
         return shlex.quote(part) if name[0].isdigit() else f'"${{{name}-{kept}}}"'
 

@@ -37,6 +37,8 @@ def _destination(value: Any) -> str:
 
 
 def _content(value: Any) -> str:
+    if isinstance(value, bool | float):
+        return str(value)
     return json.dumps(value) if isinstance(value, Mapping | list) else values.text(value)
 
 
@@ -74,7 +76,7 @@ class _Writer(attributes.WithContent):
         path += name if path.endswith("/") else ""
         is_preserved = source and self.mode == "preserve"
         mode = modes.exactly(source.stat().st_mode & 0o7777) if source and is_preserved else self.mode
-        # Unless it is named as the source is, `dest` may turn out to be a directory.
+        # A `dest` with another name than the source's may be a directory, which only the host can tell.
         name = "" if path.rpartition("/")[2] in (name, name.removesuffix(".j2")) else name
         text = _as_text(data)
         is_plain = self.force and not (name or self.validate) and modes.is_exact(mode)

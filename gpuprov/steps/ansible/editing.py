@@ -25,7 +25,7 @@ class Editor(attributes.WithContent):
 
     def _place(self) -> tuple[str, str]:
         """Where new text goes, and the pattern of the line that this refers to."""
-        if "BOF" in (self.insertafter, self.insertbefore):
+        if self.insertbefore == "BOF":
             return "start", ""
         if self.insertbefore:
             return "before", patterns.for_grep(self.insertbefore)

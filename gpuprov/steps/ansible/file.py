@@ -12,7 +12,7 @@ from gpuprov.steps.ansible.module import Site, states
 from gpuprov.steps.kinds.path import Attributes, NoTree, Symlink
 from gpuprov.steps.step import Action, argument
 
-# What an empty variable at the end of a path would leave, and no host could do without.
+# Directories that no host can lose. An empty variable turns `/usr/{{ name }}` into one of them.
 _SYSTEM = re.compile(
     r"/(bin|boot|dev|etc|home|lib|lib64|opt|proc|root|run|sbin|srv|sys|tmp|usr|var)"
     r"|/usr/(bin|lib|lib64|local|sbin|share)|/var/(cache|lib|log)|/var/lib/(dpkg|gpuprov|rpm)"
@@ -27,7 +27,7 @@ class File(attributes.WithAttributes):
 
     path: str = argument(attributes.path)
     state: str = argument(states("file", "directory", "touch", "link", "absent", left_out=["hard"]), "")
-    src: str = argument(values.matching(r"[^\n]+", "a path"), "")
+    src: str = argument(attributes.link_target, "")
     force: bool = argument(parse_boolean, False)
     follow: bool = argument(parse_boolean, True)
     recurse: bool = argument(parse_boolean, False)

@@ -42,6 +42,9 @@ class Lineinfile(Editor):
             return patterns.for_grep(self.regexp)
         return "" if self.search_string is None else patterns.literal(self.search_string)
 
+    def _place(self) -> tuple[str, str]:
+        return ("start", "") if self.insertafter == "BOF" else super()._place()
+
     def actions(self, site: Site) -> Iterator[Action]:
         line, which = self.line or "", "first" if self.firstmatch else "last"
         itself = rf"\A{patterns.literal(line)}[\r\n]*\z"

@@ -31,7 +31,7 @@ class Assert(AnsibleModule):
 
     def actions(self, site: Site) -> Iterable[Action]:
         for condition in self.that:
-            if not templating.expression(condition).render(site.scope):
+            if not templating.holds(condition, site.scope):
                 raise RoleRefusedError(self.fail_msg or f"it is not true that {condition}")
         if self.success_msg and not self.quiet:
             site.say(self.success_msg)

@@ -70,7 +70,7 @@ def states(*words: str, left_out: Iterable[str]) -> Parser:
 
 
 def only(name: str, supported: bool) -> Parser:
-    """For a flag of which gpuprov has one setting."""
+    """Parses a flag of which gpuprov supports only one value."""
 
     def parse(value: Any) -> bool:
         if parse_boolean(value) != supported:

@@ -12,7 +12,7 @@ from gpuprov.steps.left_out import LeftOutError
 from gpuprov.steps.step import Action, argument
 
 EVERY_RUN = ("restarted", "reloaded")
-"""The states that no test can find done."""
+"""States that are events, so that only a handler can have them."""
 
 
 @dataclass(frozen=True, kw_only=True)

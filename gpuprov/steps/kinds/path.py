@@ -1,4 +1,4 @@
-"""What Ansible's `file` comes to: a path's type, mode and owner; a link; or nothing at all."""
+"""The actions of Ansible's `file`: set a path's type, mode and owner, make a link, or remove a tree."""
 
 from dataclasses import dataclass
 

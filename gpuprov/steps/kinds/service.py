@@ -8,6 +8,12 @@ from gpuprov.steps.step import Action, Call, Step, argument, yes_or_no
 from gpuprov.steps.values import choice
 
 
+def reload_script(unit: str) -> str:
+    """As in Ansible, a unit that does not run is started, since systemd would refuse to reload it."""
+    reload, start = (call("gp_run_service", verb, unit) for verb in ("reload", "start"))
+    return f"if {call('systemctl', 'is-active', unit)}; then {reload}; else {start}; fi"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Service(Action):
     name: str = argument(values.unit)
@@ -27,6 +33,8 @@ class Service(Action):
     def _handler_script(self) -> str:
         if self.state == "enabled":
             script = call("gp_fix_service", self.name, "no")
+        elif self.state == "reloaded":
+            script = reload_script(self.name)
         else:
             script = call("gp_run_service", self.state.removesuffix("ed"), self.name)
         # A handler runs in a shell of its own, which lacks the runtime.

@@ -1,8 +1,9 @@
-"""A systemd unit of which only what is stated changes. `service` also makes sure that it starts at boot."""
+"""A systemd unit for Ansible's modules. Unlike the kind `service`, starting it does not enable it."""
 
 from dataclasses import dataclass
 
 from gpuprov.core.runtime import call, library, mentioned
+from gpuprov.steps.kinds.service import reload_script
 from gpuprov.steps.step import Action, Call, Step, yes_or_no
 
 
@@ -33,8 +34,7 @@ class Unit(Action):
         if self.state == "restarted":
             lines.append(call("gp_run_service", "restart", self.name))
         elif self.state == "reloaded":
-            reload, start = (call("gp_run_service", verb, self.name) for verb in ("reload", "start"))
-            lines.append(f"if {call('systemctl', 'is-active', self.name)}; then {reload}; else {start}; fi")
+            lines.append(reload_script(self.name))
         script = "\n".join(lines)
         # A handler runs in a shell of its own, which lacks the runtime.
         return library("", mentioned(script)) + script

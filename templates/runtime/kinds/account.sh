@@ -37,7 +37,7 @@ gp_fix_account() {
   if ! getent passwd "$1" >/dev/null; then
     if getent group "$1" >/dev/null; then useradd -N -m "$1"; else useradd -m "$1"; fi || return
   fi
-  # This drops what gp_test_group remembers.
+  # gp_test_group caches an account's groups, which are about to change.
   unset gp_member
   gp_membership_changes "$@" | while read -r gp_flag gp_group; do gpasswd "$gp_flag" "$1" "$gp_group" || exit; done
 }

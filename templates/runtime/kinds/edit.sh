@@ -4,7 +4,7 @@
 
 # PATH MASKS OWNER:GROUP VALIDATE MISSING EDITOR ARGUMENT... For a file that is MISSING: create, pass or fail.
 gp_test_edit() {
-  gp_follow_link "$1" yes
+  gp_edited_file "$1"
   gp_read_text "$gp_path" || return
   [ -n "$gp_exists" ] || { [ "$5" = pass ] && return; } || return
   gp_edit "$@" && [ "$gp_new" = "$gp_text" ] && [ -z "$(gp_wrong_attributes "$gp_path" "$2" "$3" 0)" ]
@@ -23,13 +23,19 @@ gp_fix_edit() {
   printf %s "$gp_new" | gp_replace_file "$gp_path" "$2" "$3" "$4"
 }
 
+# Sets gp_path. A link stays, even one whose target is yet to be created.
+gp_edited_file() {
+  gp_path=$1
+  [ ! -h "$1" ] || gp_path=$(readlink -m "$1")
+}
+
 # Sets gp_path, gp_text and gp_new, or else gp_obstacle.
 gp_prepare_edit() {
-  gp_follow_link "$1" yes
+  gp_edited_file "$1"
   gp_obstacle="$1 is not a text file" && gp_read_text "$gp_path" || return
   gp_obstacle="$1 does not exist; create: true makes it" && [ -n "$gp_exists" ] || [ "$5" = create ] || return
   gp_obstacle="grep -P cannot search $1 for the task's pattern" && gp_edit "$@" || return
-  gp_obstacle="the task would change $1 again on the next run; its regexp must settle on its line"
+  gp_obstacle="the task would change $1 again on the next run; make its regexp match the new line, or not at all"
   (gp_text=$gp_new && gp_edit "$@" && [ "$gp_new" = "$gp_text" ])
 }
 

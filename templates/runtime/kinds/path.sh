@@ -1,13 +1,16 @@
 # shellcheck shell=sh disable=SC2154 # gp_plan sets gp_id.
 # What Ansible's `file` does to a path, apart from its content.
-# MASKS is empty, or four octal numbers: the bits to set and to clear, and the same for what can be executed.
+# MASKS is empty, or a pair of octal numbers: the bits to set and to clear. A mode with X has nine pairs: one for each
+# value of a file's three execute bits, and the last for a directory.
 
 # gp_mask_mode TYPE MODE MASKS sets gp_mode.
 gp_mask_mode() {
-  # shellcheck disable=SC2086 # four words
-  set -- "$1" "$2" ${3:-0 0 0 0}
-  if [ "$1" = d ] || [ $((0$2 & 0111)) != 0 ]; then set -- "$1" "$2" "$5" "$6"; fi
-  gp_mode=$(printf %o $((0$2 & ~0$4 | 0$3)))
+  # shellcheck disable=SC2086 # a word for each mask
+  set -- "$1" "$2" ${3:-0 0}
+  gp_mode=0$2 gp_pair=$((0$2 >> 4 & 4 | 0$2 >> 2 & 2 | 0$2 & 1))
+  [ "$1" != d ] || gp_pair=8
+  shift $(($# == 4 ? 2 : 2 + 2 * gp_pair))
+  gp_mode=$(printf %o $((gp_mode & ~0$2 | 0$1)))
 }
 
 # PATH MASKS DEPTH. Prints TYPE HAS WANTED for each mode that must change.

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154 # gp_plan sets gp_id.
-# Ansible's `service` and `systemd`, in which running now and starting at boot are apart.
+# Ansible's `service` and `systemd`, for which starting a unit does not enable it.
 
 # UNIT MASKED ENABLED RUNNING, each yes, no, or empty for as it is. Prints systemctl's verbs for what differs.
 gp_unit_verbs() {
@@ -7,6 +7,7 @@ gp_unit_verbs() {
   case $2,$gp_enabled in yes,masked) ;; yes,*) echo mask ;; no,masked*) echo unmask ;; esac
   case $3,$gp_enabled in
   yes,enabled | yes,static | yes,generated) ;;
+  yes,indirect) gp_also_units_are_enabled "$1" || echo enable ;;
   yes,*) echo enable ;;
   no,enabled) echo disable ;;
   esac
@@ -16,6 +17,13 @@ gp_unit_verbs() {
   yes,*) echo start ;;
   no,*) echo stop ;;
   esac
+}
+
+# A unit whose [Install] has only Also= stays "indirect" when it is enabled: the units that it names change.
+gp_also_units_are_enabled() {
+  gp_also=$(systemctl cat "$1" | sed -n 's/^Also *= *//p')
+  [ -n "$gp_also" ] || return
+  for gp_other in $gp_also; do systemctl is-enabled --quiet "$gp_other" || return; done
 }
 
 # Without this, a misspelt unit would pass for one that is stopped.
