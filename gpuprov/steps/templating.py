@@ -176,6 +176,8 @@ def variable(source: str, scope: Mapping[str, Any]) -> Any:
 
 
 def module_argument(source: str, scope: Mapping[str, Any]) -> Any:
+    if not re.search(r"\{[{%#]", source):  # Jinja would change its carriage returns.
+        return source
     value = template(source.removesuffix("\n")).render(scope)
     return _with_line_breaks(value, source) if isinstance(value, str) and value != OMIT else value
 

@@ -86,6 +86,7 @@ CONTENTS = [
     "{{ 'line\n' }}\n",
     "{% if true %}a{% endif %}\n",
     "a{{ omit }}b",
+    "{a}\r\n",
     {"a": "{{ omit }}", "b": [1, "{{ omit }}"]},
     "{{ 3 / 2 }}",
 ]
@@ -135,7 +136,11 @@ def tasks():
         "loop_control": {"loop_var": "it", "index_var": "at"},
     }
     yield {"command": "touch {{ words }} '$(id); x' $NAME $UNSET chdir={{ top }} creates=on*", **SETTING}
-    yield {"shell": "false; cat >read && rm stale", "args": {"chdir": "{{ top }}", **FEEDING}}
+    yield {
+        "shell": "false; cat >read$script && rm stale",
+        "args": {"chdir": "{{ top }}", **FEEDING},
+        "environment": {"script": "-input"},
+    }
 
 
 DERIVED = """
@@ -224,6 +229,13 @@ def test_files_edits_commands_and_variables_come_out_the_same(tmp_path):
     assert {"$(id); x", "a b", "1b", "into/all.j2"} <= expected.keys()
     for shell in ("dash", "bash"):
         assert by_gpuprov(tmp_path, tmp_path / shell, Tags(), shell) == expected
+
+
+def test_touch_creates_what_a_dead_link_leads_to(tmp_path):
+    write(tmp_path, {"roles/site/tasks/main.yml": "- file: path={{ top }}/link state=touch"})
+    (tmp_path / "link").symlink_to("target")
+
+    assert "target" in by_gpuprov(tmp_path, tmp_path, Tags())
 
 
 @pytest.mark.parametrize(("only", "skipped"), [("all", "c"), ("a", ""), ("b,c", "always"), ("untagged", "")])

@@ -104,5 +104,5 @@ class Shell(Runner):
         """Ansible's shell has no -e. The script may hold a secret, so it is no program's argument."""
         if self.executable == "/bin/sh":
             return f"set +e\n{self.cmd}"
-        shell = call(shlex.quote(self.executable), "-c", 'eval "unset script; $script"')
-        return f"script={shlex.quote(self.cmd)} {shell}"
+        shell = call(shlex.quote(self.executable), "-c", 'eval "unset gp_script; $gp_script"')
+        return f"gp_script={shlex.quote(self.cmd)} {shell}"

@@ -60,6 +60,7 @@ gp_follow_link() {
 gp_test_path() {
   case $2 in
   directory) [ -d "$1" ] ;;
+  touch) [ -e "$1" ] ;;
   file) [ -e "$1" ] && [ ! -d "$1" ] ;;
   *) [ -e "$1" ] || [ -h "$1" ] ;;
   esac || return
