@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any
 
 from jinja2 import StrictUndefined, Undefined, nodes, pass_context
+from jinja2.lexer import TOKEN_STRING, Lexer
 from jinja2.parser import Parser
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -21,6 +22,17 @@ _CALL_STEPS = 4
 # Filters and methods whose result can be far larger than their arguments together.
 _PADDING = {"batch", "center", "ljust", "rjust", "slice", "to_bytes", "zfill"}
 _REPEATING = {"expandtabs", "indent", "join", "regex_replace", "tojson", "translate", "urlize", "wordwrap"}
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
+# A pair of backslashes is matched too, so that its second begins no escape.
+_REGEX_ESCAPE = re.compile(r"""\\\\|\\(?!['"\n0afnrtvxuUN])""")
+
+
+class _Lexer(Lexer):
+    r"""As in Ansible's tasks, `\1` and `\b` in a string are left for a regular expression."""
+
+    def tokeniter(self, *arguments: Any, **named: Any) -> Iterator[tuple[int, str, str]]:
+        for line, kind, text in super().tokeniter(*arguments, **named):
+            yield line, kind, _REGEX_ESCAPE.sub(r"\\\\", text) if kind == TOKEN_STRING else text
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -47,6 +59,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters = {name: _limited(name, each) for name, each in {**self.filters, **filters}.items()}
         self.filters |= {"@spend": _spend, "@admit": lambda value: budget().admit(value)}
 
+    @cached_property
+    def lexer(self) -> Lexer:
+        return _Lexer(self)
+
     def text(self, source: str) -> Render:
         """Compiles a template."""
         template = self.from_string(self._metered(self.parse(source)))
@@ -66,6 +82,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return tree
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        # YAML's `0.8` stays text here, which `*` would repeat.
+        for each in (left, right) if operator == "*" else ():
+            if isinstance(each, str) and _DECIMAL.fullmatch(each):
+                raise ValueError(f"{each} is text, as a version is; to multiply it, add `| float`")
         size = None
         if isinstance(left, int) and isinstance(right, int):
             _check_bits(left.bit_length() * right if operator == "**" and abs(left) > 1 else 0)

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from gpuprov.export.steps import RUNTIME_KINDS, attributes_of, runtime_functions
 from gpuprov.export.templating import command, quote
+from gpuprov.steps.kinds.service import Service
 from gpuprov.steps.kinds.unit import Unit
 from gpuprov.steps.kinds.venv import Venv
 from gpuprov.steps.step import Call
@@ -43,7 +44,10 @@ def runs_of(calls: Sequence[Call], manager: str, notified: Iterable[str]) -> Ite
 
 def _needs_systemd(call: Call) -> bool:
     """No service runs in a build. One can only be enabled or masked."""
-    return isinstance(call.step.action, Unit) and not (call.kind == "unit" and any(call.arguments[1:3]))
+    action = call.step.action
+    if isinstance(action, Service):
+        return call.kind == "handler" and action.state != "enabled"
+    return isinstance(action, Unit) and not (call.kind == "unit" and any(call.arguments[1:3]))
 
 
 def _runs(calls: Sequence[Call], manager: str, notified: Iterable[str]) -> Iterator[tuple[str, str]]:

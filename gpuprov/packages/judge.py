@@ -70,7 +70,7 @@ def _holds(rules: Rules, facts: Facts, solution: Solution, ours: set[str]) -> It
 def _unwanted_arrivals(rules: Rules, solution: Solution) -> Iterator[Finding]:
     for each in rules.sets:
         if back := [name for name in each.unwanted if name in solution.arriving]:
-            message = f"{', '.join(back)} must be absent, and the rest of the request would install that"
+            message = f"{', '.join(back)} must be absent, and a package that stays or arrives needs that"
             yield blocker("solver-failed", message, f"Change the task at {each.where}, or the request.")
 
 

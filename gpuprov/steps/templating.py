@@ -3,13 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, MappingView
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import jinja2
 from jinja2 import meta, nodes
-from jinja2.lexer import TOKEN_STRING, Lexer
-from jinja2.runtime import Context
 
 from gpuprov.core.budget import budget, one_budget
 from gpuprov.core.errors import InputError
@@ -23,31 +21,9 @@ OMIT = "__omit_place_holder__"
 """The value of `omit`. An argument, an item or a key that has it counts as not given."""
 
 _WHOLE = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.S)
-_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
-# A pair of backslashes is matched too, so that its second begins no escape.
-_REGEX_ESCAPE = re.compile(r"""\\\\|\\(?!['"\n0afnrtvxuUN])""")
-
-
-class _Lexer(Lexer):
-    r"""As in Ansible's tasks, `\1` and `\b` in a string are left for a regular expression."""
-
-    def tokeniter(self, *arguments: Any, **named: Any) -> Iterator[tuple[int, str, str]]:
-        for line, kind, text in super().tokeniter(*arguments, **named):
-            yield line, kind, _REGEX_ESCAPE.sub(r"\\\\", text) if kind == TOKEN_STRING else text
 
 
 class _Environment(Sandbox):
-    @cached_property
-    def lexer(self) -> Lexer:
-        return _Lexer(self)
-
-    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        """YAML's `0.8` stays text, which `*` would repeat."""
-        for each in (left, right) if operator == "*" else ():
-            if isinstance(each, str) and _DECIMAL.fullmatch(each):
-                raise ValueError(f"{each} is text, as a version is; to multiply it, add `| float`")
-        return super().call_binop(context, operator, left, right)
-
     def getattr(self, obj: Any, attribute: str) -> Any:
         """A key wins over a method, so that `site.items` is what the user wrote."""
         if isinstance(obj, Mapping) and attribute in obj:

@@ -176,3 +176,19 @@ def test_epel_is_named_for_the_systems_own_release(major):
 def test_compressed_user_data_comes_with_the_way_to_read_it():
     assert "`export script`" in said("cloud-init", *ROCM, "-o", "small")
     assert "`export script`" not in said("cloud-init", *ROCM, "--max-bytes", "99999", "-o", "clear")
+
+
+@pytest.mark.parametrize("module", ["service", "ansible.builtin.service"])
+def test_a_dockerfile_restarts_no_service(module):
+    files = {
+        "tasks": "- {copy: {dest: /etc/motd, content: hello}, notify: Restart}",
+        "handlers": f"- {{name: Restart, {module}: {{name: ssh, state: restarted}}}}",
+    }
+    for folder, text in files.items():
+        Path("roles/site", folder).mkdir(parents=True)
+        Path("roles/site", folder, "main.yml").write_text(text)
+
+    code, text = export("dockerfile", "--os", "ubuntu20.04", "--roles", "site", "--roles-path", "roles")
+
+    assert code == 0 and "/etc/motd" in text
+    assert "systemctl" not in text

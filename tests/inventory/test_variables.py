@@ -84,6 +84,7 @@ def test_paths_are_relative_to_the_file_that_sets_them(workplace):
         ("{{ hostvars[groups['jump'][0]].ansible_host }}", "192.0.2.9"),
         ("{% if absent is defined %}{{ absent }}{% else %}none{% endif %}", "none"),
         ("{{ ('yes' | bool) | ternary('a b', '') | quote }}", "'a b'"),
+        (r"{{ 'gpu07' | regex_replace('^gpu(.*)', 'n\\1') }}", "n07"),
     ],
 )
 def test_jinja(template, value, monkeypatch):
@@ -104,6 +105,7 @@ def test_jinja(template, value, monkeypatch):
         ("{{ version | ipaddr }}", "ipaddr"),
         ("{{ version.__class__.__name__ }}", "unsafe"),
         ("{{ 1 // 0 }}", "zero"),
+        ("{{ 1000 * '0.8' }}", "add `| float`"),
         ("{{ 'a' * 10 ** 12 }}", "limit"),
         ("s3cr{{et!", "!unsafe"),
     ],

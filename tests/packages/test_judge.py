@@ -39,7 +39,7 @@ SOLUTIONS = {
     ),
     "what must be absent comes back": (
         rules(REMOVING_A), host("a=1-1"), solution("a=1-1", purged="a"),
-        "solver-failed: a must be absent, and the rest of the request would install that",
+        "solver-failed: a must be absent, and a package that stays or arrives needs that",
     ),
     "a disabled repository": (
         rules(task()), host(), solution("a=1-1@+crb b=1-1@+crb c=1-1"),
