@@ -90,7 +90,7 @@ def test_ini_values(line, settings):
         ("a.yml", "g:\n  hosts:\n    n1:\n    gpuprov_rocm: 6.1", 4, "indentation"),
         ("a.yml", "g:\n  hosts:\n    n1:\n    vars:\n      a: 1", 4, "indentation"),
         ("a.yml", "g:\n  vars:\n    gpuprov:\n      rocm: 6.1", 3, "gpuprov_ followed by rocm"),
-        ("a.yml", "g:\n  hosts:\n    n1:\n      gpuprov_rocm: [6.1]", 4, "not a list"),
+        ("a.yml", "g:\n  hosts:\n    n1:\n      gpuprov_cudnn: [8.9]", 4, "not a list"),
         ("a.yml", "- hosts: all\n  roles: [x]", 1, "playbook"),
         ("a.yml", "plugin: amazon.aws.aws_ec2", 1, "ansible-inventory -i a.yml --list"),
         ("a.json", '{"g": {"hosts": {"n1": {}},\n"vars": {"gpuprov_rocm": 3.1}}}', 2, "may have been 3.10"),
