@@ -14,6 +14,7 @@ from gpuprov.fleet.run import Run
 from gpuprov.fleet.slots import Slots
 from gpuprov.fleet.slurm.client import SlurmController
 from gpuprov.fleet.targets import Target
+from gpuprov.fleet.waiting import map_in, results_of
 from gpuprov.host.jobs import Job
 from gpuprov.host.logs import new_run_directory
 from gpuprov.host.options import Options, parse_share
@@ -98,7 +99,7 @@ class _Rollout:
         while waiting and not self._slots.is_closed:
             size = self._canaries or self._batch
             batch, waiting = waiting[:size], waiting[size:]
-            self._count_canaries(list(self._pool.map(self._serve, batch)))
+            self._count_canaries(map_in(self._pool, self._serve, batch))
         if self._idle_first:
             self._serve_the_busy()
 
@@ -107,7 +108,7 @@ class _Rollout:
         nodes = [t for t in self._targets if (outage := self._outages.get(t.host.name)) and outage.uses_slurm]
         if not nodes or not self._is_staged:
             return self._targets
-        list(self._pool.map(lambda t: self.run.session(t, self._outages[t.host.name].survey), nodes))
+        map_in(self._pool, lambda t: self.run.session(t, self._outages[t.host.name].survey), nodes)
         return sorted(self._targets, key=lambda target: not self._outages[target.host.name].is_out)
 
     def _serve_the_busy(self) -> None:
@@ -127,7 +128,7 @@ class _Rollout:
                 has_slot = outage.evicts and self._slots.take(target.host.name, unless_closed=True)
                 # One that has a slot must not queue behind hosts that wait for it.
                 started.append((self._side_pool if has_slot else self._pool).submit(self._serve, target))
-            self._count_canaries([future.result() for future in started])
+            self._count_canaries(results_of(started))
 
     def _count_canaries(self, results: Sequence[HostResult | None]) -> None:
         if self._canaries and self._failures:
@@ -141,7 +142,7 @@ class _Rollout:
         blockers = {finding.code for result in results for finding in result.findings if finding.blocks}
         if work and not self.run.options.check and len(results) == len(self._targets) and blockers <= _FINAL:
             quiet = replace(self.run, announce=lambda host, phase: None)
-            list(self._pool.map(lambda target: quiet.session(target, work), self._targets))
+            map_in(self._pool, lambda target: quiet.session(target, work), self._targets)
 
     def end(self) -> None:
         self.run.stopping.set()
@@ -157,7 +158,7 @@ class _Rollout:
         if untidy := [t for t in self._targets if (o := self._outages.get(t.host.name)) and o.needs_tidying]:
             run = replace(self.run, connector=self.run.connector.reopened(), stopping=threading.Event())
             with ThreadPoolExecutor(run.options.forks) as pool, closing(run.connector):
-                for result in pool.map(lambda t: run.session(t, self._outages[t.host.name].tidy), untidy):
+                for result in map_in(pool, lambda t: run.session(t, self._outages[t.host.name].tidy), untidy):
                     results[result.name].findings += [each for each in result.findings if each.blocks]
 
     def report_leftovers(self, results: dict[str, HostResult]) -> None:

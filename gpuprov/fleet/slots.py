@@ -2,6 +2,8 @@
 
 import threading
 
+from gpuprov.fleet.waiting import WAKE_SECONDS
+
 
 class Slots:
     def __init__(self, limit: int) -> None:
@@ -25,7 +27,7 @@ class Slots:
                     return True
                 if not any(self._at_work.values()):
                     break
-                self._changed.wait()
+                self._changed.wait(WAKE_SECONDS)
             return False
 
     def hold(self, name: str, *, at_work: bool) -> None:
