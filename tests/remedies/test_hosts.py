@@ -56,9 +56,7 @@ def test_a_cuda_host_is_brought_back_finding_by_finding(lab):
         run_quoted(lab, host, status_of(lab, host), code)
         assert found(status_of(lab, host)) == set()
 
-    assert "Remove it by hand" in run(lab, host, "apply", "--cuda", "11.8", "--no-verify").said(
-        "other-toolkits"
-    )
+    assert "Remove by hand" in run(lab, host, "apply", "--cuda", "11.8", "--no-verify").said("other-toolkits")
     host.run("apt-get purge -y '*-11-2'")
     assert "other-toolkits" not in found(run(lab, host, "plan", "--cuda", "11.8"))
 

@@ -187,7 +187,7 @@ def test_the_module_gets_the_kernels_compiler_and_the_next_kernels_headers():
 def test_others_toolkits_are_reported_and_not_caught():
     facts = with_cuda(with_cuda(host("20.04", h.T4), "11.1.1"), "11.2.2", pinned_as=("cuda", "11.2"))
     resolution = ask(facts, cuda="11.0")
-    assert only(resolution, "other-toolkits").message.startswith("CUDA 11.1 was")
+    assert only(resolution, "other-toolkits").message.startswith("Someone else installed CUDA 11.1, which")
     assert not [n for n in facts.packages for glob in resolution.stack.cuda.members if fnmatchcase(n, glob)]
 
 
