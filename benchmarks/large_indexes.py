@@ -18,7 +18,8 @@ from benchmarks.padding import Sizes, pad
 from tests.lab import Host, Lab, LabError
 from tests.release import released
 
-_SYSTEMS = {"apt": "ubuntu20.04", "dnf": "ubi9"}
+# Not UBI: there the last release asks for the whole toolkit, whose Nsight needs libraries that UBI lacks.
+_SYSTEMS = {"apt": "ubuntu20.04", "dnf": "rocky9"}
 _REAL = 15_000, 100_000, 2_500
 _POSITIVE = click.FloatRange(0, min_open=True)
 
@@ -60,6 +61,9 @@ def main(managers: tuple[str, ...], scales: tuple[float, ...], repeats: int) -> 
         for manager, scale in ((manager, scale) for manager in managers for scale in scales):
             with Lab() as lab:
                 host = lab.host(_SYSTEMS[manager], gpus=["a100"])
+                if manager == "dnf":
+                    # The driver needs EPEL's DKMS.
+                    host.install("epel-release")
                 pad(lab, host, Sizes(*(round(scale * count) for count in _REAL)))
                 rounds = [{code: _plan(lab, host, codes[code]) for code in codes} for _ in range(repeats)]
             for code in codes:
